@@ -1,0 +1,172 @@
+"""What every kind of case offers: this rank's cells, their fields, and the run's conditions."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from adapters.ranks import Ranks
+from adapters.vtk.grid import Grid
+from openfoam_io import Faces, InputError, Time
+from openfoam_io.fields.units import Dimensions
+
+PRESSURES = ("p", "p_rgh")
+SPEED = "speed"
+_SUFFIXES = {1: [""], 3: [".x", ".y", ".z"]}
+
+
+@dataclass
+class Boundary:
+    """This rank's faces of one patch, with normals pointing out of the cells in `cells`."""
+
+    name: str
+    type: str
+    faces: Faces
+    cells: np.ndarray
+
+    @property
+    def is_wall(self) -> bool:
+        return self.type in ("wall", "mappedWall")
+
+
+@dataclass
+class Conditions:
+    """What sets a run apart, by name: boundary values, physical settings and model choices."""
+
+    numbers: dict[str, float] = field(default_factory=dict)
+    words: dict[str, str] = field(default_factory=dict)
+    # Entries that exist but cannot be evaluated, with the error to raise if one is needed.
+    unknown: dict[str, InputError] = field(default_factory=dict)
+
+    def add(self, name: str, values: Any) -> None:
+        """Add a number, or the components of a vector or of a short list."""
+        flat = np.ravel(values)
+        suffixes = _SUFFIXES.get(len(flat)) or [f".{index}" for index in range(len(flat))]
+        self.numbers.update({name + end: float(x) for end, x in zip(suffixes, flat, strict=True)})
+
+    def why_unknown(self, name: str) -> InputError | None:
+        return self.unknown.get(name) or self.unknown.get(name.rpartition(".")[0])
+
+
+class Case(ABC):
+    """This rank's part of a case. Methods are collective, and rows are this rank's cells."""
+
+    path: Path
+    name: str
+    ranks: Ranks
+    times: list[Time]
+    partitions: int
+    description: str
+    cell_ids: np.ndarray
+    centres: np.ndarray
+    volumes: np.ndarray
+    # The axis across a 2-D mesh, and the unit normals of a mesh that is a curved surface.
+    flat_axis: int | None = None
+    normals: np.ndarray | None = None
+    # False where the files do not say which faces are walls, so that all outer faces count.
+    knows_walls: bool
+
+    @property
+    @abstractmethod
+    def patches(self) -> list[Boundary]:
+        """The same patches on every rank; those between partitions are left out."""
+
+    @property
+    @abstractmethod
+    def grid(self) -> Grid:
+        """This rank's cells in VTK's terms."""
+
+    @abstractmethod
+    def at(self, time: float | str) -> Case:
+        """The case on the mesh of a time: itself, unless the mesh moves or changes."""
+
+    @abstractmethod
+    def field_names(self, time: float | str | None = None) -> list[str]:
+        """The cell fields of a time, by default the latest."""
+
+    @abstractmethod
+    def field(self, name: str, time: float | str | None = None) -> np.ndarray:
+        """A field as float64. Symmetric tensors are in OpenFOAM's order: xx xy xz yy yz zz."""
+
+    @abstractmethod
+    def dimensions(self, name: str, time: float | str | None = None) -> Dimensions | None:
+        """A field's seven SI exponents, where the files record them."""
+
+    @abstractmethod
+    def patch_values(
+        self, name: str, values: np.ndarray, time: float | str | None, predicted: bool
+    ) -> dict[str, np.ndarray]:
+        """A field on each patch. Of stored values, a predicted field keeps only the prescribed."""
+
+    @abstractmethod
+    def solved_time(self) -> Time:
+        """The latest time that holds a solver's results."""
+
+    @abstractmethod
+    def solved_fields(self, time: float | str) -> list[str]:
+        """The fields that the solver solves for, without those derived afterwards."""
+
+    @abstractmethod
+    def setup_time(self, fields: list[str]) -> Time:
+        """The time that holds the user's own boundary conditions for these fields."""
+
+    @abstractmethod
+    def conditions(self, fields: list[str], time: float | str | None = None) -> Conditions:
+        """The settings, and the boundary values of `fields`, by default at the set-up time."""
+
+    @cached_property
+    def cell_count(self) -> int:
+        """The cells on all ranks."""
+        return sum(self.ranks.gather_all(len(self.volumes)))
+
+    @cached_property
+    def bounds(self) -> np.ndarray:
+        """The lowest and the highest corner of the whole mesh."""
+        points = self.points
+        own = [points.min(axis=0, initial=np.inf), points.max(axis=0, initial=-np.inf)]
+        corners = np.array(self.ranks.gather_all(own))
+        return np.array([corners[:, 0].min(axis=0), corners[:, 1].max(axis=0)])
+
+    @property
+    def points(self) -> np.ndarray:
+        return self.grid.points
+
+    def find_time(self, time: float | str | None) -> Time:
+        """The stored time of this value, however it is spelled; the latest for None."""
+        times = self.times or [Time("0")]
+        if time is None:
+            return times[-1]
+        try:
+            nearest = min(times, key=lambda stored: abs(stored - float(time)))
+            if math.isclose(nearest, float(time), rel_tol=1e-9):
+                return nearest
+        except ValueError:
+            pass
+        if isinstance(time, Time) and time == 0:
+            return time
+        shown = times if len(times) < 8 else [*times[:3], "...", *times[-3:]]
+        raise InputError(self.path, f"has no time {time}; it has {', '.join(map(str, shown))}")
+
+    def info(self) -> dict[str, Any]:
+        """What `foam-surrogate info` reports."""
+        with self.ranks.together():
+            faces = self.ranks.sum([len(patch.faces) for patch in self.patches])
+            return {
+                "cells": self.cell_count,
+                "volume": float(self.ranks.sum(self.volumes.sum())),
+                "bounds": self.bounds.tolist(),
+                "patches": {
+                    patch.name: {"type": patch.type, "faces": int(count)}
+                    for patch, count in zip(self.patches, faces, strict=True)
+                },
+                "times": self.times,
+                "fields": self.field_names(),
+                "partitions": self.partitions,
+                "opened": self.description,
+            }

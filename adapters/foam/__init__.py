@@ -1,0 +1,1 @@
+"""OpenFOAM cases: sharing them among ranks, reading their conditions, writing into them."""

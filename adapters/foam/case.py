@@ -1,0 +1,217 @@
+"""An OpenFOAM case as this rank's cells."""
+
+from __future__ import annotations
+
+import copy
+import os
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from adapters.case import SPEED, Boundary, Case, Conditions
+from adapters.foam import conditions, results
+from adapters.foam.links import Links
+from adapters.foam.pieces import Piece, read_pieces, unit_vectors
+from adapters.ranks import Ranks
+from adapters.shares import cell_numbers
+from adapters.vtk.grid import Grid
+from adapters.vtk.shapes import grid_of
+from openfoam_io import Faces, Field, InputError, Layout, Patch, Time
+from openfoam_io.fields.units import Dimensions
+from openfoam_io.mesh.reader import mesh_instances
+
+
+class FoamCase(Case):
+    """Made by `open_case`."""
+
+    knows_walls = True
+
+    def __init__(
+        self, layout: Layout, ranks: Ranks, time: float | str | None, given: dict[str, float]
+    ) -> None:
+        self.layout, self.ranks, self._given = layout, ranks, given
+        self.path, self.times = layout.root, layout.times
+        self.name = os.path.basename(os.path.abspath(layout.root))
+        self.partitions = len(layout.partitions)
+        whole = "the undecomposed mesh"
+        self.description = f"{self.partitions} processor meshes" if layout.decomposed else whole
+        self.mesh_time = self.find_time(time)
+        self.pieces = read_pieces(layout, ranks, self.mesh_time)
+        self.centres = _join([piece.mesh.geometry[0] for piece in self.pieces])
+        self.volumes = _join([piece.mesh.geometry[1] for piece in self.pieces])
+        recorded = [piece.recorded_ids for piece in self.pieces if piece.recorded_ids is not None]
+        complete = len(recorded) == len(self.pieces)
+        self.cell_ids = cell_numbers(
+            _join(recorded) if complete else None, len(self.volumes), ranks
+        )
+        self.flat_axis = self._find_flat_axis()
+        self._last_opened: tuple[tuple[str, Time], list[tuple[Piece, Field]]] | None = None
+
+    @cached_property
+    def patches(self) -> list[Boundary]:
+        boundaries = []
+        for name, (kind, parts) in self._patch_parts.items():
+            faces, cells = [], []
+            for piece, patch in parts:
+                numbers = piece.mesh.patch_faces(patch)[0]
+                faces.append(piece.mesh.faces.select(numbers))
+                cells.append(piece.mesh.owner[numbers] + piece.rows.start)
+            boundaries.append(Boundary(name, kind, Faces.join(faces), _join(cells)))
+        return boundaries
+
+    @cached_property
+    def grid(self) -> Grid:
+        return Grid.join([grid_of(piece.mesh) for piece in self.pieces])
+
+    @property
+    def points(self) -> np.ndarray:
+        return _join([piece.mesh.faces.points for piece in self.pieces])
+
+    @cached_property
+    def links(self) -> Links:
+        return Links(self.pieces, self.ranks)
+
+    @cached_property
+    def template_folder(self) -> str | None:
+        return self.ranks.on_root(lambda: results.template_folder(self.layout))
+
+    def relocated(self, layout: Layout) -> FoamCase:
+        """The same cells in a copy of the case, without reading them again."""
+        other = copy.copy(self)
+        other.layout, other.path = layout, layout.root
+        other.pieces = [
+            replace(p, partition=layout.partitions[p.share.partition]) for p in self.pieces
+        ]
+        return other
+
+    def list_again(self) -> Layout:
+        """Take in the time folders that have appeared or gone since the case was opened."""
+        old = self.layout
+        self.layout = self.ranks.on_root(lambda: Layout(old.root, old.region, old.decomposed))
+        self.times, self._last_opened = self.layout.times, None
+        vars(self).pop("template_folder", None)
+        return self.layout
+
+    def at(self, time: float | str) -> FoamCase:
+        with self.ranks.together():
+            first, found = self.layout.partitions[0], self.find_time(time)
+            if mesh_instances(first, found) == mesh_instances(first, self.mesh_time):
+                return self
+            return FoamCase(self.layout, self.ranks, found, self._given)
+
+    def field_names(self, time: float | str | None = None) -> list[str]:
+        found = self.find_time(time)
+        if found == 0 and (folder := self.template_folder):
+            return self.ranks.on_root(lambda: results.cell_fields(self.layout.whole, folder))
+        return self.ranks.on_root(
+            lambda: results.cell_fields(self.layout.partitions[0], found.name)
+        )
+
+    def open_field(self, name: str, time: float | str | None) -> list[tuple[Piece, Field]]:
+        """The parsed file behind each of this rank's pieces."""
+        found = self.find_time(time)
+        folder = self.template_folder if found == 0 else None
+        files = [
+            self.layout.whole.open(folder, name) if folder else p.partition.open(found.name, name)
+            for p in self.pieces
+        ]
+        fields = [Field(file, self.path) for file in files]
+        if fields[0].location != "vol":
+            raise InputError(files[0].path, f"is a {files[0].kind}, not a cell field")
+        return list(zip(self.pieces, fields, strict=True))
+
+    def field(self, name: str, time: float | str | None = None) -> np.ndarray:
+        with self.ranks.together():
+            self._last_opened = None
+            fields = self._remembered(name, time)
+            return _join([f.internal(p.mesh.partition_size, p.partition_rows) for p, f in fields])
+
+    def dimensions(self, name: str, time: float | str | None = None) -> Dimensions:
+        with self.ranks.together():
+            return self._remembered(name, time)[0][1].dimensions
+
+    def patch_values(
+        self, name: str, values: np.ndarray, time: float | str | None, predicted: bool
+    ) -> dict[str, np.ndarray]:
+        def on(piece: Piece, patch: Patch) -> np.ndarray:
+            field = fields[piece.share]
+            rows, cells, areas = piece.beside(patch)
+            if patch.is_processor or not len(rows):
+                return values[cells]
+            usable = not predicted or conditions.is_prescribed(field.condition(patch), "value")
+            stored = field.stored_values(patch, rows) if usable else None
+            if stored is None:
+                return field.derived_values(patch, values[cells], unit_vectors(areas))
+            return stored
+
+        with self.ranks.together():
+            fields = {piece.share: field for piece, field in self._remembered(name, time)}
+            return {
+                patch: _join([on(*part) for part in parts])
+                for patch, (kind, parts) in self._patch_parts.items()
+                if kind != "empty"
+            }
+
+    def solved_time(self) -> Time:
+        return self.ranks.on_root(lambda: results.latest_results(self.layout))
+
+    def solved_fields(self, time: float | str) -> list[str]:
+        found = self.find_time(time)
+        if self.ranks.on_root(lambda: results.is_predicted(self.layout, found)):
+            raise InputError(self.path, f"time {found} holds a prediction, not solver results")
+        initial = self.field_names(Time("0")) if found != 0 else []
+        return self.ranks.on_root(lambda: results.solved_fields(self.layout, found, initial))
+
+    def setup_time(self, fields: list[str]) -> Time:
+        for time in [Time("0")] * bool(self.template_folder) + self.times:
+            if set(fields) & set(self.field_names(time)):
+                return time
+        raise InputError(self.path, f"no time folder holds the fields {', '.join(fields)}")
+
+    def conditions(self, fields: list[str], time: float | str | None = None) -> Conditions:
+        with self.ranks.together():
+            time = self.setup_time(fields) if time is None else time
+            found = self.ranks.on_root(lambda: conditions.settings(self.layout))
+            for name in fields:
+                more = conditions.boundary_values(name, self.open_field(name, time), self.ranks)
+                if SPEED in found.numbers:
+                    more.numbers[SPEED] = max(found.numbers[SPEED], more.numbers.get(SPEED, 0))
+                found.numbers.update(more.numbers)
+                found.words.update(more.words)
+                found.unknown.update(more.unknown)
+            if clash := sorted(self._given.keys() & found.numbers.keys()):
+                raise InputError(self.path, f"the case itself sets {clash[0]}; change it there")
+            found.numbers.update(self._given)
+            return found
+
+    def _remembered(self, name: str, time: float | str | None) -> list[tuple[Piece, Field]]:
+        """Spares a second parse when a field's dimensions and patch values follow its values."""
+        key = (name, self.find_time(time))
+        if self._last_opened is None or self._last_opened[0] != key:
+            self._last_opened = key, self.open_field(name, time)
+        return self._last_opened[1]
+
+    @cached_property
+    def _patch_parts(self) -> dict[str, tuple[str, list[tuple[Piece, Patch]]]]:
+        """Each patch's type and its parts here. A cyclic gets back what decomposition split off."""
+        parts: dict[str, tuple[str, list[tuple[Piece, Patch]]]] = {}
+        for piece in self.pieces:
+            for patch in piece.mesh.patches:
+                if not patch.is_processor:
+                    parts.setdefault(patch.name, (patch.type, []))[1].append((piece, patch))
+                elif (cyclic := patch.entries.get("referPatch")) in parts:
+                    parts[cyclic][1].append((piece, patch))
+        return parts
+
+    def _find_flat_axis(self) -> int | None:
+        across = np.zeros(3)
+        for piece in self.pieces:
+            for patch in (patch for patch in piece.mesh.patches if patch.type == "empty"):
+                across += np.abs(piece.beside(patch)[2]).sum(axis=0)
+        across = self.ranks.sum(across)
+        return int(across.argmax()) if across.any() else None
+
+
+def _join(arrays: list[np.ndarray]) -> np.ndarray:
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)

@@ -1,0 +1,70 @@
+"""What a case's controlDict and run scripts mean for a warm start. Rank-local."""
+
+import re
+
+from adapters.foam import results
+from openfoam_io import Dictionary, InputError, Layout, Time
+
+_OVERWRITING = r"potentialFoam|restore0Dir|setFields|setExprFields|mapFields\w*|applyBoundaryLayer"
+_RESETTING = r"cp\s.*0[._]or(?:ig|g)|rm\s.*\s0/?(?:\s|$)"
+
+
+def control_dictionary(layout: Layout) -> Dictionary:
+    controls = layout.dictionary("system", "controlDict")
+    if controls is None:
+        raise InputError(layout.root / "system" / "controlDict", "the file is missing")
+    return controls
+
+
+def solver_name(controls: Dictionary) -> str:
+    if "application" not in controls and "solver" in controls:
+        return "foamRun"
+    return controls.word("application")
+
+
+def start_time(layout: Layout) -> Time:
+    """The time that the solver will start from."""
+    controls = control_dictionary(layout)
+    times = layout.times or [Time("0")]
+    start_from = controls.word("startFrom", "latestTime")
+    if start_from in ("latestTime", "firstTime"):
+        return times[-1 if start_from == "latestTime" else 0]
+    if start_from != "startTime":
+        raise controls.error(
+            "startFrom", f"is {start_from}, not startTime, firstTime or latestTime"
+        )
+    wanted = controls.number("startTime")
+    if wanted != 0 and wanted not in times:
+        cause = f"is {wanted:g}, but the case has no such time; set it to {times[0]}"
+        raise controls.error("startTime", cause)
+    return next((time for time in times if time == wanted), Time("0"))
+
+
+def writable_start_time(layout: Layout) -> Time:
+    time = start_time(layout)
+    if results.holds_results(layout, time):
+        remove = f"foamListTimes {'-processor ' * layout.decomposed}-rm"
+        raise InputError(
+            layout.partitions[0].path(time.name),
+            "the solver would start here, and these are its own results, which are never"
+            f" overwritten; warm-start a copy without them, or remove them with `{remove}`",
+        )
+    return time
+
+
+def hazards(layout: Layout, time: Time) -> list[str]:
+    """What may undo a warm start, or be lost to the run that follows it."""
+    found = []
+    if later := [other for other in layout.times if other > time]:
+        found.append(
+            f"the solver starts from {time} because of startFrom in system/controlDict, and"
+            f" may overwrite the later times up to {later[-1]}"
+        )
+    steps = _OVERWRITING + (r"|decomposePar" if layout.decomposed else "")
+    for script in sorted(path for path in layout.root.glob("Allrun*") if path.is_file()):
+        lines = script.read_text(errors="replace").splitlines()
+        text = "\n".join(re.sub(r"(^|\s)#.*", "", line) for line in lines)
+        if matches := re.findall(rf"\b({steps}|{_RESETTING})", text, re.MULTILINE):
+            names = ", ".join(dict.fromkeys(match.strip() for match in matches))
+            found.append(f"{script.name} would overwrite the prediction, since it runs {names}")
+    return found

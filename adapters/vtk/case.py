@@ -1,0 +1,233 @@
+"""A VTK file, a meshio file or a PyVista mesh as this rank's cells."""
+
+from __future__ import annotations
+
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from adapters.case import Boundary, Case, Conditions
+from adapters.foam.pieces import unit_vectors
+from adapters.opening import case_name
+from adapters.ranks import Ranks
+from adapters.shares import cell_numbers, shares_of_rank
+from adapters.vtk import outside, reading
+from adapters.vtk.grid import Grid, from_vtk_order
+from adapters.vtk.sources import regions_only, time_steps
+from adapters.vtk.step import PREDICTED
+from openfoam_io import Faces, InputError, Time
+from openfoam_io.fields.field import MESH_FIELDS
+
+_ID_ARRAYS = ("cell_id", "cellID", "GlobalCellIds", "GlobalIds")
+_CLOCKS = ("TimeValue", "TIME", "Time", "time", "CYCLE", "TimeStep", "TimeIndex")
+_MOST_NUMBERS = 9
+
+
+class MeshCase(Case):
+    """Made by `open_case`. Point data are averaged over each cell, and ghost cells are left out.
+
+    Of a surface mesh, `volumes` are the areas.
+    """
+
+    knows_walls = False
+
+    def __init__(
+        self,
+        source: Any,
+        ranks: Ranks,
+        time: float | str | None,
+        given: dict[str, float],
+        region: str | None = None,
+    ) -> None:
+        self.source, self.ranks, self._given, self._region = source, ranks, given, region
+        in_memory = not isinstance(source, str | os.PathLike)
+        if in_memory and not hasattr(source, "field_data"):
+            raise InputError("case", f"is a {type(source).__name__}, not a path or a PyVista mesh")
+        self.path = Path("mesh" if in_memory else source)
+        self.name = "mesh" if in_memory else case_name(self.path)
+        self._files = {Time("0"): [self.path]} if in_memory else ranks.on_root(self._list_files)
+        self.times = list(self._files)
+        self.mesh_time = self.find_time(time)
+        self.partitions = len(self._files[self.mesh_time])
+        self.description = f"{self.partitions} mesh piece{'s' * (self.partitions > 1)}"
+
+        self._pieces = self._read(self.mesh_time)
+        self._latest_read = self.mesh_time, self._pieces
+        self.centres = _join([p.cell_centers(vertex=False).points for p in self._pieces], (3,))
+        self.volumes = _join([_sizes(piece) for piece in self._pieces], ())
+        if self.cell_count == 0:
+            raise InputError(self.path, "has no cells")
+        named = next((n for n in _ID_ARRAYS if all(n in p.cell_data for p in self._pieces)), None)
+        recorded = _join([p.cell_data[named] for p in self._pieces], ()) if named else None
+        self.cell_ids = cell_numbers(recorded, len(self.volumes), ranks)
+
+        dimension = max((p.GetCell(0).GetCellDimension() for p in self._pieces), default=0)
+        self._dimension = max(ranks.gather_all(dimension))
+        self.flat_axis = self._find_flat_axis()
+        if self._dimension == 2 and self.flat_axis is None:
+            polygons, cells = self._surface
+            self.normals = np.zeros_like(self.centres)
+            np.add.at(self.normals, cells, polygons.geometry[1])
+            self.normals = unit_vectors(self.normals)
+
+    @cached_property
+    def patches(self) -> list[Boundary]:
+        faces, cells = self._surface
+        if self._dimension == 2 and self.flat_axis is not None:
+            faces, cells = outside.rim(faces, cells, self.flat_axis)
+        elif self._dimension < 3:
+            return []
+        return outside.as_patches(*outside.outer_boundary(faces, cells, self.ranks), self.flat_axis)
+
+    @cached_property
+    def grid(self) -> Grid:
+        return Grid.join([reading.plain_grid(piece) for piece in self._pieces or [None]])
+
+    def at(self, time: float | str) -> MeshCase:
+        with self.ranks.together():
+            pieces = self._at(time)
+            same = len(pieces) == len(self._pieces) and all(
+                one.n_cells == other.n_cells and np.array_equal(one.points, other.points)
+                for one, other in zip(pieces, self._pieces, strict=True)
+            )
+            if all(self.ranks.gather_all(same)):
+                return self
+            return MeshCase(self.source, self.ranks, time, self._given, self._region)
+
+    def field_names(self, time: float | str | None = None) -> list[str]:
+        return sorted(self._row_shapes(time))
+
+    def field(self, name: str, time: float | str | None = None) -> np.ndarray:
+        with self.ranks.together():
+            shapes = self._row_shapes(time)
+            if name not in shapes:
+                raise InputError(
+                    self.path, f"has no field {name}; it has {', '.join(shapes) or 'none'}"
+                )
+            values = _join([piece.cell_data[name] for piece in self._at(time)], shapes[name])
+            if len(values) != len(self.volumes):
+                raise InputError(
+                    self.path, f"has another mesh at time {time}; open it at that time"
+                )
+            return from_vtk_order(values)
+
+    def dimensions(self, name: str, time: float | str | None = None) -> None:
+        return None
+
+    def patch_values(
+        self, name: str, values: np.ndarray, time: float | str | None, predicted: bool
+    ) -> dict[str, np.ndarray]:
+        return {patch.name: values[patch.cells] for patch in self.patches}
+
+    def solved_time(self) -> Time:
+        return self.times[-1]
+
+    def solved_fields(self, time: float | str) -> list[str]:
+        """Fields of floating-point numbers, since whole ones are labels."""
+        names = self.field_names(time)
+        own = [n for p in self._at(time) for n in names if p.cell_data[n].dtype.kind != "f"]
+        left_out = MESH_FIELDS.union(*self.ranks.gather_all(own), ["Normals"])
+        if PREDICTED in self._field_data(time):
+            raise InputError(self.path, f"time {time} holds a prediction, not solver results")
+        return [name for name in names if name not in left_out]
+
+    def setup_time(self, fields: list[str]) -> Time:
+        return self.mesh_time
+
+    def conditions(self, fields: list[str], time: float | str | None = None) -> Conditions:
+        with self.ranks.together():
+            found = Conditions()
+            for name, values in self._field_data(self.mesh_time if time is None else time).items():
+                if name not in (*_CLOCKS, PREDICTED) and np.isfinite(values).all():
+                    found.add(name, values)
+            found.numbers.update(self._given)
+            return found
+
+    def _field_data(self, time: float | str) -> dict[str, np.ndarray]:
+        own = {
+            name: np.array(values)
+            for piece in self._at(time)
+            for name, values in piece.field_data.items()
+            if np.asarray(values).dtype.kind in "fiu" and 0 < np.size(values) <= _MOST_NUMBERS
+        }
+        return {
+            name: values for part in self.ranks.gather_all(own) for name, values in part.items()
+        }
+
+    def _row_shapes(self, time: float | str | None) -> dict[str, tuple[int, ...]]:
+        """The numeric arrays that every piece has."""
+        with self.ranks.together():
+            own = [
+                {n: a.shape[1:] for n, a in piece.cell_data.items() if a.dtype.kind in "fiu"}
+                for piece in self._at(time)
+            ]
+            first, *others = (shapes for part in self.ranks.gather_all(own) for shapes in part)
+            return {
+                name: shape
+                for name, shape in first.items()
+                if all(other.get(name) == shape for other in others)
+                and not (name in _ID_ARRAYS or name.startswith("vtk"))
+            }
+
+    def _list_files(self) -> dict[Time, list[Path]]:
+        if self.path.suffix.lower() in reading.HDF_SUFFIXES:
+            times = reading.stored_times(self.path)
+            return {Time(repr(time).removesuffix(".0")): [self.path] for time in times}
+        steps = time_steps(self.path).items()
+        return {time: regions_only(files, self._region, self.path) for time, files in steps}
+
+    def _at(self, time: float | str | None) -> list[Any]:
+        found = self.find_time(time)
+        if found == self.mesh_time:
+            return self._pieces
+        if found != self._latest_read[0]:
+            self._latest_read = found, self._read(found)
+        return self._latest_read[1]
+
+    def _read(self, time: Time) -> list[Any]:
+        """This rank's share of the pieces. One that ranks share is read by each and cut."""
+        files, pieces = self._files[time], []
+        for share in shares_of_rank(self.ranks.rank, self.ranks.size, len(files)):
+            path = files[share.partition]
+            is_file = isinstance(self.source, str | os.PathLike)
+            grid = reading.own_cells(
+                reading.read_mesh(path, time) if is_file else self.source, path
+            )
+            if cells := share.of(grid.n_cells):
+                pieces.append(grid if share.is_whole else reading.some_cells(grid, np.array(cells)))
+        return pieces
+
+    @cached_property
+    def _surface(self) -> tuple[Faces, np.ndarray]:
+        parts = [outside.surface_of(piece) for piece in self._pieces]
+        starts = np.cumsum([0, *(piece.n_cells for piece in self._pieces)])
+        cells = (own + start for (_, own), start in zip(parts, starts, strict=False))
+        return Faces.join([faces for faces, _ in parts]), np.concatenate([np.empty(0, int), *cells])
+
+    def _find_flat_axis(self) -> int | None:
+        """An axis along which the mesh has no extent, or is one cell thick."""
+        low, high = self.bounds
+        off_the_sides = np.minimum(self.points - low, high - self.points)
+        tolerance = 1e-6 * (high - low) + 1e-12 * np.linalg.norm(high - low)
+        inside = self.ranks.sum((off_the_sides > tolerance).sum(axis=0))
+        flat = np.flatnonzero(
+            (inside == 0) & ((self._dimension == 3) | (high - low <= 2 * tolerance))
+        )
+        return int(flat[-1]) if len(flat) else None
+
+
+def _sizes(piece: Any) -> np.ndarray:
+    name = {3: "Volume", 2: "Area", 1: "Length"}.get(piece.GetCell(0).GetCellDimension())
+    if name is None:
+        return np.ones(piece.n_cells)
+    bare = piece.copy(deep=False)
+    bare.clear_data()
+    # VTK releases disagree on which way round a wedge's points go.
+    return np.abs(bare.compute_cell_sizes().cell_data[name])
+
+
+def _join(arrays: list[Any], row_shape: tuple[int, ...]) -> np.ndarray:
+    return np.concatenate([np.empty((0, *row_shape)), *map(np.asarray, arrays)], dtype=np.float64)

@@ -1,0 +1,67 @@
+"""The times and piece files behind an index: .pvd, .series, .pvtu, .pvtp or .vtm. Rank-local."""
+
+import json
+from pathlib import Path
+from xml.etree import ElementTree
+
+from openfoam_io import InputError, Time
+
+_INDEXES = (".pvtu", ".pvtp", ".vtm", ".vtmb")
+_MAX_DEPTH = 8
+
+
+def time_steps(path: Path) -> dict[Time, list[Path]]:
+    """The files of each time, in order of time. A single mesh is time 0."""
+    try:
+        if path.suffix.lower() == ".pvd":
+            sets = _xml(path).iter("DataSet")
+            listed = [(item.get("timestep", "0"), item.attrib["file"]) for item in sets]
+        elif path.suffix.lower() == ".series":
+            files = json.loads(path.read_bytes())["files"]
+            listed = [(str(item["time"]), item["name"]) for item in files]
+        else:
+            listed = [("0", path.name)]
+        steps: dict[Time, list[Path]] = {}
+        for time, name in listed:
+            spelled = time.strip().removesuffix(".0")
+            steps.setdefault(Time(spelled), []).extend(_pieces(_beside(path, name), 0))
+    except (KeyError, TypeError, ValueError) as error:
+        raise InputError(path, f"is not a list of times and files ({error})") from None
+    if not steps or not all(steps.values()):
+        raise InputError(path, "lists no mesh files")
+    return {time: _without_patches(files) for time, files in sorted(steps.items())}
+
+
+def regions_only(files: list[Path], region: str | None, index: Path) -> list[Path]:
+    """foamToVTK puts each region's files in a folder of the region's name."""
+    chosen = [file for file in files if region is None or region in file.parts[-3:-1]]
+    if not chosen:
+        raise InputError(index, f"has no region {region}")
+    return chosen
+
+
+def _pieces(path: Path, depth: int) -> list[Path]:
+    if path.suffix.lower() not in _INDEXES:
+        return [path]
+    if depth > _MAX_DEPTH:
+        raise InputError(path, f"indexes nest more than {_MAX_DEPTH} deep, or form a loop")
+    names = (item.get("Source") or item.get("file") for item in _xml(path).iter())
+    return [piece for name in names if name for piece in _pieces(_beside(path, name), depth + 1)]
+
+
+def _without_patches(files: list[Path]) -> list[Path]:
+    """Beside a volume mesh, surfaces are its patches and not further cells."""
+    return [file for file in files if file.suffix.lower() != ".vtp"] or files
+
+
+def _beside(index: Path, name: str) -> Path:
+    return index.parent / name.replace("\\", "/")
+
+
+def _xml(path: Path) -> ElementTree.Element:
+    try:
+        return ElementTree.parse(path).getroot()
+    except OSError as error:
+        raise InputError(path, error.strerror or str(error)) from None
+    except ElementTree.ParseError as error:
+        raise InputError(path, f"the file is cut off or damaged ({error})") from None

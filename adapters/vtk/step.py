@@ -1,0 +1,34 @@
+"""One time step, ready for a writer."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from adapters.case import Case
+from adapters.vtk.grid import to_vtk_order
+
+# Field data that marks a prediction, so that it is never taken for a solver's results.
+PREDICTED = "predicted_by_foam_surrogate"
+
+
+@dataclass
+class Step:
+    """This rank's arrays in VTK's component order: `fields` on cells, `on_patches` by patch."""
+
+    case: Case
+    time: float
+    fields: dict[str, np.ndarray] = field(default_factory=dict)
+    on_patches: dict[str, dict[str, np.ndarray]] = field(default_factory=dict)
+    conditions: dict[str, float] = field(default_factory=dict)
+
+    def add(self, name: str, values: np.ndarray, source: float, predicted: bool) -> None:
+        """Collective: add a field, under the boundary conditions that it has at time `source`."""
+        if predicted:
+            self.conditions[PREDICTED] = 1
+        self.fields[name] = to_vtk_order(values)
+        for patch, on_patch in self.case.patch_values(name, values, source, predicted).items():
+            self.on_patches.setdefault(patch, {})[name] = to_vtk_order(on_patch)
+
+    @property
+    def cell_arrays(self) -> dict[str, np.ndarray]:
+        return {**self.fields, "cell_id": self.case.cell_ids}

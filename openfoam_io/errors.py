@@ -1,0 +1,15 @@
+"""The one error that bad input raises, in every layer."""
+
+from os import PathLike
+
+
+class InputError(Exception):
+    """A file or setting that cannot be used. The message names it and gives the cause."""
+
+    def __init__(self, source: str | PathLike[str], cause: str) -> None:
+        super().__init__(str(source), cause)
+        self.source = str(source)
+        self.cause = cause
+
+    def __str__(self) -> str:
+        return f"{self.source}: {self.cause}"

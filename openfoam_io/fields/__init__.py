@@ -1,0 +1,1 @@
+"""Field files: values, boundary conditions, dimensions, and writing."""

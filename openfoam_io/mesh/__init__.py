@@ -1,0 +1,1 @@
+"""The polyMesh: its files, its arrays and its finite-volume geometry."""

@@ -1,0 +1,1 @@
+"""The grammar that all OpenFOAM files share: tokens, lists, dictionaries and macros."""

@@ -1,0 +1,157 @@
+"""A parsed dictionary, and the values that its entries hold."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from openfoam_io.errors import InputError
+
+_POSIX_CLASSES = {"digit": "0-9", "alpha": "A-Za-z", "alnum": "A-Za-z0-9", "upper": "A-Z"}
+
+
+@dataclass(frozen=True)
+class Bracket:
+    """Dimensions or a unit: the text between square brackets."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Unresolved:
+    """Stands for a value that cannot be evaluated. It is an error only to use it."""
+
+    reason: str
+
+
+class UnresolvedError(InputError):
+    """A value is needed that cannot be evaluated."""
+
+
+@dataclass
+class Entry:
+    """A keyword with a dictionary, or with tokens: numbers, words, lists, arrays, brackets."""
+
+    key: str
+    value: list[Any] | Dictionary
+    path: Path
+    is_pattern: bool = False
+    # Where the entry and its value stand in `path`; None for a copy that a macro made.
+    span: slice | None = None
+    value_span: slice | None = None
+
+    def matches(self, name: str) -> bool:
+        if not self.is_pattern:
+            return name == self.key
+        pattern = re.sub(r"\[:(\w+):\]", lambda m: _POSIX_CLASSES.get(m[1], "a-z"), self.key)
+        try:
+            return re.fullmatch(pattern, name) is not None
+        except (re.error, OverflowError, RecursionError) as error:
+            raise InputError(self.path, f'"{self.key}" is not a valid pattern: {error}') from None
+
+
+def first_unresolved(tokens: list[Any]) -> Unresolved | None:
+    for token in tokens:
+        found = first_unresolved(token) if isinstance(token, list) else token
+        if isinstance(found, Unresolved):
+            return found
+    return None
+
+
+class Dictionary:
+    """Entries in the order of the file, with macros and includes expanded."""
+
+    def __init__(self, path: Path, name: str = "", parent: Dictionary | None = None) -> None:
+        self.path = path
+        self.name = name
+        self.parent = parent
+        self.entries: dict[str, Entry] = {}
+        # Why entries may be missing: a directive among them that could not be evaluated.
+        self.gap: str | None = None
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.entries)
+
+    def __contains__(self, key: str) -> bool:
+        return self.find(key) is not None
+
+    def __getitem__(self, key: str) -> Any:
+        """A sub-dictionary, a single token, or a list where the entry has several."""
+        value = self._entry(key).value
+        if isinstance(value, Dictionary):
+            return value
+        tokens = self.tokens(key)
+        return tokens[0] if len(tokens) == 1 else tokens
+
+    def get(self, key: str, default: Any = None) -> Any:
+        return self[key] if key in self else default  # noqa: SIM401
+
+    def find(self, key: str) -> Entry | None:
+        """The entry of this name, else the last pattern that matches it."""
+        if key in self.entries:
+            return self.entries[key]
+        patterns = (entry for entry in reversed(self.entries.values()) if entry.is_pattern)
+        return next((entry for entry in patterns if entry.matches(key)), None)
+
+    def tokens(self, key: str) -> list[Any]:
+        entry = self._entry(key)
+        if isinstance(entry.value, Dictionary):
+            raise self.error(key, "is a dictionary where a value is expected")
+        if unresolved := first_unresolved(entry.value):
+            cause = f"{self.full_name(key)} cannot be evaluated: {unresolved.reason}"
+            raise UnresolvedError(entry.path, cause)
+        return entry.value
+
+    def section(self, key: str) -> Dictionary:
+        value = self[key]
+        if not isinstance(value, Dictionary):
+            raise self.error(key, "is not a dictionary")
+        return value
+
+    def word(self, key: str, default: str | None = None) -> str:
+        if default is not None and key not in self:
+            return default
+        value = self[key]
+        if not isinstance(value, str):
+            raise self.error(key, "is not a word")
+        return value
+
+    def number(self, key: str) -> float:
+        value = self[key]
+        if not isinstance(value, int | float):
+            raise self.error(key, "is not a number")
+        return value
+
+    def error(self, key: str, cause: str) -> InputError:
+        entry = self.find(key)
+        return InputError(entry.path if entry else self.path, f"{self.full_name(key)} {cause}")
+
+    def full_name(self, key: str) -> str:
+        return f"{self.parent.full_name(self.name)}/{key}" if self.parent else key
+
+    def merge(self, other: Dictionary) -> None:
+        """Copy in another dictionary's entries, as the macro `$other;` does."""
+        self.gap = self.gap or other.gap
+        for entry in list(other.entries.values()):
+            if isinstance(entry.value, Dictionary):
+                self.open_section(entry.key, entry.path, entry.is_pattern).merge(entry.value)
+            else:
+                self.entries[entry.key] = replace(entry, span=None, value_span=None)
+
+    def open_section(self, key: str, path: Path, is_pattern: bool = False) -> Dictionary:
+        """The sub-dictionary to add entries to: a repeated keyword continues the earlier one."""
+        entry = self.entries.get(key)
+        if entry is not None and isinstance(entry.value, Dictionary):
+            return entry.value
+        section = Dictionary(path, key, self)
+        self.entries[key] = Entry(key, section, path, is_pattern)
+        return section
+
+    def _entry(self, key: str) -> Entry:
+        entry = self.find(key)
+        if entry is None:
+            raise self.error(key, "is missing" + (f" ({self.gap})" if self.gap else ""))
+        return entry

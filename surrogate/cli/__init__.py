@@ -1,0 +1,1 @@
+"""The `foam-surrogate` command."""

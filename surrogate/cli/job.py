@@ -1,0 +1,42 @@
+"""Running a command on all ranks, so that any error ends each of them with one message."""
+
+from __future__ import annotations
+
+import sys
+import time
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import typer
+
+from surrogate.cli.output import Output
+
+if TYPE_CHECKING:
+    from adapters import Ranks
+
+STARTED = time.monotonic()
+
+
+@contextmanager
+def job(as_json: bool = False) -> Iterator[tuple[Ranks, Output]]:
+    from adapters import InputError, Ranks, world
+
+    ranks = Ranks()
+    try:
+        ranks = world()
+        with ranks.together():
+            yield ranks, Output(ranks.is_root, as_json)
+    except Exception as error:
+        if isinstance(error, InputError):
+            message = str(error)
+        elif isinstance(error, OSError) and error.strerror:
+            message = f"{error.filename or 'writing'}: {error.strerror}"
+        else:
+            message = "".join(traceback.format_exception(error)).rstrip()
+        if ranks.is_root:
+            print(f"foam-surrogate: error: {message}", file=sys.stderr, flush=True)
+        # Some launchers kill the other ranks as soon as one exits, so wait for the message.
+        ranks.barrier()
+        raise typer.Exit(1) from None

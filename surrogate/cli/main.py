@@ -1,0 +1,33 @@
+"""The command line. Commands import what they need when they run, so that --help is quick."""
+
+import os
+import sys
+
+import typer
+
+from surrogate.cli import cases, demo, models, predicting, starting
+
+app = typer.Typer(
+    help="Neural surrogates for OpenFOAM and VTK cases. Every command also runs under mpirun.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(demo.demo)
+app.command()(cases.info)
+app.command()(cases.convert)
+app.command()(models.train)
+app.command()(predicting.predict)
+app.command()(predicting.evaluate)
+app.command()(starting.warm_start)
+app.command("import")(models.import_weights)
+
+
+def main() -> None:
+    rank = next((os.environ[name] for name in ("PMI_RANK", "PMIX_RANK") if name in os.environ), "0")
+    if rank != "0":
+        # Help and usage errors come before MPI starts, and one copy is enough.
+        sys.stdout = sys.stderr = open(os.devnull, "w")  # noqa: SIM115
+    app(prog_name="foam-surrogate")

@@ -1,0 +1,85 @@
+"""The commands that make a model: `train` and `import`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import surrogate
+from surrogate.cli.job import STARTED, job
+from surrogate.cli.options import Cases, Condition, Decomposed, Json, Region, Selection, Table
+from surrogate.cli.output import percentages
+
+NewModel = Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")]
+
+
+def train(
+    cases: Cases,
+    output: NewModel,
+    architecture: Annotated[str, typer.Option(help="transolver++ or transolver.")] = "transolver++",
+    minutes: Annotated[float, typer.Option(help="The limit on wall time, reading included.")] = 10,
+    fields: Annotated[
+        str | None, typer.Option(metavar="U,p", help="What to learn. Default: all solved fields.")
+    ] = None,
+    time: Annotated[
+        str | None, typer.Option(help="The time to learn from. Default: the latest results.")
+    ] = None,
+    region: Region = None,
+    decomposed: Decomposed = None,
+    condition: Condition = None,
+    table: Table = None,
+    seed: int = 0,
+    as_json: Json = False,
+) -> None:
+    """Learn from solved cases. Nothing needs configuring.
+
+    Example: mpirun -n 2 foam-surrogate train runs/step* -o step.model --minutes 10
+    """
+    with job(as_json) as (ranks, out):
+        from surrogate.storage import check_destination
+
+        ranks.on_root(lambda: check_destination(output))
+        model = surrogate.train(
+            cases,
+            ranks,
+            minutes=minutes,
+            architecture=architecture,
+            fields=fields.replace(",", " ").split() if fields else None,
+            time=time,
+            region=region,
+            decomposed=decomposed,
+            conditions=Selection(cases, assignments=condition, table=table).conditions(),
+            seed=seed,
+            started=STARTED,
+            progress=out.progress,
+        )
+        ranks.on_root(lambda: model.save(output))
+        record = model.training
+        out.warn(record["warnings"])
+        lines = [f"Wrote {output}: {record['steps']:,} steps on {len(record['cases'])} cases."]
+        if errors := record["validation_errors"]:
+            lines.append(
+                f"Errors on the {len(record['held_back'])} held back: {percentages(errors)}"
+            )
+        lines.append(f"Next: foam-surrogate warm-start {output} CASE")
+        out.result({"model": str(output), "fields": model.fields, **record}, *lines)
+
+
+def import_weights(
+    weights: Annotated[Path, typer.Argument(help="A .safetensors file, or a saved state_dict.")],
+    spec: Annotated[Path, typer.Option(help="TOML or JSON: inputs, outputs and their scaling.")],
+    output: NewModel,
+    as_json: Json = False,
+) -> None:
+    """Make a model from weights that were trained with the authors' code.
+
+    Example: foam-surrogate import weights.pt --spec spec.toml -o car.model
+    """
+    with job(as_json) as (ranks, out):
+        model = surrogate.import_model(weights, spec)
+        ranks.on_root(lambda: model.save(output))
+        out.result(
+            {"model": str(output), "architecture": model.architecture, "fields": model.fields},
+            f"Wrote {output}: {model.architecture} for {', '.join(model.fields)}.",
+            f"Next: foam-surrogate predict {output} CASE -o DIR",
+        )

@@ -1,0 +1,85 @@
+"""The arguments that several commands share, and opening the cases that they name."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from adapters import Case, Ranks
+
+_CASE = "an OpenFOAM case (folder, .foam file or controlDict) or a mesh file"
+
+OneCase = Annotated[Path, typer.Argument(metavar="CASE", help=f"{_CASE[0].upper()}{_CASE[1:]}.")]
+Cases = Annotated[list[Path], typer.Argument(metavar="CASE...", help=f"Each is {_CASE}.")]
+Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A file made by train or import.")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+Region = Annotated[str | None, typer.Option(help="The region of a multi-region case.")]
+Decomposed = Annotated[
+    bool | None,
+    typer.Option(
+        "--decomposed/--reconstructed",
+        help="Which mesh to open where a case has both. Default: the processor folders.",
+    ),
+]
+Force = Annotated[
+    bool, typer.Option("--force", help="Predict even far outside the training range.")
+]
+Condition = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME=VALUE", help="A condition that the files lack. May be repeated."),
+]
+Table = Annotated[
+    Path | None,
+    typer.Option("--conditions", metavar="CSV", help="A table of conditions, with a row a case."),
+]
+
+
+@dataclass
+class Selection:
+    """The cases on a command line, and how to open them."""
+
+    paths: list[Path]
+    region: str | None = None
+    decomposed: bool | None = None
+    assignments: list[str] | None = None
+    table: Path | None = None
+
+    def conditions(self) -> list[dict[str, float]]:
+        from adapters import InputError
+        from adapters.table import conditions_from_table
+
+        shared = {}
+        for assignment in self.assignments or []:
+            name, _, text = assignment.partition("=")
+            try:
+                shared[name.strip()] = value = float(text)
+            except ValueError:
+                value = math.nan
+            if not name.strip() or not math.isfinite(value):
+                raise InputError(
+                    "--condition", f"{assignment!r} is not NAME=NUMBER, as in Re=1.5e4"
+                )
+        rows = (
+            conditions_from_table(self.table, self.paths) if self.table else [{}] * len(self.paths)
+        )
+        return [row | shared for row in rows]
+
+    def open(self, ranks: Ranks, time: float | str | None = None) -> Iterator[Case]:
+        from adapters import open_case
+
+        for path, given in zip(self.paths, self.conditions(), strict=True):
+            yield open_case(
+                os.fspath(path),
+                ranks,
+                time=time,
+                region=self.region,
+                decomposed=self.decomposed,
+                conditions=given,
+            )

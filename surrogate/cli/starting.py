@@ -1,0 +1,70 @@
+"""The `warm-start` command."""
+
+import shlex
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import surrogate
+from surrogate.cli.job import job
+from surrogate.cli.options import Condition, Decomposed, Force, Json, Region, Selection, Table
+
+
+def warm_start(
+    paths: Annotated[
+        list[Path],
+        typer.Argument(metavar="MODEL CASE", help="With --undo and --status, CASE is enough."),
+    ],
+    undo: Annotated[bool, typer.Option("--undo", help="Restore the original files.")] = False,
+    status: Annotated[
+        bool, typer.Option("--status", help="Say whether the prediction is still in place.")
+    ] = False,
+    region: Region = None,
+    decomposed: Decomposed = None,
+    condition: Condition = None,
+    table: Table = None,
+    force: Force = False,
+    as_json: Json = False,
+) -> None:
+    """Write the prediction where the solver will start from. Then run the solver as usual.
+
+    Example: foam-surrogate warm-start step.model run/new && simpleFoam -case run/new
+    """
+    with job(as_json) as (ranks, out):
+        from adapters import InputError, undo_warm_start, warm_start_status
+        from adapters.foam.controls import writable_start_time
+        from openfoam_io import Layout
+
+        if len(paths) not in ((1, 2) if undo or status else (2,)) or (undo and status):
+            raise InputError(
+                "warm-start", "give MODEL CASE, or CASE with one of --undo and --status"
+            )
+        case = paths[-1]
+        if status:
+            found = ranks.on_root(lambda: warm_start_status(case))
+            return out.result(asdict(found), f"{case}: {found.message}")
+        if undo:
+            restored = ranks.on_root(lambda: undo_warm_start(case))
+            return out.result({"restored": restored}, f"Restored {len(restored)} files of {case}.")
+
+        time = ranks.on_root(lambda: writable_start_time(Layout(case, region, decomposed)))
+        model = surrogate.load(paths[0])
+        (opened,) = Selection([case], region, decomposed, condition, table).open(ranks, time)
+        out.progress(f"{opened.path}: {opened.cell_count:,} cells in {opened.description}")
+        prediction = model.predict(opened, time, force)
+        start = prediction.warm_start()
+        out.warn([*prediction.warnings, *start.warnings], case)
+        if any("Allrun" in warning for warning in start.warnings):
+            options = f" --region {shlex.quote(region)}" if region else ""
+            line = f"foam-surrogate warm-start {shlex.quote(str(paths[0].absolute()))} .{options}"
+            out.progress(f"put this line just before the solver in that script:\n    {line}")
+        removed = f" and removed {', '.join(start.removed)}" if start.removed else ""
+        return out.result(
+            asdict(start)
+            | {"backup": str(start.backup), "warnings": prediction.warnings + start.warnings},
+            f"Wrote {', '.join(start.fields)} into time {start.time}{removed}.",
+            f"The originals are in {start.backup}; --undo restores them.",
+            f"Next, in {opened.path}: {start.solver_command}",
+        )

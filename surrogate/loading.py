@@ -1,0 +1,17 @@
+"""Opening a stored model."""
+
+import os
+from pathlib import Path
+
+from adapters import InputError
+from surrogate.steady.model import SteadyModel
+from surrogate.storage import read_model
+
+
+def load(path: str | os.PathLike[str]) -> SteadyModel:
+    """Rank-local: every rank opens the file itself."""
+    tensors, description = read_model(Path(path))
+    try:
+        return SteadyModel.from_stored(tensors, description, str(path))
+    except (KeyError, TypeError, ValueError, RuntimeError) as error:
+        raise InputError(path, f"does not describe a model that can be built ({error})") from None

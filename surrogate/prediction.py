@@ -1,0 +1,84 @@
+"""Predicted fields on this rank's cells, and the ways to hand them on."""
+
+import os
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from adapters import Case, FoamCase, InputError, Ranks, open_series
+from adapters.foam.export import export_case
+from adapters.foam.start import WarmStart, write_start
+from adapters.vtk.step import Step
+from openfoam_io import Time
+
+
+class Prediction(Mapping[str, np.ndarray]):
+    """`prediction["U"]` is float64 in SI units, with the case's rows. Methods are collective.
+
+    `time` is the time whose boundary conditions apply. `warnings` say where the case lies outside
+    the training range.
+    """
+
+    def __init__(
+        self, case: Case, time: Time, fields: dict[str, np.ndarray], warnings: list[str]
+    ) -> None:
+        self.case, self.time, self.warnings = case, time, warnings
+        self._fields = fields
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        return self._fields[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._fields)
+
+    def __len__(self) -> int:
+        return len(self._fields)
+
+    def errors(
+        self, time: float | str | None = None, solved: Case | None = None
+    ) -> dict[str, float]:
+        """Each field's relative L2 error against the solver's results at `time`, or the latest.
+
+        `solved` may be another copy of the case, opened on the same ranks.
+        """
+        case = solved or self.case
+        with case.ranks.together():
+            time = case.solved_time() if time is None else time
+            case.solved_fields(time)
+            return relative_errors(
+                self, {name: case.field(name, time) for name in self}, case.ranks
+            )
+
+    def as_step(self) -> Step:
+        step = Step(self.case, self.time)
+        with self.case.ranks.together():
+            for name, values in self.items():
+                step.add(name, values, self.time, predicted=True)
+        return step
+
+    def write_vtk(self, path: str | os.PathLike[str]) -> None:
+        """Write a .pvd, with a .patches.pvd beside it, or a .vtkhdf."""
+        with open_series(path, self.case.ranks) as series:
+            series.add(self.as_step())
+
+    def write_openfoam(self, folder: str | os.PathLike[str]) -> None:
+        """Write a new OpenFOAM case that holds the prediction, for the usual post-processing."""
+        export_case(self._foam_case(), dict(self), self.time, folder)
+
+    def warm_start(self) -> WarmStart:
+        """Write the fields where the solver will start from, after backing up the originals."""
+        return write_start(self._foam_case(), dict(self))
+
+    def _foam_case(self) -> FoamCase:
+        if not isinstance(self.case, FoamCase):
+            raise InputError(self.case.path, "is not an OpenFOAM case, so it cannot take fields")
+        return self.case
+
+
+def relative_errors(
+    predicted: Mapping[str, np.ndarray], solved: Mapping[str, np.ndarray], ranks: Ranks
+) -> dict[str, float]:
+    """Collective: |predicted - solved| / |solved| for each field, with every cell counting once."""
+    own = [[np.sum((predicted[n] - solved[n]) ** 2), np.sum(solved[n] ** 2)] for n in predicted]
+    totals = zip(predicted, ranks.sum(own), strict=True)
+    return {name: float(np.sqrt(error / (size or 1))) for name, (error, size) in totals}

@@ -1,0 +1,60 @@
+"""A network that runs across ranks: tensors in and out, a row a point."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from adapters import InputError, Ranks
+from surrogate.devices import claim_device, free_memory, summing
+from surrogate.networks.noise import Noise, given_noise, keyed_noise
+from surrogate.networks.transolver import Transolver
+
+_TILE_VALUES = {"cpu": 2**19, "cuda": 2**26}
+
+
+class ShardedTransolver:
+    """Transolver or Transolver++. `module` is the plain `torch.nn.Module`."""
+
+    def __init__(self, module: Transolver) -> None:
+        self.module = module
+
+    def predict(
+        self,
+        x: Any,
+        condition: Any = None,
+        comm: Any = None,
+        noise: bool | Tensor = True,
+        *,
+        cell_ids: Any = None,
+        seed: int = 0,
+    ) -> Tensor:
+        """Collective: the outputs for this rank's rows `x` (points, inputs), on their device.
+
+        The Gumbel noise of Transolver++ follows from `seed` and `cell_ids`, which by default count
+        the rows in order of rank. `noise` may instead be uniform draws (layer, head, row, slice).
+        """
+        ranks, config = Ranks.of(comm), self.module.config
+        with ranks.together():
+            x = torch.as_tensor(x)
+            if x.ndim != 2 or x.shape[1] != config.inputs:
+                cause = f"has shape {tuple(x.shape)}; the network takes (points, {config.inputs})"
+                raise InputError("x", cause)
+            device = claim_device(ranks)
+            module = self.module.to(device)
+            if condition is not None:
+                condition = torch.as_tensor(condition).to(module.placeholder).flatten()
+                if len(condition) != config.conditions:
+                    cause = f"has {len(condition)} numbers; the network takes {config.conditions}"
+                    raise InputError("condition", cause)
+            ids = torch.arange(len(x)) + ranks.offset(len(x)) if cell_ids is None else cell_ids
+
+            draws: Noise | None = None
+            per_point = config.heads * config.slices
+            if isinstance(noise, Tensor):
+                draws = given_noise(noise.to(device))
+            elif noise and config.plus:
+                draws = keyed_noise(torch.as_tensor(ids, device=device).long(), per_point, seed)
+            fits = 4 * len(x) * (config.width + per_point) < free_memory(device, ranks) // 2
+            tile = max(256, _TILE_VALUES[device.type] // config.width)
+            return module.predict(x, condition, draws, summing(ranks), tile, fits).to(x.device)

@@ -1,0 +1,63 @@
+"""What the training cases covered, and whether a new case lies within it."""
+
+from dataclasses import dataclass, field
+
+from adapters import Case, Conditions, InputError
+from surrogate.features.shape import resolution, typical_size
+
+# How far past its range a condition may lie before the case is refused: by the range's own width,
+# or by this share of its value if that is more.
+_NEAR = 0.05
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """The lowest and highest value of each condition, and each choice that was seen."""
+
+    ranges: dict[str, list[float]] = field(default_factory=dict)
+    choices: dict[str, list[str]] = field(default_factory=dict)
+
+    @staticmethod
+    def of(cases: list[Conditions]) -> "Coverage":
+        """Covers what every one of the cases states."""
+        ranges, choices = {}, {}
+        for name in cases[0].numbers:
+            values = [case.numbers[name] for case in cases if name in case.numbers]
+            if len(values) == len(cases):
+                ranges[name] = [min(values), max(values)]
+        for name in cases[0].words:
+            if all(name in case.words for case in cases):
+                choices[name] = sorted({case.words[name] for case in cases})
+        return Coverage(ranges, choices)
+
+    def varies(self, name: str) -> bool:
+        largest = {other: max(map(abs, pair)) for other, pair in self.ranges.items()}
+        low, high = self.ranges[name]
+        return high - low > resolution(name, largest)
+
+    def check(self, case: Case, conditions: Conditions, force: bool) -> list[str]:
+        """Warnings for a case near the training range. One beyond that is refused unless forced."""
+        near, far = list[str](), list[str]()
+        for name, seen in self.choices.items():
+            if (word := conditions.words.get(name, seen[0])) not in seen:
+                far.append(f"{name} is {word}, but was {' or '.join(seen)} in training")
+        for name, (low, high) in self.ranges.items():
+            value = conditions.numbers.get(name, low)
+            beyond = max(low - value, value - high)
+            if beyond <= 0 or beyond <= resolution(name, conditions.numbers):
+                continue
+            scale = typical_size(name, conditions.numbers)
+            trained = f"{low:.4g} to {high:.4g}" if self.varies(name) else f"always {low:.4g}"
+            message = f"{name} is {value:.4g}, but was {trained} in training"
+            (far if beyond > max(high - low, _NEAR * scale) else near).append(message)
+        if far and not force:
+            cause = (
+                f"the model does not cover this case: {_first_few(far)}; --force predicts anyway"
+            )
+            raise InputError(case.path, cause)
+        return [f"outside the training range: {_first_few(far + near)}"] if far or near else []
+
+
+def _first_few(messages: list[str]) -> str:
+    more = f"; and {len(messages) - 3} more" if len(messages) > 3 else ""
+    return "; ".join(messages[:3]) + more

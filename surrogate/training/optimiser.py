@@ -1,0 +1,88 @@
+"""The optimiser: Adam, run for each weight matrix in the eigenbasis of its gradients (SOAP).
+
+See Vyas et al., arXiv 2409.11321. Matrices of one shape are stacked, since at these sizes a step
+costs little more than its calls into torch.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+import torch
+from torch import Tensor
+
+_MOMENTUM, _SQUARES, _FACTORS = 0.95, 0.99, 0.99
+_REFRESH_EVERY = 20
+_SMALLEST_MATRIX = 4
+
+
+class Soap:
+    """Parameters and their gradients become views of the flat tensors `values` and `gradient`."""
+
+    def __init__(self, parameters: Iterable[Tensor]) -> None:
+        by_shape = defaultdict(list)
+        for parameter in parameters:
+            is_matrix = parameter.ndim == 2 and min(parameter.shape) >= _SMALLEST_MATRIX
+            by_shape[tuple(parameter.shape) if is_matrix else ()].append(parameter)
+        self.parameters = [parameter for group in by_shape.values() for parameter in group]
+        self.values = torch.cat([parameter.detach().flatten() for parameter in self.parameters])
+        self.momentum, self.squares = torch.zeros_like(self.values), torch.zeros_like(self.values)
+        self.steps = start = 0
+        self.stacks = []
+        for shape, group in by_shape.items():
+            first = start
+            for parameter in group:
+                parameter.data = self.values[start : start + parameter.numel()].view_as(parameter)
+                start += parameter.numel()
+            if shape:
+                self.stacks.append(_Stack(slice(first, start), (len(group), *shape), self.values))
+
+    def gradient(self, loss: Tensor) -> Tensor:
+        gradients = torch.autograd.grad(loss, self.parameters)
+        return torch.cat([gradient.flatten() for gradient in gradients])
+
+    @torch.no_grad()
+    def step(self, gradient: Tensor, rate: float) -> None:
+        self.steps += 1
+        self.momentum.lerp_(gradient, 1 - _MOMENTUM)
+        rotated, direction = gradient.clone(), self.momentum.clone()
+        for stack in self.stacks:
+            stack.observe(gradient)
+            if self.steps < _REFRESH_EVERY or self.steps % _REFRESH_EVERY == 0:
+                stack.refresh()
+            stack.rotate(rotated)
+            stack.rotate(direction)
+        self.squares.lerp_(rotated.square_(), 1 - _SQUARES)
+        direction /= (self.squares / (1 - _SQUARES**self.steps)).sqrt_().add_(1e-12)
+        # A fresh basis may turn momentum into a direction whose recorded squares are tiny.
+        direction.clamp_(-1, 1)
+        for stack in self.stacks:
+            stack.rotate(direction, back=True)
+        self.values.sub_(direction, alpha=rate / (1 - _MOMENTUM**self.steps))
+
+
+class _Stack:
+    """Matrices of one shape, with the covariance of their gradients' rows and columns."""
+
+    def __init__(self, span: slice, shape: tuple[int, ...], like: Tensor) -> None:
+        self.span, self.shape = span, shape
+        self.factors = [like.new_zeros(shape[0], size, size) for size in shape[1:]]
+        self.bases: list[Tensor] = []
+
+    def observe(self, gradient: Tensor) -> None:
+        own = gradient[self.span].view(self.shape)
+        for factor, side in zip(self.factors, (own, own.mT), strict=True):
+            factor.baddbmm_(side, side.mT, beta=_FACTORS, alpha=1 - _FACTORS)
+
+    def refresh(self) -> None:
+        self.bases = []
+        for factor in self.factors:
+            size = factor.diagonal(dim1=1, dim2=2).sum(1).view(-1, 1, 1) + 1e-30
+            ridge = 1e-7 * torch.eye(factor.shape[1], device=factor.device)
+            self.bases.append(torch.linalg.eigh(factor / size + ridge).eigenvectors)
+
+    def rotate(self, flat: Tensor, back: bool = False) -> None:
+        own, (rows, columns) = flat[self.span].view(self.shape), self.bases
+        if back:
+            torch.bmm(rows @ own, columns.mT, out=own)
+        else:
+            torch.bmm(rows.mT @ own, columns, out=own)
