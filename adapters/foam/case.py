@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import os
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 
@@ -102,16 +103,19 @@ class FoamCase(Case):
 
     def field_names(self, time: float | str | None = None) -> list[str]:
         found = self.find_time(time)
+        places = [(self.layout.partitions[0], found.name)]
         if found == 0 and (folder := self.template_folder):
-            return self.ranks.on_root(lambda: results.cell_fields(self.layout.whole, folder))
+            places.append((self.layout.whole, folder))
         return self.ranks.on_root(
-            lambda: results.cell_fields(self.layout.partitions[0], found.name)
+            lambda: sorted({name for place in places for name in results.cell_fields(*place)})
         )
 
     def open_field(self, name: str, time: float | str | None) -> list[tuple[Piece, Field]]:
         """The parsed file behind each of this rank's pieces."""
         found = self.find_time(time)
         folder = self.template_folder if found == 0 else None
+        if self.layout.partitions[0].find(found.name, name):
+            folder = None
         files = [
             self.layout.whole.open(folder, name) if folder else p.partition.open(found.name, name)
             for p in self.pieces
@@ -139,19 +143,24 @@ class FoamCase(Case):
             rows, cells, areas = piece.beside(patch)
             if patch.is_processor or not len(rows):
                 return values[cells]
-            usable = not predicted or conditions.is_prescribed(field.condition(patch), "value")
-            stored = field.stored_values(patch, rows) if usable else None
-            if stored is None:
-                return field.derived_values(patch, values[cells], unit_vectors(areas))
-            return stored
+            # A wall's stored velocity is its own motion, whatever condition computed it.
+            moving = patch.type == "wall" and field.item == "vector"
+            moving &= "lip" not in field.condition(patch).word("type")
+            if not predicted or moving or conditions.is_prescribed(field.condition(patch), "value"):
+                stored = field.stored_values(patch, rows)
+                if stored is not None:
+                    return stored
+            return field.derived_values(patch, values[cells], unit_vectors(areas))
 
         with self.ranks.together():
             fields = {piece.share: field for piece, field in self._remembered(name, time)}
-            return {
-                patch: _join([on(*part) for part in parts])
-                for patch, (kind, parts) in self._patch_parts.items()
-                if kind != "empty"
-            }
+            found = {}
+            for patch, (kind, parts) in self._patch_parts.items():
+                # A patch whose entry is missing or cannot be evaluated goes without this field.
+                with suppress(InputError):
+                    if kind != "empty":
+                        found[patch] = _join([on(*part) for part in parts])
+            return found
 
     def solved_time(self) -> Time:
         return self.ranks.on_root(lambda: results.latest_results(self.layout))

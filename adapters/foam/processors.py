@@ -8,8 +8,8 @@ from adapters.foam.pieces import unit_vectors
 from adapters.shares import shares_of_partition
 from openfoam_io import Patch
 
-# By partition and patch name: the patch's type and its values.
-PatchValues = dict[int, dict[str, tuple[str, np.ndarray]]]
+# By partition, then by patch.
+PatchValues = dict[int, dict[Patch, np.ndarray]]
 
 
 def processor_values(case: FoamCase, values: np.ndarray) -> PatchValues:
@@ -40,11 +40,12 @@ def whole_patches(
     outgoing: list[list] = [[] for _ in range(ranks.size)]
     for partition, patch, rows, values in parts:
         first = shares_of_partition(partition, ranks.size, case.partitions)[0]
-        outgoing[first.rank].append((partition, patch.name, patch.type, patch.size, rows, values))
+        outgoing[first.rank].append((partition, patch.name, rows, values))
     found: PatchValues = {piece.share.partition: {} for piece in case.pieces}
-    for partition, name, kind, size, rows, values in ranks.exchange(outgoing):
-        whole = found[partition].setdefault(name, (kind, np.empty((size, *values.shape[1:]))))
-        whole[1][rows] = values
+    patches = {(p.share.partition, own.name): own for p in case.pieces for own in p.mesh.patches}
+    for partition, name, rows, values in ranks.exchange(outgoing):
+        patch = patches[partition, name]
+        found[partition].setdefault(patch, np.empty((patch.size, *values.shape[1:])))[rows] = values
     return found
 
 

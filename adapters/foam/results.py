@@ -31,7 +31,9 @@ def template_folder(layout: Layout) -> str | None:
     if any(flow_fields(layout, time) for time in layout.times if time == 0):
         return None
     folders = (*TEMPLATE_FOLDERS, *["0"] * layout.decomposed)
-    return next((folder for folder in folders if cell_fields(layout.whole, folder)), None)
+    return next(
+        (folder for folder in folders if set(cell_fields(layout.whole, folder)) - MESH_FIELDS), None
+    )
 
 
 def flow_fields(layout: Layout, time: Time) -> list[str]:

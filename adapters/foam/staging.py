@@ -9,12 +9,14 @@ from pathlib import Path
 import numpy as np
 
 from adapters.foam.case import FoamCase
+from adapters.foam.conditions import is_prescribed
 from adapters.foam.pieces import Piece
 from adapters.foam.processors import processor_values, whole_patches
 from adapters.foam.results import PREDICTED_MARK
 from adapters.shares import shares_of_partition
-from openfoam_io import Field, InputError, MeshFiles, Partition, Time
+from openfoam_io import Field, InputError, MeshFiles, Partition, Patch, Time
 from openfoam_io.fields import writer
+from openfoam_io.fields.editing import around_new_values
 from openfoam_io.layout import Store
 from openfoam_io.syntax.files import COLLATED
 from openfoam_io.syntax.includes import CONSTRAINT_TYPES
@@ -45,8 +47,11 @@ class Staging:
     def __post_init__(self) -> None:
         self.files: dict[str, Path | None] = {}
 
-    def add_field(self, name: str, values: np.ndarray) -> None:
-        """The user's own file with new cell values."""
+    def add_field(self, name: str, values: np.ndarray, openings: bool = False) -> None:
+        """The user's own file with new cell values.
+
+        With `openings`, outlets and the like take them on too, as the solver would see to itself.
+        """
         fields = self._open(name)
         first = fields[0][1]
         if writer.item_of(values) != first.item:
@@ -54,10 +59,11 @@ class Staging:
             raise InputError(first.file.path, cause)
         values = values - first.reference_level
         processors = processor_values(self.case, values)
+        opened = whole_patches(self.case, _on_openings(fields, values) if openings else [])
 
         def around(piece: Piece, field: Field) -> tuple[bytes, bytes]:
-            own = processors[piece.share.partition]
-            return writer.around_new_values(field, piece.mesh.partition_size, own)
+            own = processors[piece.share.partition] | opened[piece.share.partition]
+            return around_new_values(field, piece.mesh.partition_size, own)
 
         self._add(name, name, fields, [values[piece.rows] for piece, _ in fields], around)
 
@@ -75,7 +81,7 @@ class Staging:
             patches = {
                 patch.name: (
                     patch.type if patch.type in CONSTRAINT_TYPES else "calculated",
-                    own[patch.name][1] if patch.name in own else None,
+                    own.get(patch),
                 )
                 for patch in piece.mesh.patches
             }
@@ -152,6 +158,20 @@ class Staging:
             blocks.append((final, store.block, staged, field.encoding))
         everywhere = [block for own in ranks.gather_all(blocks) for block in own]
         self.files |= ranks.on_root(lambda: _collate(name, everywhere))
+
+
+def _on_openings(
+    fields: list[tuple[Piece, Field]], values: np.ndarray
+) -> list[tuple[int, Patch, np.ndarray, np.ndarray]]:
+    """The adjacent cells' values, for each open patch that stores a value which nobody set."""
+    parts = []
+    for piece, field in fields:
+        for patch in (p for p in piece.mesh.patches if p.type in ("patch", "cyclicAMI")):
+            condition = field.condition(patch)
+            if "value" in condition and not is_prescribed(condition, "value"):
+                rows, cells, _ = piece.beside(patch)
+                parts.append((piece.share.partition, patch, rows, values[cells]))
+    return parts
 
 
 def _collate(name: str, blocks: list[tuple[str, int | None, Path, Encoding]]) -> dict[str, Path]:

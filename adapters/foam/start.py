@@ -63,7 +63,7 @@ def write_fields(case: FoamCase, fields: dict[str, np.ndarray], chosen: Time | N
         staging = Staging(case, time, time, case.path / BACKUP / "staging")
         ranks.on_root(lambda: staging.folder.mkdir(parents=True))
         for name, values in fields.items():
-            staging.add_field(name, values)
+            staging.add_field(name, values, openings=chosen is not None)
         names, files = list(fields), staging.files
         if "U" in fields and (fluxes := conservative_flux(case, fields["U"], time)) is not None:
             staging.add_flux(fluxes)

@@ -15,11 +15,12 @@ from adapters.opening import case_name
 from adapters.ranks import Ranks
 from adapters.shares import cell_numbers, shares_of_rank
 from adapters.vtk import outside, reading
-from adapters.vtk.grid import Grid, from_vtk_order
+from adapters.vtk.grid import POLYHEDRON, Grid, from_vtk_order
 from adapters.vtk.sources import regions_only, time_steps
 from adapters.vtk.step import PREDICTED
 from openfoam_io import Faces, InputError, Time
 from openfoam_io.fields.field import MESH_FIELDS
+from openfoam_io.mesh.geometry import cell_geometry
 
 _ID_ARRAYS = ("cell_id", "cellID", "GlobalCellIds", "GlobalIds")
 _CLOCKS = ("TimeValue", "TIME", "Time", "time", "CYCLE", "TimeStep", "TimeIndex")
@@ -58,6 +59,8 @@ class MeshCase(Case):
         self._latest_read = self.mesh_time, self._pieces
         self.centres = _join([p.cell_centers(vertex=False).points for p in self._pieces], (3,))
         self.volumes = _join([_sizes(piece) for piece in self._pieces], ())
+        if any(POLYHEDRON in piece.celltypes for piece in self._pieces):
+            self._measure_polyhedra()
         if self.cell_count == 0:
             raise InputError(self.path, "has no cells")
         named = next((n for n in _ID_ARRAYS if all(n in p.cell_data for p in self._pieces)), None)
@@ -189,12 +192,12 @@ class MeshCase(Case):
 
     def _read(self, time: Time) -> list[Any]:
         """This rank's share of the pieces. One that ranks share is read by each and cut."""
-        files, pieces = self._files[time], []
+        files, pieces, step = self._files[time], [], self.times.index(time)
         for share in shares_of_rank(self.ranks.rank, self.ranks.size, len(files)):
             path = files[share.partition]
             is_file = isinstance(self.source, str | os.PathLike)
             grid = reading.own_cells(
-                reading.read_mesh(path, time) if is_file else self.source, path
+                reading.read_mesh(path, step) if is_file else self.source, path
             )
             if cells := share.of(grid.n_cells):
                 pieces.append(grid if share.is_whole else reading.some_cells(grid, np.array(cells)))
@@ -206,6 +209,17 @@ class MeshCase(Case):
         starts = np.cumsum([0, *(piece.n_cells for piece in self._pieces)])
         cells = (own + start for (_, own), start in zip(parts, starts, strict=False))
         return Faces.join([faces for faces, _ in parts]), np.concatenate([np.empty(0, int), *cells])
+
+    def _measure_polyhedra(self) -> None:
+        """From their faces, since VTK's own measure is too large for concave ones."""
+        grid = self.grid
+        cells = np.repeat(np.arange(len(grid.types), dtype=np.int32), grid.face_counts)
+        centres, volumes = cell_geometry(*grid.faces.geometry, cells, cells[:0], len(grid.types))
+        # Other programs' faces need not point outwards, and then they do not close.
+        gap = np.zeros_like(centres)
+        np.add.at(gap, cells, grid.faces.geometry[1])
+        closed = np.linalg.norm(gap, axis=1) < 1e-6 * np.abs(volumes) ** (2 / 3)
+        self.centres[closed], self.volumes[closed] = centres[closed], np.abs(volumes[closed])
 
     def _find_flat_axis(self) -> int | None:
         """An axis along which the mesh has no extent, or is one cell thick."""

@@ -32,7 +32,6 @@ class HdfSeries:
         self.path, self.ranks = path, ranks
         self.draft = path.with_name(f".{path.name}.{ranks.on_root(lambda: secrets.token_hex(4))}")
         self.mesh: Case | None = None
-        self.parts = 0
         self.mesh_offsets: dict[str, int] = {}
         self.steps: list[dict[str, int]] = []
         self.cell_counts: list[int] = []
@@ -41,23 +40,24 @@ class HdfSeries:
 
     def add(self, step: Step) -> None:
         ranks, case = self.ranks, step.case
-        filled = np.flatnonzero(ranks.gather_all(len(case.cell_ids)))
         lengths = ranks.on_root(self._lengths)
         is_new_mesh = case is not self.mesh
         if is_new_mesh:
             tables = _OFFSETS | _POLYHEDRON_OFFSETS
             self.mesh_offsets = {table: lengths.get(name, 0) for table, name in tables.items()}
-            self.mesh, self.parts = case, len(filled)
+            self.mesh = case
         arrays = {f"CellData/{name.replace('/', '_')}": a for name, a in step.cell_arrays.items()}
         offsets = {name.replace("/", "Offsets/"): lengths.get(name, 0) for name in arrays}
         if not is_new_mesh:
             del arrays["CellData/cell_id"]
             offsets["CellDataOffsets/cell_id"] = self.steps[-1]["CellDataOffsets/cell_id"]
-        for rank in filled:
+        else:
+            arrays |= _mesh_arrays(case.grid, ranks)
+        for rank in range(ranks.size):
             if rank == ranks.rank:
-                self._append(arrays | (_mesh_arrays(case.grid) if is_new_mesh else {}))
+                self._append(arrays)
             ranks.barrier()
-        self.steps.append({"NumberOfParts": self.parts, **self.mesh_offsets, **offsets})
+        self.steps.append({"NumberOfParts": 1, **self.mesh_offsets, **offsets})
         self.cell_counts.append(case.cell_count)
         self.times.append(float(step.time))
         self.constants.append(step.conditions)
@@ -122,9 +122,10 @@ class HdfSeries:
         self.draft.replace(self.path)
 
 
-def _mesh_arrays(grid: Grid) -> dict[str, np.ndarray]:
+def _mesh_arrays(grid: Grid, ranks: Ranks) -> dict[str, np.ndarray]:
+    """Collective: this rank's stretch of the arrays of one grid that holds all ranks' cells."""
     cells, faces = grid.cells, grid.faces
-    counts = {
+    own = {
         "NumberOfPoints": len(grid.points),
         "NumberOfCells": len(cells),
         "NumberOfConnectivityIds": len(cells.vertices),
@@ -132,14 +133,17 @@ def _mesh_arrays(grid: Grid) -> dict[str, np.ndarray]:
         "NumberOfPolyhedronToFaceIds": len(faces),
         "NumberOfFaceConnectivityIds": len(faces.vertices),
     }
+    counts = np.array(ranks.gather_all(list(own.values())), np.int64)
+    points, _, cell_ids, face_count, _, face_ids = counts[: ranks.rank].sum(axis=0)
+    # Only the first rank writes the leading zero of a list of offsets.
+    first = int(not ranks.is_root)
     labels = {
-        **{name: [count] for name, count in counts.items()},
-        "Connectivity": cells.vertices,
-        "Offsets": cells.offsets,
-        "FaceConnectivity": faces.vertices,
-        "FaceOffsets": faces.offsets,
-        "PolyhedronToFaces": np.arange(len(faces)),
-        "PolyhedronOffsets": np.r_[0, np.cumsum(grid.face_counts)],
+        **{name: counts[:, column].sum(keepdims=True)[first:] for column, name in enumerate(own)},
+        "Connectivity": cells.vertices + points,
+        "Offsets": cells.offsets[first:] + cell_ids,
+        "FaceConnectivity": faces.vertices + points,
+        "FaceOffsets": faces.offsets[first:] + face_ids,
+        "PolyhedronToFaces": np.arange(len(faces)) + face_count,
+        "PolyhedronOffsets": np.r_[0, np.cumsum(grid.face_counts)][first:] + face_count,
     }
-    arrays = {name: np.asarray(values, np.int64) for name, values in labels.items()}
-    return arrays | {"Points": grid.points, "Types": grid.types}
+    return labels | {"Points": grid.points, "Types": grid.types}

@@ -66,7 +66,11 @@ class PvdSeries:
         numbers = sorted({number for number, *_ in arrived})
         for number in numbers:
             faces, parts = zip(*(rest for other, *rest in arrived if other == number), strict=True)
-            arrays = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+            arrays = {
+                name: np.concatenate([part[name] for part in parts])
+                for name in parts[0]
+                if all(name in part for part in parts)
+            }
             xml.write_surface(folder / f"patch_{number}.vtp", Faces.join(list(faces)), arrays)
         written = sorted(number for own in ranks.gather_all(numbers) for number in own)
         if ranks.is_root:

@@ -19,7 +19,7 @@ _VTK_SUFFIXES = (".vtu", ".vtp", ".vti", ".vtr", ".vts", ".vtk", ".pvti", ".pvtr
 _DUPLICATE_OR_HIDDEN = 1 | 32
 
 
-def read_mesh(path: Path, time: float) -> Any:
+def read_mesh(path: Path, step: int = 0) -> Any:
     if not path.is_file():
         raise InputError(path, "the file is missing")
     with _complaints_as_errors(path):
@@ -28,8 +28,8 @@ def read_mesh(path: Path, time: float) -> Any:
 
             return pyvista.from_meshio(meshio.read(path))
         reader = pyvista.get_reader(path, force_ext=path.suffix.lower())
-        if path.suffix.lower() in HDF_SUFFIXES and reader.reader.GetNumberOfSteps() > 1:
-            reader.set_active_time_value(time)
+        if path.suffix.lower() in HDF_SUFFIXES:
+            reader.reader.SetStep(step)
         return reader.read()
 
 

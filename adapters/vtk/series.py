@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Protocol
 
@@ -55,7 +55,8 @@ def convert(
             for name in case.field_names(time):
                 step.add(name, case.field(name, time), time, predicted=False)
             # With these, the output can stand in for the case in training.
-            step.conditions |= case.conditions(list(step.fields), time).numbers
+            with suppress(InputError):
+                step.conditions |= case.conditions(list(step.fields), time).numbers
             series.add(step)
             progress(f"time {time}: {', '.join(step.fields)}")
     return list(times)

@@ -1,12 +1,11 @@
-"""Writing fields: new files, and new values inside a user's own file."""
+"""Writing lists and new field files."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from openfoam_io.fields.field import Field, field_class
+from openfoam_io.fields.field import field_class
 from openfoam_io.fields.units import Dimensions, format_dimensions
-from openfoam_io.syntax.dictionary import Entry
 from openfoam_io.syntax.lists import COMPONENTS
 from openfoam_io.syntax.scanner import Encoding, encode
 
@@ -73,7 +72,10 @@ def around_new_field(
     # openfoam.com marks a flux, whose sign follows the face; openfoam.org ignores the entry.
     oriented = "oriented        oriented;\n" * (location == "surface" and item == "scalar")
     entries = f"dimensions      {format_dimensions(dimensions)};\n{oriented}\n"
-    conditions = (_condition(patch, *entry, item, encoding) for patch, entry in patches.items())
+    conditions = (
+        condition_text(patch, type_entry(kind), values, item, encoding)
+        for patch, (kind, values) in patches.items()
+    )
     boundary = b"".join(b"    " + condition + b"\n" for condition in conditions)
     head = f"{entries}internalField   nonuniform List<{item}> ".encode() + opening
     return header(
@@ -81,76 +83,15 @@ def around_new_field(
     ) + head, closing + b";\n\nboundaryField\n{\n" + boundary + b"}\n"
 
 
-def around_new_values(
-    field: Field, size: int, processors: dict[str, tuple[str, np.ndarray]]
-) -> tuple[bytes, bytes]:
-    """The text before and after the rows of a new internal field of `size` cells.
-
-    All else in the file stays as the user wrote it, but for `$internalField`, which must go on
-    meaning the old value, and for the processor patches given with their types and new values.
-    """
-    data, path = field.file.data, field.file.path
-    internal = field.entries.entries[field.internal_key]
-    opening, closing = list_brackets(size, field.encoding)
-    opening = f"nonuniform List<{field.item}> ".encode() + opening
-    uses = [reference for reference in field.references if reference.entry is internal]
-
-    def in_this_file(entry: Entry | None) -> bool:
-        return entry is not None and entry.path == path and entry.span is not None
-
-    # None marks the place of the new rows.
-    edits: list[tuple[slice, bytes | None]] = []
-    end = slice(len(data), len(data))
-    if processors:
-        boundary = field.entries.entries["boundaryField"]
-        existing = field.entries.section("boundaryField").entries
-        added = b""
-        for name, (kind, values) in processors.items():
-            text = _condition(name, kind, values, field.item, field.encoding)
-            if in_this_file(entry := existing.get(name)) and entry and entry.span:
-                edits.append((entry.span, text))
-            else:
-                added += b"    " + text + b"\n"
-        # A repeated dictionary is merged into the first, wherever that one came from.
-        if (
-            added
-            and in_this_file(boundary)
-            and (span := boundary.span)
-            and data[span.stop - 1] == ord("}")
-        ):
-            edits.append((slice(span.stop - 1, span.stop - 1), added))
-        elif added:
-            edits.append((end, b"\nboundaryField\n{\n" + added + b"}\n"))
-
-    replaceable = all(use.path == path and use.span for use in uses)
-    if replaceable and in_this_file(internal) and internal.value_span:
-        original = bytes(data[internal.value_span])
-        replaced = [span for span, _ in edits]
-        for span in (use.span for use in uses if use.span):
-            if not any(other.start <= span.start < other.stop for other in replaced):
-                edits.append((span, original))
-        edits.append((internal.value_span, None))
-    else:
-        # An included file needs the old value, so that stays, and a later entry overrides it.
-        note = "\n// This overrides the entry above, which included files refer to.\n"
-        opening = f"{note}{field.internal_key}   ".encode() + opening
-        closing += b";\n"
-        edits.append((end, None))
-
-    halves: list[list[bytes | memoryview]] = [[]]
-    position = 0
-    for span, replacement in sorted(edits, key=lambda edit: edit[0].start):
-        halves[-1] += [data[position : span.start], opening if replacement is None else replacement]
-        if replacement is None:
-            halves.append([closing])
-        position = span.stop
-    return b"".join(halves[0]), b"".join([*halves[1], data[position:]])
-
-
-def _condition(
-    patch: str, kind: str, values: np.ndarray | None, item: str, encoding: Encoding
+def condition_text(
+    patch: str, entries: bytes, values: np.ndarray | None, item: str, encoding: Encoding
 ) -> bytes:
-    text = encode(f"{patch}\n    {{\n        type            {kind};\n")
+    """A patch's dictionary: the given entries, and then its values if it has any."""
+    text = encode(f"{patch}\n    {{\n        ") + entries + b"\n"
     if values is not None:
         text += b"        value           " + nonuniform(values, item, encoding) + b";\n"
     return text + b"    }"
+
+
+def type_entry(kind: str) -> bytes:
+    return encode(f"type            {kind};")

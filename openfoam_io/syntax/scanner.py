@@ -24,7 +24,7 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _WORD_TAIL = re.compile(rb'[^\s"/;{}]{0,1024}')
-_PAIRS = {b"{": re.compile(rb"[{}]"), b"(": re.compile(rb"[()]")}
+_PAIRS = {b"{": re.compile(rb"#\{.*?#\}|[{}]", re.DOTALL), b"(": re.compile(rb"[()]")}
 _NEWLINE = ord("\n")
 
 
@@ -115,7 +115,7 @@ class Scanner:
         self.expect(opening.decode())
         start, depth = self.position, 1
         for match in _PAIRS[opening].finditer(self.data, start):
-            depth += 1 if match.group() == opening else -1
+            depth += 1 if match.group() == opening else -1 if len(match.group()) == 1 else 0
             if depth == 0:
                 self.position = match.end()
                 return decode(self.data[start : match.start()])

@@ -8,15 +8,15 @@ from surrogate.devices import summing
 from surrogate.networks.noise import keyed_noise
 from surrogate.networks.transolver import Transolver
 
-CASES_PER_STEP = 4
-CELLS_PER_CASE = 512
+# Many cases of few cells each halve the error of the same cells from few cases.
+CASES_PER_STEP = 16
+CELLS_PER_CASE = 64
 # Cells are picked from this many times more, with odds that follow their recent error. The few
 # cells at corners and boundaries are the hardest to learn, and they disturb the solver the most.
 _CANDIDATES = 8
-EVEN_ODDS = 0.1
-POWER = 1
+_EVEN_ODDS = 0.1
 # The loss is the absolute error, rounded off below this share of a field's standard deviation.
-_ROUNDING = 0.003
+_ROUNDING = 0.001
 
 
 class Batches:
@@ -55,7 +55,7 @@ class Batches:
         shape = (len(cases), _CANDIDATES * self.cells)
         draws = torch.randint(2**40, shape, generator=self.cell_draws)
         rows = self.starts[cases, None] + draws % self.sizes[cases, None].clamp(min=1)
-        odds = self.difficulty[rows] + EVEN_ODDS
+        odds = self.difficulty[rows] + _EVEN_ODDS
         picked = torch.multinomial(odds, self.cells, replacement=True, generator=self.cell_draws)
         rows, config, device = rows.gather(1, picked), network.config, self.x.device
         # Slice tokens must be means over the mesh, however the cells were picked.
@@ -70,5 +70,5 @@ class Batches:
         y = network(self.x[rows], None, noise, summing(self.ranks), weights.to(device))
         errors = torch.sqrt((y - self.y[rows]).square() + _ROUNDING**2).mean(2)
         seen = errors.detach().cpu()
-        self.difficulty[rows] = (self.difficulty[rows] + (seen / seen.mean()) ** POWER) / 2
+        self.difficulty[rows] = (self.difficulty[rows] + seen / seen.mean()) / 2
         return (errors * shares.to(device)).mean()

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 import torch
 from torch import Tensor
 
-_MOMENTUM, _SQUARES, _FACTORS = 0.95, 0.99, 0.99
+_MOMENTUM, _SQUARES, _FACTORS = 0.98, 0.99, 0.99
 _REFRESH_EVERY = 20
 _SMALLEST_MATRIX = 4
 

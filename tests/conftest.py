@@ -1,0 +1,83 @@
+import shutil
+import subprocess
+import sys
+
+import pytest
+from hypothesis import settings
+from support import MPIEXEC, ROOT, copy_step, foam, write_foam
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--no-skips", action="store_true", help="fail tests that lack OpenFOAM, MPI or ParaView"
+    )
+
+
+def require(request, found, what):
+    if not found:
+        (pytest.fail if request.config.getoption("--no-skips") else pytest.skip)(f"needs {what}")
+
+
+@pytest.fixture(scope="session")
+def openfoam(request):
+    require(request, shutil.which("simpleFoam"), "OpenFOAM")
+
+
+@pytest.fixture(scope="session")
+def mpi(request):
+    loads = subprocess.run([sys.executable, "-c", "from mpi4py import MPI"], timeout=60)
+    require(request, MPIEXEC and loads.returncode == 0, "MPI")
+
+
+@pytest.fixture(scope="session")
+def pvpython(request):
+    require(request, shutil.which("pvpython"), "ParaView's pvpython")
+    return shutil.which("pvpython")
+
+
+@pytest.fixture(scope="session")
+def shared_cases():
+    folder = ROOT.parent / "shared" / "cases"
+    if not folder.is_dir():
+        pytest.skip("other people's files, which are not part of the project, are not in ../shared")
+    return folder
+
+
+@pytest.fixture
+def step(tmp_path):
+    return copy_step(tmp_path / "step")
+
+
+@pytest.fixture
+def solved_step(tmp_path):
+    return copy_step(tmp_path / "solved", solved=True)
+
+
+@pytest.fixture(scope="session")
+def family(openfoam, tmp_path_factory):
+    """Nine solved cases, made by the example's own script."""
+    folder = tmp_path_factory.mktemp("family")
+    script = ROOT / "examples" / "step" / "make_cases.py"
+    subprocess.run(
+        [sys.executable, script, folder, "-n", "9", "--seed", "5"], check=True, timeout=600
+    )
+    return sorted(folder.iterdir())
+
+
+@pytest.fixture(scope="session")
+def snappy(openfoam, tmp_path_factory):
+    """A sphere cut into a box: refined, snapped and layered, so with all kinds of polyhedra."""
+    case = tmp_path_factory.mktemp("snappy") / "sphere"
+    shutil.copytree(ROOT / "examples" / "step" / "template" / "system", case / "system")
+    for name in ("blockMeshDict", "snappyHexMeshDict"):
+        write_foam(
+            case / "system" / name, "dictionary", (ROOT / "tests/data/sphere" / name).read_text()
+        )
+    foam(case, "blockMesh")
+    foam(case, "snappyHexMesh", "-overwrite")
+    (case / "0").mkdir(exist_ok=True)
+    foam(case, "postProcess", "-funcs", "(writeCellCentres writeCellVolumes)")
+    return case

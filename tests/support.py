@@ -1,0 +1,137 @@
+"""What the tests share: running programs with a time-out, and making small cases."""
+
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+import surrogate
+from openfoam_io.fields.writer import header
+from openfoam_io.syntax.scanner import Encoding
+
+ROOT = Path(__file__).parent.parent
+DATA = ROOT / "tests" / "data"
+DEMO = Path(surrogate.__file__).parent / "demo_data"
+MODEL = DEMO / "step.model"
+FIELDS = ["U", "epsilon", "k", "nut", "p"]
+MPIEXEC = shutil.which("mpiexec", path=Path(sys.executable).parent) or shutil.which("mpiexec")
+
+
+def run(*command, cwd=None, check=True, timeout=300, env=None):
+    done = subprocess.run(
+        list(map(str, command)),
+        cwd=cwd,
+        capture_output=True,
+        text=True,
+        errors="replace",
+        timeout=timeout,
+        stdin=subprocess.DEVNULL,
+        env={**os.environ, **(env or {})},
+    )
+    assert done.returncode == 0 or not check, done.stdout[-3000:] + done.stderr[-3000:]
+    return done
+
+
+def python(*arguments, ranks=1, **options):
+    launcher = [MPIEXEC, "-n", ranks] if ranks > 1 else []
+    return run(*launcher, sys.executable, *arguments, **options)
+
+
+def program(name, *arguments, **options):
+    """Run a script of tests/programs and return the JSON that it prints."""
+    return json.loads(python(ROOT / "tests" / "programs" / name, *arguments, **options).stdout)
+
+
+def cli(*arguments, **options):
+    return python("-m", "surrogate", *arguments, **options)
+
+
+def cli_json(*arguments, **options):
+    return json.loads(cli(*arguments, "--json", **options).stdout)
+
+
+def foam(case, *command, ranks=0):
+    """Run an OpenFOAM program, with OpenFOAM's own mpirun if `ranks` is given."""
+    if ranks:
+        beside = shutil.which("mpirun", path=Path(shutil.which(command[0])).parent)
+        command = (beside or "mpirun", "-np", ranks, *command, "-parallel")
+    return run(*command, cwd=case).stdout
+
+
+def iterations(log):
+    assert "solution converged" in log, log[-2000:]
+    return log.count("\nTime = ")
+
+
+def append(path, text):
+    """Later entries of a dictionary override earlier ones."""
+    path.write_bytes(path.read_bytes() + f"\n{text}\n".encode())
+
+
+def write_foam(path, kind, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(header(kind, path.name, Encoding()) + text.encode())
+    return path
+
+
+def copy_step(folder, solved=False):
+    """The demo's case, which was not among its model's training cases."""
+    shutil.copytree(DEMO / "step", folder)
+    if not solved:
+        for time in folder.glob("[1-9]*"):
+            shutil.rmtree(time)
+    return folder
+
+
+def decompose(case, parts, *options, method="simple", split=None):
+    text = (
+        f"numberOfSubdomains {parts}; method {method}; coeffs {{ n {split or f'({parts} 1 1)'}; }}"
+    )
+    write_foam(case / "system" / "decomposeParDict", "dictionary", text)
+    foam(case, "decomposePar", "-force", *options)
+    return case
+
+
+def snapshot(folder):
+    """Every file, link and folder, so that a test can tell that nothing changed."""
+    return {
+        str(path.relative_to(folder)): os.readlink(path)
+        if path.is_symlink()
+        else path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest()
+        for path in folder.rglob("*")
+    }
+
+
+def relative_error(found, expected):
+    return np.linalg.norm(np.asarray(found) - expected) / np.linalg.norm(expected)
+
+
+def read_cells(path, time=None):
+    """The cell arrays and the grid that VTK reads from our output, in the order of `cell_id`."""
+    import pyvista
+
+    reader = pyvista.get_reader(path)
+    if time is not None and path.suffix == ".vtkhdf":
+        with h5py.File(path) as file:
+            reader.reader.SetStep(list(file["VTKHDF/Steps/Values"]).index(time))
+    elif time is not None:
+        reader.set_active_time_value(time)
+    grid = reader.read()
+    grid = grid[0] if isinstance(grid, pyvista.MultiBlock) else grid
+    order = np.argsort(grid.cell_data["cell_id"])
+    return {name: np.array(grid.cell_data[name])[order] for name in grid.cell_data}, grid
+
+
+def one_error(done):
+    """The single message of a command that failed."""
+    assert done.returncode != 0
+    assert "Traceback" not in done.stderr, done.stderr
+    messages = [line for line in done.stderr.splitlines() if "error" in line.lower()]
+    assert len(messages) == 1, done.stderr
+    return messages[0]

@@ -1,0 +1,170 @@
+import meshio
+import numpy as np
+import pytest
+import pyvista
+from support import FIELDS, cli, cli_json, foam, one_error, read_cells, relative_error
+from test_opening import on_ranks
+
+import adapters
+import surrogate
+from adapters import InputError
+from adapters.table import conditions_from_table
+
+
+def box(gain=1.0):
+    image = pyvista.ImageData(dimensions=(7, 6, 5), spacing=(0.5, 0.2, 0.25))
+    image.cell_data["T"] = gain * image.cell_centers().points[:, 0]
+    image.point_data["V3"] = gain * image.points
+    return image
+
+
+@pytest.mark.parametrize("suffix", [".vtu", ".vtk", ".vti", ".vtm", ".vtkhdf", ".xdmf", "memory"])
+def test_formats(tmp_path, suffix):
+    source, grid = tmp_path / f"box{suffix}", box().cast_to_unstructured_grid()
+    if suffix == "memory":
+        source = grid
+    elif suffix == ".xdmf":
+        meshio.write(source, pyvista.to_meshio(grid))
+    else:
+        halves = [grid.extract_cells(rows) for rows in np.split(np.arange(120), 2)]
+        {".vti": box(), ".vtm": pyvista.MultiBlock(halves)}.get(suffix, grid).save(source)
+    case = adapters.open_case(source)
+    info = case.info()
+    assert (info["cells"], info["fields"]) == (120, ["T", "V3"])
+    assert info["volume"] == pytest.approx(3)
+    assert info["patches"]["boundary"]["faces"] == 2 * (30 + 24 + 20)
+    assert np.allclose(case.field("T"), case.centres[:, 0])
+    assert np.allclose(case.field("V3"), case.centres)
+
+
+@pytest.mark.parametrize("ranks", [1, 2, 3])
+def test_pieces_go_to_ranks_and_ghosts_count_once(mpi, tmp_path, ranks):
+    grid = box().cast_to_unstructured_grid()
+    grid["cell_id"] = np.arange(120)
+    grid.save(tmp_path / "whole.vtu")
+    for number, (rows, own) in enumerate(
+        [(range(90), range(60)), (range(30, 120), range(60, 120))]
+    ):
+        piece = grid.extract_cells(rows)
+        piece.cell_data["vtkGhostType"] = np.isin(rows, own, invert=True).astype(np.uint8)
+        piece.save(tmp_path / f"{number}.vtu")
+    pieces = '<Piece Source="0.vtu"/><Piece Source="1.vtu"/>'
+    (tmp_path / "box.pvtu").write_text(
+        f"<VTKFile><PUnstructuredGrid>{pieces}</PUnstructuredGrid></VTKFile>"
+    )
+    (whole,) = on_ranks(1, tmp_path, "-", tmp_path / "whole.vtu")[1]
+    counts, found = on_ranks(ranks, tmp_path, "-", tmp_path / "box.pvtu", tmp_path / "whole.vtu")
+    assert counts == [[120 // ranks] * ranks] * 2
+    assert whole["wall_distance"].min() == pytest.approx(0.1)
+    for arrays in found:
+        assert all(np.allclose(arrays[name], values) for name, values in whole.items())
+
+
+def test_a_flat_mesh_has_walls_and_corners_at_its_rim():
+    from surrogate.features.cells import cell_features
+
+    plane = pyvista.ImageData(dimensions=(9, 9, 1), origin=(-4, -4, 0))
+    x, y, _ = plane.cell_centers().points.T
+    case = adapters.open_case(plane.extract_cells((x < 0) | (y < 0)))
+    features = cell_features(case)
+    assert case.flat_axis == 2
+    assert features["wall_distance"].min() == pytest.approx(0.5)
+    assert np.allclose(features["edge_distance"], np.linalg.norm(case.centres, axis=1))
+
+
+def test_foam_to_vtk_series(openfoam, solved_step):
+    foam(solved_step, "foamToVTK")
+    source, case = (
+        adapters.open_case(solved_step),
+        adapters.open_case(next(solved_step.glob("VTK/*.series"))),
+    )
+    assert (case.name, case.times, case.flat_axis) == ("solved", source.times, 2)
+    assert case.solved_fields(case.solved_time()) == FIELDS
+    assert relative_error(case.field("U"), source.field("U")) < 1e-6
+
+
+def test_other_peoples_vtk_files(shared_cases, tmp_path):
+    files = sorted((shared_cases / "vtk").glob("*.vt?"))
+    assert files
+    for path in files:
+        case = adapters.open_case(path)
+        adapters.convert(case, tmp_path / "out.pvd")
+        grid, original = read_cells(tmp_path / "out.pvd")[1], pyvista.read(path)
+        assert case.cell_count == grid.n_cells == original.n_cells
+        assert grid.volume == pytest.approx(original.volume)
+
+
+@pytest.mark.parametrize("suffix", [".vtu", ".vtk", ".vtkhdf"])
+def test_a_cut_off_file_is_refused(tmp_path, suffix):
+    box().cast_to_unstructured_grid().save(path := tmp_path / f"box{suffix}")
+    path.write_bytes(path.read_bytes()[:-400])
+    assert f"{path}: is cut off" in one_error(cli("info", path, check=False))
+
+
+def test_surfaces_with_conditions_from_a_table_field_data_or_an_option(tmp_path):
+    def sphere(name, gain):
+        surface = pyvista.Sphere(theta_resolution=12, phi_resolution=12)
+        surface.point_data["p"] = gain * (2 + surface.points[:, 0])
+        surface.save(tmp_path / f"{name}.vtp")
+        return surface
+
+    gains = [1, 1.5, 2, 2.5, 3, 3.5, 4]
+    for number, gain in enumerate(gains):
+        sphere(f"s{number}", gain)
+    rows = "".join(
+        f"s{number};{str(gain).replace('.', ',')}\r\n" for number, gain in enumerate(gains)
+    )
+    (tmp_path / "table.csv").write_text(f"\ufeffCase;gain\r\n{rows};\r\n")
+    files = sorted(tmp_path.glob("*.vtp"))
+    model = tmp_path / "m.model"
+    surrogate.train(
+        files, conditions=conditions_from_table(tmp_path / "table.csv", files), steps=250
+    ).save(model)
+
+    unseen, path = sphere("unseen", 2.2), tmp_path / "unseen.vtp"
+    assert "needs the condition gain" in one_error(cli("evaluate", model, path, check=False))
+    assert cli_json("evaluate", model, path, "--condition", "gain=2.2")["errors"]["p"] < 0.03
+    unseen.field_data["gain"] = [2.2]
+    unseen.save(path)
+    cli("predict", model, path, "-o", tmp_path)
+    assert (
+        relative_error(
+            read_cells(tmp_path / "unseen.pvd")[0]["p"], adapters.open_case(path).field("p")
+        )
+        < 0.03
+    )
+    with pytest.raises(InputError, match="holds a prediction"):
+        surrogate.train([tmp_path / "unseen.pvd"], steps=1)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "case,Re,note\na,1500.5,first\nb,2,\n",
+        "My runs\n\nRe ; Case\r\n1500,5 ; runs\\a.vtu\r\n;\r\n2 ; B\r\n",
+        'case\tRe\na.vtu\t"1.5005e3"\nb\t2\n',
+    ],
+)
+def test_tables_as_they_are_saved(tmp_path, text):
+    (table := tmp_path / "t.csv").write_text(text)
+    (case := tmp_path / "a.vtu").touch()
+    assert conditions_from_table(table, [case, tmp_path / "b"]) == [{"Re": 1500.5}, {"Re": 2}]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('case,Re\na,"1,500"\n', "line 2, column Re: '1,500' may or may not be in thousands"),
+        ("case;Re\na;1.500\n", "may or may not be in thousands"),
+        ("case,Re\na,1,5\n", "line 2 has a value under no heading"),
+        ("case,Re\na,5 m/s\n", "'5 m/s' is not a plain number"),
+        ("case,Re\na,\nb,1\n", "the cell is empty"),
+        ("case,Re\nb,1\n", "has no row for"),
+        ("case,Re\na,1\na,2\n", "lines 2 and 3 both describe"),
+        ("run,Re\na,1\n", "no line names a column `case`"),
+    ],
+)
+def test_unclear_tables_are_refused(tmp_path, text, cause):
+    (table := tmp_path / "t.csv").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        conditions_from_table(table, [tmp_path / "a"])

@@ -1,0 +1,314 @@
+import gzip
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import (
+    FIELDS,
+    MODEL,
+    append,
+    cli,
+    cli_json,
+    copy_step,
+    decompose,
+    foam,
+    iterations,
+    relative_error,
+    snapshot,
+    write_foam,
+)
+
+import adapters
+import surrogate
+from adapters import InputError, undo_warm_start, warm_start_status
+from adapters.foam.start import write_start
+from openfoam_io import Field
+
+
+def warm(case):
+    prediction = surrogate.load(MODEL).predict(adapters.open_case(case))
+    return prediction, prediction.warm_start()
+
+
+def entry(case, file, name):
+    """An entry as OpenFOAM itself expands it."""
+    return " ".join(foam(case, "foamDictionary", file, "-entry", name, "-value").split())
+
+
+def edit(path, old, new):
+    assert old.encode() in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(old.encode(), new.encode()))
+
+
+@pytest.fixture(scope="module")
+def cold(openfoam, tmp_path_factory):
+    case = copy_step(tmp_path_factory.mktemp("cold") / "step")
+    return iterations(foam(case, "simpleFoam")), adapters.open_case(case).field("U")
+
+
+@pytest.mark.parametrize(
+    ("layout", "parts", "ranks"),
+    [
+        ("ascii", 0, 1),
+        ("binary", 0, 3),
+        ("gzip", 0, 2),
+        ("binary", 2, 1),
+        ("ascii", 2, 3),
+        ("collated", 2, 3),
+        ("collated ascii", 2, 2),
+        ("0.orig", 0, 1),
+        ("0.orig", 2, 3),
+    ],
+)
+def test_the_solver_converges_sooner_in_every_layout(mpi, cold, step, layout, parts, ranks):
+    handler = ["-fileHandler", "collated"] * ("collated" in layout)
+    if "ascii" in layout:
+        append(step / "system/controlDict", "writeFormat ascii;")
+    for path in list(step.glob("0/*")):
+        if layout == "binary":
+            edit(path, "ascii;", "binary;")
+        elif layout == "gzip":
+            Path(f"{path}.gz").write_bytes(gzip.compress(path.read_bytes()))
+            path.unlink()
+    if layout == "0.orig":
+        (step / "0").rename(step / "0.orig")
+    if parts:
+        decompose(step, parts, *handler)
+    before = snapshot(step)
+    for _ in range(2):
+        report = cli_json("warm-start", MODEL, step, ranks=ranks)
+    assert report["fields"] == [*FIELDS, "phi"]
+    assert warm_start_status(step).in_place
+    assert (step / "0" / "U.gz").exists() == (layout == "gzip")
+
+    solving = shutil.copytree(step, step.with_name("solving"))
+    assert iterations(foam(solving, "simpleFoam", *handler, ranks=parts)) < cold[0] / 2
+    solved = adapters.open_case(solving)
+    assert relative_error(solved.field("U"), cold[1][solved.cell_ids]) < 3e-3
+    assert solved.solved_time() == solved.times[-1]
+
+    cli("warm-start", step, "--undo", ranks=ranks)
+    assert snapshot(step) == before
+
+
+def stored(case, name):
+    """Each partition's internal and processor values of a field at time 0."""
+    found = {}
+    for piece in adapters.open_case(case).pieces:
+        field, mesh = Field(piece.partition.open("0", name), case), piece.mesh
+        found[piece.share.partition] = field.internal(
+            len(mesh.neighbour if name == "phi" else mesh.cells)
+        )
+        for patch in (patch for patch in mesh.patches if patch.is_processor):
+            found[patch.name] = field.stored_values(patch, np.arange(patch.size))
+    return found
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_processor_patches_are_what_decompose_par_writes(openfoam, mpi, step, tmp_path, ranks):
+    other = decompose(copy_step(tmp_path / "other"), 4, split="(2 2 1)")
+    cli("warm-start", MODEL, other, ranks=ranks)
+    cli("warm-start", MODEL, step, ranks=4 - ranks)
+    decompose(step, 4, split="(2 2 1)")
+    for name in ("U", "k", "phi"):
+        ours, theirs = stored(other, name), stored(step, name)
+        assert ours.keys() == theirs.keys()
+        assert len(ours) > 8
+        assert all(relative_error(ours[key], theirs[key]) < 1e-4 for key in ours)
+
+
+def test_vectors_turn_across_a_rotational_cyclic(openfoam, step):
+    sector = """vertices ((1 0 0) (2 0 0) (1.6 1.2 0) (0.8 0.6 0) (1 0 1) (2 0 1) (1.6 1.2 1) (0.8 0.6 1));
+    blocks (hex (0 1 2 3 4 5 6 7) (3 4 2) simpleGrading (1 1 1)); defaultPatch { name walls; type wall; }
+    turn { type cyclic; transform rotational; rotationAxis (0 0 1); rotationCentre (0 0 0); }
+    boundary (a { $turn; neighbourPatch b; faces ((0 1 5 4)); } b { $turn; neighbourPatch a; faces ((3 7 6 2)); });"""
+    write_foam(step / "system/blockMeshDict", "dictionary", sector)
+    foam(step, "blockMesh")
+    shutil.rmtree(step / "0")
+    conditions = 'boundaryField { walls { type slip; } #includeEtc "caseDicts/setConstraintTypes" }'
+    write_foam(
+        step / "0/U",
+        "volVectorField",
+        f"dimensions [0 1 -1 0 0]; internalField uniform (0 0 0); {conditions}",
+    )
+    case = adapters.open_case(decompose(step, 2, split="(1 2 1)"))
+    spiral = np.array([[1, 2, 0], [-2, 1, 0], [0, 0, 1]])
+    write_start(case, {"U": case.centres @ spiral})
+    foam(step, "postProcess", "-func", "mag(U)", ranks=2)
+    piece = case.pieces[0]
+    patch = next(patch for patch in piece.mesh.patches if patch.name.endswith("througha"))
+    # The field is axisymmetric, and the cells across the cyclic mirror those beside it.
+    across = case.centres[piece.beside(patch)[1]] * [1, -1, 1]
+    assert np.allclose(stored(step, "U")[patch.name], across @ spiral)
+
+
+def test_the_flux_conserves_mass(openfoam, step):
+    warm(step)
+    foam(step, "postProcess", "-func", "div(phi)")
+    case = adapters.open_case(step)
+    inflow = case.conditions(["U"]).numbers["speed"] * 0.04 * 0.01
+    assert np.abs(case.field("div(phi)") * case.volumes).max() < 1e-5 * inflow
+
+
+def test_macros_keep_their_meaning_and_their_link_to_the_settings(openfoam, step):
+    prediction, _ = warm(step)
+    assert np.array_equal(adapters.open_case(step).field("k"), prediction["k"])
+    append(step / "system/design", "inletSpeed 20;")
+    assert entry(step, "0/U", "boundaryField.inlet.value") == "uniform ( 20 0 0 )"
+    assert entry(step, "0/k", "boundaryField.inlet.value") == "uniform 1.5"
+
+
+def test_an_included_file_may_refer_to_the_internal_field(cold, step):
+    (step / "0/include").mkdir()
+    (step / "0/include/inlet").write_text("inlet { type fixedValue; value $internalField; }")
+    edit(
+        step / "0/k",
+        "inlet   { type fixedValue; value $internalField; }",
+        '#include "include/inlet"',
+    )
+    original = entry(step, "0/k", "boundaryField.inlet.value")
+    for _ in range(2):
+        prediction, _ = warm(step)
+    assert entry(step, "0/k", "boundaryField.inlet.value") == original
+    assert np.array_equal(adapters.open_case(step).field("k"), prediction["k"])
+    assert iterations(foam(step, "simpleFoam")) < cold[0] / 2
+
+
+def test_solver_results_are_never_overwritten(solved_step):
+    before = snapshot(solved_step)
+    with pytest.raises(InputError, match=r"its own results.*foamListTimes -rm"):
+        warm(solved_step)
+    assert snapshot(solved_step) == before
+    shutil.rmtree(solved_step / "0")
+    next(solved_step.glob("[1-9]*")).rename(solved_step / "0")
+    with pytest.raises(InputError, match="its own results"):
+        warm(solved_step)
+
+
+def test_start_time_is_followed(solved_step):
+    append(solved_step / "system/controlDict", "startFrom startTime; startTime 5;")
+    with pytest.raises(
+        InputError, match="controlDict: startTime is 5, but the case has no such time"
+    ):
+        warm(solved_step)
+    append(solved_step / "system/controlDict", "startTime 0;")
+    results = next(solved_step.glob("[1-9]*"))
+    before = snapshot(results)
+    _, start = warm(solved_step)
+    assert start.time == 0
+    assert "may overwrite the later times" in start.warnings[0]
+    assert snapshot(results) == before
+
+
+def test_a_predicted_time_is_not_taken_for_results(step):
+    (step / "0").rename(step / "100")
+    prediction, start = warm(step)
+    assert start.time == 100
+    with pytest.raises(InputError, match="has no solver results"):
+        surrogate.train([step], steps=1)
+    with pytest.raises(InputError, match="holds a prediction"):
+        prediction.errors(time=100)
+
+
+def test_an_old_flux_and_old_time_levels_go_and_come_back(step):
+    for name in ("phi", "U_0"):
+        write_foam(step / "0" / name, "dictionary", "old;")
+    before = snapshot(step)
+    assert warm(step)[1].removed == ["U_0"]
+    assert b"old;" not in (step / "0/phi").read_bytes()
+    warm(step)
+    undo_warm_start(step)
+    assert snapshot(step) == before
+
+
+def test_a_script_that_would_undo_it_is_named(step):
+    (step / "Allrun").write_text(
+        "# setFields\nrestore0Dir\nrunApplication potentialFoam\nsimpleFoam\n"
+    )
+    printed = cli("warm-start", MODEL, step).stderr
+    assert "since it runs restore0Dir, potentialFoam" in printed
+    assert f"foam-surrogate warm-start {MODEL} ." in printed
+    assert cli_json("warm-start", MODEL, step, "--status")["in_place"]
+
+
+def test_undo_never_discards_an_edit(step):
+    before = snapshot(step)
+    warm(step)
+    append(step / "0/U", "// mine")
+    assert warm_start_status(step).message == "changed since the warm start: 0/U"
+    edited = snapshot(step)
+    with pytest.raises(InputError, match="would discard later changes to 0/U"):
+        undo_warm_start(step)
+    assert snapshot(step) == edited
+    (step / "0/U").unlink()
+    undo_warm_start(step)
+    assert snapshot(step) == before
+
+
+def test_fresh_originals_get_a_fresh_backup(step, tmp_path):
+    warm(step)
+    shutil.rmtree(step / "0")
+    shutil.copytree(copy_step(tmp_path / "fresh") / "0", step / "0")
+    append(step / "0/p", "// newer")
+    fresh = snapshot(step / "0")
+    assert not warm_start_status(step).in_place
+    warm(step)
+    undo_warm_start(step)
+    assert snapshot(step / "0") == fresh
+
+
+def test_status_sees_a_new_mesh_and_a_new_decomposition(openfoam, step):
+    warm(decompose(step, 2))
+    foam(step, "decomposePar", "-force")
+    assert "overwritten" in warm_start_status(step).message
+    warm(step)
+    append(step / "processor1/constant/polyMesh/points", "")
+    assert "mesh has changed" in warm_start_status(step).message
+
+
+def test_links_are_replaced_and_never_followed(step, tmp_path):
+    other = copy_step(tmp_path / "other")
+    (step / "0/p").unlink()
+    (step / "0/p").symlink_to("../../other/0/p")
+    before, theirs = snapshot(step), snapshot(other)
+    warm(step)
+    undo_warm_start(step)
+    assert snapshot(step) == before
+    shutil.rmtree(step / "0")
+    (step / "0").symlink_to(other / "0")
+    with pytest.raises(InputError, match="leads out of the case"):
+        warm(step)
+    assert snapshot(other) == theirs
+
+
+def test_a_failure_at_any_move_leaves_the_case_unchanged(step, monkeypatch):
+    prediction, before = surrogate.load(MODEL).predict(adapters.open_case(step)), snapshot(step)
+    replace = Path.replace
+    for failing in range(100):
+        moves = iter(range(1000))
+
+        def sometimes(path, target, failing=failing, moves=moves):
+            if next(moves) == failing:
+                raise OSError(28, "No space left on device")
+            return replace(path, target)
+
+        monkeypatch.setattr(Path, "replace", sometimes)
+        try:
+            prediction.warm_start()
+            break
+        except OSError:
+            assert snapshot(step) == before
+    assert failing > 15
+
+
+def test_evaluate_runs_the_solver_on_copies(mpi, cold, step):
+    warm(decompose(step, 2))
+    before = snapshot(step.parent)
+    report = cli_json("evaluate", MODEL, step, "--solver", ranks=2)
+    assert snapshot(step.parent) == before
+    (row,) = report["cases"]
+    assert row["cold"]["iterations"] == pytest.approx(cold[0], rel=0.1)
+    assert row["warm"]["converged"]
+    assert report["median_saving"] > 2
+    assert report["errors"]["U"] < 0.01
