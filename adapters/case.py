@@ -109,6 +109,14 @@ class Case(ABC):
         """The latest time that holds a solver's results."""
 
     @abstractmethod
+    def result_times(self) -> list[Time]:
+        """All the times that hold a solver's results."""
+
+    @abstractmethod
+    def is_transient(self) -> bool:
+        """Whether the times are a history, and not iterations towards a steady state."""
+
+    @abstractmethod
     def solved_fields(self, time: float | str) -> list[str]:
         """The fields that the solver solves for, without those derived afterwards."""
 
@@ -136,6 +144,21 @@ class Case(ABC):
     @property
     def points(self) -> np.ndarray:
         return self.grid.points
+
+    @property
+    def axes(self) -> list[int]:
+        """The directions in which the mesh has more than one layer of cells."""
+        return [axis for axis in range(3) if axis != self.flat_axis]
+
+    def finite_fields(self, names: list[str], time: float) -> dict[str, np.ndarray]:
+        """Solved fields, refused if the run has diverged."""
+        with self.ranks.together():
+            fields = {name: self.field(name, time) for name in names}
+            for name in (name for name in names if not np.isfinite(fields[name]).all()):
+                raise InputError(
+                    self.path, f"{name} at time {time} is not finite: the run diverged"
+                )
+            return fields
 
     def find_time(self, time: float | str | None) -> Time:
         """The stored time of this value, however it is spelled; the latest for None."""

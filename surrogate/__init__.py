@@ -10,10 +10,12 @@ if TYPE_CHECKING:
     from surrogate.prediction import Prediction
     from surrogate.steady.model import SteadyModel
     from surrogate.training.train import train
+    from surrogate.transient.model import TransientModel
 
 __all__ = [
     "Prediction",
     "SteadyModel",
+    "TransientModel",
     "evaluate",
     "import_model",
     "import_network",
@@ -24,6 +26,7 @@ __all__ = [
 # Loaded on first use, so that commands which need no network do not wait for torch.
 _MODULES = {
     "Prediction": "prediction",
+    "TransientModel": "transient.model",
     "SteadyModel": "steady.model",
     "evaluate": "evaluation",
     "import_model": "importing",

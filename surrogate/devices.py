@@ -1,4 +1,4 @@
-"""Where a rank computes, and how its tensors are summed with the other ranks'."""
+"""Where a rank computes, and how its tensors meet the other ranks'."""
 
 import os
 
@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from adapters import Ranks
+from surrogate.networks.bcat import GatherAcross
 from surrogate.networks.transolver import SumAcross
 
 
@@ -34,3 +35,11 @@ def summing(ranks: Ranks) -> SumAcross | None:
         return torch.from_numpy(ranks.sum(own.detach().cpu().numpy())).to(own)
 
     return sum_across if ranks.size > 1 else None
+
+
+def gathering(ranks: Ranks) -> GatherAcross | None:
+    def gather_across(own: Tensor) -> Tensor:
+        parts = ranks.gather_all(own.cpu().numpy())
+        return torch.cat([torch.from_numpy(part) for part in parts], -2).to(own.device)
+
+    return gather_across if ranks.size > 1 else None

@@ -12,39 +12,49 @@ import torch
 from torch import Tensor
 
 from adapters import InputError
+from surrogate.encoding import Encoding, Input, Output
 from surrogate.features.cells import FEATURES
+from surrogate.loading import Model
+from surrogate.networks.bcat import Bcat, BcatConfig
 from surrogate.networks.transolver import Transolver, TransolverConfig
-from surrogate.sharded import ShardedTransolver
-from surrogate.steady.encoding import Encoding, Input, Output
+from surrogate.sharded import ShardedBcat, ShardedTransolver
 from surrogate.steady.model import SteadyModel
 from surrogate.storage import read_tensors
+from surrogate.transient.model import TransientModel
 
 _WRAPPERS = ("state_dict", "model_state_dict", "model")
 
 
-def import_network(path: str | os.PathLike[str]) -> ShardedTransolver:
+def import_network(path: str | os.PathLike[str]) -> ShardedTransolver | ShardedBcat:
     """The network in a .safetensors file or a saved `state_dict`. Sizes come from the tensors."""
     path = Path(path)
     tensors = _read_weights(path)
     try:
-        module = Transolver(_transolver_config(tensors))
-        module.load_state_dict(tensors)
+        network: ShardedTransolver | ShardedBcat
+        if "embedder.in_proj.weight" in tensors:
+            network = ShardedBcat(Bcat(_bcat_config(tensors)))
+        else:
+            network = ShardedTransolver(Transolver(_transolver_config(tensors)))
+        network.module.load_state_dict(tensors)
     except KeyError as error:
         raise InputError(path, f"is not a known network: it has no tensor {error}") from None
     except (RuntimeError, ValueError, IndexError) as error:
         cause = " ".join(str(error).split())[:300]
         raise InputError(path, f"does not fit the published network: {cause}") from None
-    return ShardedTransolver(module)
+    return network
 
 
-def import_model(weights: str | os.PathLike[str], spec: str | os.PathLike[str]) -> SteadyModel:
+def import_model(weights: str | os.PathLike[str], spec: str | os.PathLike[str]) -> Model:
     """A model from weights and a TOML or JSON file that names its inputs, outputs and scaling."""
     network, spec = import_network(weights), Path(spec)
-    described, config = _read_spec(spec), network.module.config
+    described, transient = _read_spec(spec), isinstance(network, ShardedBcat)
     try:
-        _only_keys(described, "inputs", "outputs", "conditions", "noise")
+        _only_keys(
+            described, "outputs", *["interval"] if transient else ["inputs", "conditions", "noise"]
+        )
+        interval = float(described["interval"]) if "interval" in described else None
         encoding = Encoding(
-            [_input(item) for item in described["inputs"]],
+            [_input(item) for item in ([] if transient else described["inputs"])],
             [_output(item) for item in described["outputs"]],
             [_input(item) for item in described.get("conditions", [])],
         )
@@ -52,6 +62,11 @@ def import_model(weights: str | os.PathLike[str], spec: str | os.PathLike[str]) 
         raise InputError(spec, f"{error} is missing") from None
     except (TypeError, ValueError, AttributeError) as error:
         raise InputError(spec, str(error)) from None
+    if isinstance(network, ShardedBcat):
+        if (named := encoding.output_columns) > (taken := network.module.config.channels):
+            raise InputError(spec, f"names {named} output components, but {weights} has {taken}")
+        return TransientModel(network, encoding, interval=interval or None)
+    config = network.module.config
     if features := [item.name for item in encoding.conditions if item.name in FEATURES]:
         raise InputError(spec, f"{features[0]} differs from cell to cell: list it under inputs")
     for what, named, taken in (
@@ -101,6 +116,23 @@ def _transolver_config(tensors: dict[str, Tensor]) -> TransolverConfig:
         slices=slices,
         mlp_ratio=len(tensors["blocks.0.mlp.linear_pre.0.bias"]) // width,
         plus="blocks.0.Attn.temperature" not in tensors,
+    )
+
+
+def _bcat_config(tensors: dict[str, Tensor]) -> BcatConfig:
+    """The authors' grids are square."""
+    width, channels, *patch = tensors["embedder.in_proj.weight"].shape
+    side = round(tensors["embedder.patch_position_embeddings"].shape[2] ** (1 / len(patch)))
+    return BcatConfig(
+        channels=channels,
+        patches=(side,) * len(patch),
+        patch_size=patch[0],
+        layers=sum(name.endswith(".norm1.weight") for name in tensors),
+        width=width,
+        heads=width // len(tensors["transformer.layers.0.self_attn.q_norm.weight"]),
+        feed_forward=len(tensors["transformer.layers.0.ffn.fc1.bias"]),
+        decoder_channels=len(tensors["embedder.post_proj.1.bias"]),
+        window=tensors["embedder.time_embeddings"].shape[1],
     )
 
 

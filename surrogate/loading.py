@@ -6,12 +6,16 @@ from pathlib import Path
 from adapters import InputError
 from surrogate.steady.model import SteadyModel
 from surrogate.storage import read_model
+from surrogate.transient.model import TransientModel
+
+Model = SteadyModel | TransientModel
 
 
-def load(path: str | os.PathLike[str]) -> SteadyModel:
+def load(path: str | os.PathLike[str]) -> Model:
     """Rank-local: every rank opens the file itself."""
     tensors, description = read_model(Path(path))
     try:
-        return SteadyModel.from_stored(tensors, description, str(path))
+        kind = TransientModel if description["architecture"] == "bcat" else SteadyModel
+        return kind.from_stored(tensors, description, str(path))
     except (KeyError, TypeError, ValueError, RuntimeError) as error:
         raise InputError(path, f"does not describe a model that can be built ({error})") from None

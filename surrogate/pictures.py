@@ -14,17 +14,19 @@ def draw_comparison(case: Case, predicted: np.ndarray, solved: np.ndarray, path:
     sizes = np.linalg.norm([predicted, solved, predicted - solved], axis=2)
     outlines, cells = cell_outlines(case)
     parts = case.ranks.gather_all((outlines, sizes[:, cells]))
-    case.ranks.on_root(
-        lambda: _draw(
-            [o for part in parts for o in part[0]], np.hstack([p[1] for p in parts]), path
-        )
-    )
+
+    def draw() -> None:
+        everywhere = [outline for part in parts for outline in part[0]]
+        figure, _ = comparison_figure(everywhere, np.hstack([part[1] for part in parts]))
+        figure.savefig(path, dpi=130, metadata={"Software": None})
+
+    case.ranks.on_root(draw)
 
 
 def cell_outlines(case: Case) -> tuple[list[np.ndarray], np.ndarray]:
     """Rank-local: polygons in the plane of a 2-D case, and the cell of each."""
     outlines, cells = [], [np.empty(0, int)]
-    in_plane = [axis for axis in range(3) if axis != case.flat_axis]
+    in_plane = case.axes
     for patch in (patch for patch in case.patches if patch.type == "empty"):
         front = np.flatnonzero(patch.faces.geometry[1][:, case.flat_axis] > 0)
         faces = patch.faces.select(front)
@@ -33,19 +35,27 @@ def cell_outlines(case: Case) -> tuple[list[np.ndarray], np.ndarray]:
     return outlines, np.concatenate(cells)
 
 
-def _draw(outlines: list[np.ndarray], sizes: np.ndarray, path: Path) -> None:
-    figure = Figure(figsize=(10, 4.6), layout="constrained")
-    titles = ("Prediction", "Solver", "Difference")
-    for axes, title, values in zip(figure.subplots(3), titles, sizes, strict=True):
-        is_difference = title == titles[2]
-        colours, top = ("magma", values.max()) if is_difference else ("viridis", sizes[1].max())
+def comparison_figure(
+    outlines: list[np.ndarray], sizes: np.ndarray
+) -> tuple[Figure, list[PolyCollection]]:
+    """Three panels, one above the other for a long domain and side by side for another."""
+    width, height = np.ptp(np.concatenate(outlines), axis=0)
+    is_long = width > 3 * height
+    figure = Figure(figsize=(10, 4.6) if is_long else (12, 3.1), layout="constrained")
+    panels = figure.subplots(3, 1) if is_long else figure.subplots(1, 3)
+    drawn = []
+    for axes, title, values in zip(
+        panels, ("Prediction", "Solver", "Difference"), sizes, strict=True
+    ):
+        colours, top = ("magma", values.max()) if len(drawn) == 2 else ("viridis", sizes[1].max())
         cells = PolyCollection(
             outlines, array=values, cmap=colours, clim=(0, top), antialiased=False
         )
-        axes.add_collection(cells)
+        drawn.append(axes.add_collection(cells))
         axes.margins(0)
         axes.autoscale_view()
         axes.set(aspect="equal", title=title)
         axes.set_axis_off()
-        figure.colorbar(cells, ax=axes, label="|U| in m/s", aspect=8, pad=0.01)
-    figure.savefig(path, dpi=130, metadata={"Software": None})
+        side, aspect = ("right", 8) if is_long else ("bottom", 30)
+        figure.colorbar(cells, ax=axes, label="|U| in m/s", location=side, aspect=aspect, pad=0.02)
+    return figure, drawn

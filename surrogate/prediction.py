@@ -15,14 +15,21 @@ from openfoam_io import Time
 class Prediction(Mapping[str, np.ndarray]):
     """`prediction["U"]` is float64 in SI units, with the case's rows. Methods are collective.
 
-    `time` is the time whose boundary conditions apply. `warnings` say where the case lies outside
-    the training range.
+    The boundary conditions are those of `source`: `time` itself for a steady prediction, and the
+    last written time for a frame of a rollout. `warnings` say where the case lies outside the
+    training range.
     """
 
     def __init__(
-        self, case: Case, time: Time, fields: dict[str, np.ndarray], warnings: list[str]
+        self,
+        case: Case,
+        time: Time,
+        fields: dict[str, np.ndarray],
+        warnings: list[str],
+        source: Time | None = None,
     ) -> None:
         self.case, self.time, self.warnings = case, time, warnings
+        self.source = time if source is None else source
         self._fields = fields
 
     def __getitem__(self, name: str) -> np.ndarray:
@@ -37,13 +44,16 @@ class Prediction(Mapping[str, np.ndarray]):
     def errors(
         self, time: float | str | None = None, solved: Case | None = None
     ) -> dict[str, float]:
-        """Each field's relative L2 error against the solver's results at `time`, or the latest.
+        """Each field's relative L2 error against the solver's results at `time`.
+
+        The default is a frame's own time, and for a steady prediction the latest results.
 
         `solved` may be another copy of the case, opened on the same ranks.
         """
         case = solved or self.case
         with case.ranks.together():
-            time = case.solved_time() if time is None else time
+            if time is None:
+                time = case.solved_time() if self.time == self.source else self.time
             case.solved_fields(time)
             return relative_errors(
                 self, {name: case.field(name, time) for name in self}, case.ranks
@@ -53,7 +63,7 @@ class Prediction(Mapping[str, np.ndarray]):
         step = Step(self.case, self.time)
         with self.case.ranks.together():
             for name, values in self.items():
-                step.add(name, values, self.time, predicted=True)
+                step.add(name, values, self.source, predicted=True)
         return step
 
     def write_vtk(self, path: str | os.PathLike[str]) -> None:
@@ -63,11 +73,12 @@ class Prediction(Mapping[str, np.ndarray]):
 
     def write_openfoam(self, folder: str | os.PathLike[str]) -> None:
         """Write a new OpenFOAM case that holds the prediction, for the usual post-processing."""
-        export_case(self._foam_case(), dict(self), self.time, folder)
+        export_case(self._foam_case(), dict(self), self.source, self.time, folder)
 
     def warm_start(self) -> WarmStart:
         """Write the fields where the solver will start from, after backing up the originals."""
-        return write_start(self._foam_case(), dict(self))
+        later = None if self.time == self.source else (self.source, self.time)
+        return write_start(self._foam_case(), dict(self), later)
 
     def _foam_case(self) -> FoamCase:
         if not isinstance(self.case, FoamCase):

@@ -1,12 +1,16 @@
-"""A network that runs across ranks: tensors in and out, a row a point."""
+"""The networks as they run across ranks: tensors in and out."""
 
+import math
+from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import torch
 from torch import Tensor
 
 from adapters import InputError, Ranks
-from surrogate.devices import claim_device, free_memory, summing
+from surrogate.devices import claim_device, free_memory, gathering, summing
+from surrogate.networks.bcat import Bcat
 from surrogate.networks.noise import Noise, given_noise, keyed_noise
 from surrogate.networks.transolver import Transolver
 
@@ -58,3 +62,31 @@ class ShardedTransolver:
             fits = 4 * len(x) * (config.width + per_point) < free_memory(device, ranks) // 2
             tile = max(256, _TILE_VALUES[device.type] // config.width)
             return module.predict(x, condition, draws, summing(ranks), tile, fits).to(x.device)
+
+
+class ShardedBcat:
+    """BCAT. Each rank computes its own patches of every frame, and all get the whole frames."""
+
+    def __init__(self, module: Bcat) -> None:
+        self.module = module
+
+    def rollout(self, frames: Any, steps: int = 10, comm: Any = None) -> Tensor:
+        """Collective: the `steps` frames that follow `frames` (time, x, y, [z,] channel)."""
+        frames = torch.as_tensor(frames)
+        following = [frame[None] for frame in islice(self.frames(frames, comm), steps)]
+        return torch.cat([frames[:0].float(), *following])
+
+    def frames(self, frames: Any, comm: Any = None, mask: Any = None) -> Iterator[Tensor]:
+        """Collective: the same without end, one at a time, on the device of `frames`."""
+        ranks, config, frames = Ranks.of(comm), self.module.config, torch.as_tensor(frames)
+        shape = (*config.grid, config.channels)
+        with ranks.together():
+            if frames.shape[1:] != shape or not len(frames):
+                cause = f"has shape {tuple(frames.shape)}; the network takes frames of {shape}"
+                raise InputError("frames", cause)
+            module = self.module.to(claim_device(ranks))
+        like, count = module.embedder.head.weight, math.prod(config.patches)
+        own = slice(*(count * rank // ranks.size for rank in (ranks.rank, ranks.rank + 1)))
+        mask = None if mask is None else torch.as_tensor(mask).to(like)
+        stream = module.rollout(frames.to(like), own, gathering(ranks), mask)
+        return (frame.to(frames.device) for frame in stream)

@@ -60,9 +60,9 @@ def solved_step(tmp_path):
 def family(openfoam, tmp_path_factory):
     """Nine solved cases, made by the example's own script."""
     folder = tmp_path_factory.mktemp("family")
-    script = ROOT / "examples" / "step" / "make_cases.py"
+    script = ROOT / "examples" / "make_family.py"
     subprocess.run(
-        [sys.executable, script, folder, "-n", "9", "--seed", "5"], check=True, timeout=600
+        [sys.executable, script, "step", folder, "-n", "9", "--seed", "5"], check=True, timeout=600
     )
     return sorted(folder.iterdir())
 

@@ -8,10 +8,12 @@ from support import DEMO, FIELDS, MODEL, ROOT, cli_json, python, read_cells
 def test_demo(mpi, tmp_path):
     report = cli_json("demo", "-o", tmp_path, env={"DISPLAY": ""})
     assert report["ranks"] == 2
-    assert report["errors"]["U"] < 0.005
-    assert imread(tmp_path / "step.png")[..., :3].std() > 0.1
+    for name, most in (("step", 0.002), ("wake", 0.01)):
+        assert report[name]["errors"]["U"] < most
+        assert imread(tmp_path / f"{name}.png")[..., :3].std() > 0.1
+        files = [DEMO / f"{name}.model", *(DEMO / name).rglob("*")]
+        assert sum(path.stat().st_size for path in files) < 3e6
     assert set(FIELDS) < set(read_cells(tmp_path / "step.pvd")[0])
-    assert sum(path.stat().st_size for path in DEMO.rglob("*")) < 3e6
 
 
 def test_the_post_processing_example(mpi, tmp_path):

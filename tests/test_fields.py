@@ -112,7 +112,8 @@ def test_what_is_written_is_read_back_exactly(tmp_path_factory, stored, states_w
 
 @given(st.lists(st.from_regex(r"-?[0-9]{1,30}(\.[0-9]{0,30})?(e[-+]?[0-9]{1,2})?", fullmatch=True)))
 def test_any_spelling_of_a_number_rounds_as_python_does(tmp_path_factory, numbers):
-    text = f"dimensions []; internalField nonuniform List<scalar> ({' '.join(numbers)}); boundaryField {{}}"
+    listed = f"nonuniform List<scalar> ({' '.join(numbers)})"
+    text = f"dimensions []; internalField {listed}; boundaryField {{}}"
     path = write_foam(tmp_path_factory.getbasetemp() / "numbers", "volScalarField", text)
     assert Field(open_file(path), path.parent).internal(len(numbers)).tolist() == [
         *map(float, numbers)

@@ -21,7 +21,8 @@ FACES = np.array(
         *([6, 7, 11, 10], [0, 2, 6, 4], [4, 6, 10, 8], [1, 5, 7, 3], [5, 9, 11, 7]),
     ]
 )
-FIELD = """speed 2; more { a #eval{ 2*$speed }; "b.*" (1 2); } #include "<constant>/transportProperties"
+FIELD = """speed 2; more { a #eval{ 2*$speed }; "b.*" (1 2); }
+#include "<constant>/transportProperties"
 #if $speed\n dimensions [0 1 -1 0 0 0 0];\n#else\n dimensions [m/s];\n#endif
 internalField nonuniform List<vector> 2((1 0 0) (2 0 0));
 boundaryField { in { type fixedValue; value uniform ($more.a 0 0); }
@@ -31,7 +32,8 @@ BOUNDARY = """3(in { type patch; nFaces 1; startFace 1; } out { type patch; nFac
 walls { type wall; inGroups List<word> 1(wall); nFaces 8; startFace 3; })"""
 WORDS = rb"""( ) { } ; " $ ${ #{ #} /* // [ ] - -1 0 1e999 99999999999 2147483648 List<scalar>
 List<label> nonuniform uniform #include #eval #calc #if #ifeq #else #endif #remove #neg $more
-$internalField 9999999999{0} 0() \ binary ascii faceCompactList faceList decomposedBlockData""".split()
+$internalField 9999999999{0} 0() \ binary ascii faceCompactList faceList
+decomposedBlockData""".split()
 
 
 def two_cells(case, encoding):

@@ -50,12 +50,14 @@ def test_whole_and_sharded_cases_on_ranks(mpi, family, tmp_path, shard_from):
 
 def test_only_a_bounded_sample_of_each_case_is_kept(family, monkeypatch):
     monkeypatch.setattr(samples, "SAMPLED_CELLS", 0)
-    ranks = adapters.Ranks()
-    summaries, kept = samples.read_samples(
-        family[:2], lambda n, _: adapters.open_case(family[n]), ranks, None, None, 10**9, print
+    kept = []
+    read = samples.read_sample
+    monkeypatch.setattr(
+        samples, "read_sample", lambda *given: kept.append(read(*given)) or kept[-1]
     )
-    assert min(summary.cells for summary in summaries) > samples.LEAST_PER_CASE
-    assert [len(sample.fields["U"]) for sample in kept] == [samples.LEAST_PER_CASE] * 2
+    surrogate.train(family[:2], steps=1)
+    assert min(summary.cells for summary, _ in kept) > samples.LEAST_PER_CASE
+    assert [len(sample.cell_ids) for _, sample in kept] == [samples.LEAST_PER_CASE] * 2
 
 
 def test_converted_cases_stand_in_for_the_cases(family, tmp_path):
@@ -88,7 +90,10 @@ def test_a_model_survives_saving(tmp_path):
 SPEC = """
 inputs = ["x", "y", "z", {name = "wall_distance", std = 0.01}, "normal_x", "normal_y", "speed"]
 conditions = [{name = "inlet.U.x", mean = 15, std = 5}, "inlet.U.y", "angle"]
-outputs = [{name = "U", mean = [1, 2, 3], std = 2}, {name = "p", dimensions = [0, 2, -2, 0, 0, 0, 0]}]
+outputs = [
+    {name = "U", mean = [1, 2, 3], std = 2},
+    {name = "p", dimensions = [0, 2, -2, 0, 0, 0, 0]},
+]
 """
 
 

@@ -98,7 +98,7 @@ def test_polyhedra_stay_whole_and_in_order(converted, name):
         arrays, grid = read_cells(folder / name, time)
         assert np.array_equal(arrays["V"], case.field("V"))
         assert np.array_equal(grid.celltypes, case.grid.types[grid["cell_id"]])
-        # VTK's own sizes are too large for concave cells, so these come from the faces that it read.
+        # VTK's own sizes are too large for concave cells, so these come from its faces.
         again = adapters.open_case(grid)
         assert np.allclose(again.volumes, grid["V"], rtol=1e-9)
         assert grid.volume == pytest.approx(case.volumes.sum(), rel=2e-3)
@@ -119,7 +119,7 @@ def test_paraview_opens_every_time_and_polyhedron(converted, pvpython):
 @pytest.mark.parametrize("name", ["out.pvd", "out.vtkhdf"])
 def test_an_empty_rank_symmetric_tensors_and_a_late_field(mpi, tmp_path, name):
     two_cells(case := tmp_path / "case", Encoding())
-    text = 'dimensions []; internalField uniform (11 12 13 22 23 33); boundaryField { ".*" { type zeroGradient; } }'
+    text = "dimensions []; internalField uniform (11 12 13 22 23 33); boundaryField {}"
     write_foam(case / "1" / "R<&>", "volSymmTensorField", text)
     cli("convert", case, "-o", tmp_path / name, ranks=3)
     assert read_cells(tmp_path / name, 0)[0]["U"].tolist() == [[1, 0, 0], [2, 0, 0]]

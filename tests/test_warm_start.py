@@ -119,10 +119,14 @@ def test_processor_patches_are_what_decompose_par_writes(openfoam, mpi, step, tm
 
 
 def test_vectors_turn_across_a_rotational_cyclic(openfoam, step):
-    sector = """vertices ((1 0 0) (2 0 0) (1.6 1.2 0) (0.8 0.6 0) (1 0 1) (2 0 1) (1.6 1.2 1) (0.8 0.6 1));
-    blocks (hex (0 1 2 3 4 5 6 7) (3 4 2) simpleGrading (1 1 1)); defaultPatch { name walls; type wall; }
-    turn { type cyclic; transform rotational; rotationAxis (0 0 1); rotationCentre (0 0 0); }
-    boundary (a { $turn; neighbourPatch b; faces ((0 1 5 4)); } b { $turn; neighbourPatch a; faces ((3 7 6 2)); });"""
+    sector = """vertices ((1 0 0) (2 0 0) (1.6 1.2 0) (0.8 0.6 0)
+    (1 0 1) (2 0 1) (1.6 1.2 1) (0.8 0.6 1));
+    blocks (hex (0 1 2 3 4 5 6 7) (3 4 2) simpleGrading (1 1 1));
+    defaultPatch { name walls; type wall; }
+    turn { type cyclic; transform rotational;
+    rotationAxis (0 0 1); rotationCentre (0 0 0); }
+    boundary (a { $turn; neighbourPatch b; faces ((0 1 5 4)); }
+    b { $turn; neighbourPatch a; faces ((3 7 6 2)); });"""
     write_foam(step / "system/blockMeshDict", "dictionary", sector)
     foam(step, "blockMesh")
     shutil.rmtree(step / "0")

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from adapters.case import SPEED, Boundary, Case, Conditions
-from adapters.foam import conditions, results
+from adapters.foam import conditions, controls, results
 from adapters.foam.links import Links
 from adapters.foam.pieces import Piece, read_pieces, unit_vectors
 from adapters.ranks import Ranks
@@ -21,6 +21,8 @@ from adapters.vtk.shapes import grid_of
 from openfoam_io import Faces, Field, InputError, Layout, Patch, Time
 from openfoam_io.fields.units import Dimensions
 from openfoam_io.mesh.reader import mesh_instances
+
+_SIDES = ("empty", "wedge")
 
 
 class FoamCase(Case):
@@ -165,6 +167,15 @@ class FoamCase(Case):
     def solved_time(self) -> Time:
         return self.ranks.on_root(lambda: results.latest_results(self.layout))
 
+    def result_times(self) -> list[Time]:
+        layout = self.layout
+        return self.ranks.on_root(
+            lambda: [t for t in layout.times if results.holds_results(layout, t)]
+        )
+
+    def is_transient(self) -> bool:
+        return self.ranks.on_root(lambda: controls.is_transient(self.layout))
+
     def solved_fields(self, time: float | str) -> list[str]:
         found = self.find_time(time)
         if self.ranks.on_root(lambda: results.is_predicted(self.layout, found)):
@@ -216,7 +227,7 @@ class FoamCase(Case):
     def _find_flat_axis(self) -> int | None:
         across = np.zeros(3)
         for piece in self.pieces:
-            for patch in (patch for patch in piece.mesh.patches if patch.type == "empty"):
+            for patch in (patch for patch in piece.mesh.patches if patch.type in _SIDES):
                 across += np.abs(piece.beside(patch)[2]).sum(axis=0)
         across = self.ranks.sum(across)
         return int(across.argmax()) if across.any() else None

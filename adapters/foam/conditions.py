@@ -112,9 +112,13 @@ def boundary_values(name: str, fields: list[tuple[Piece, Field]], ranks: Ranks) 
     for (patch_name, key), (area, size, *components) in sorted(totals.items()):
         mean = np.array(components) / area
         found.add(_condition_name(patch_name, name, key), mean)
-        if fields[0][1].dimensions == _VELOCITY and key in (*_SPEEDS, *_FLOW_RATES):
+        if (
+            fields[0][1].dimensions == _VELOCITY
+            and key in (*_SPEEDS, *_FLOW_RATES)
+            and len(mean) <= 3
+        ):
             speeds.append(size / area / (area if key in _FLOW_RATES else 1))
-        if name in PRESSURES and key in (*_LEVELS, "p0"):
+        if name in PRESSURES and key in (*_LEVELS, "p0") and len(mean) == 1:
             levels.append(mean[0])
     if max(speeds) > 0:
         found.add(SPEED, max(speeds))

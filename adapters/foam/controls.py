@@ -22,6 +22,35 @@ def solver_name(controls: Dictionary) -> str:
     return controls.word("application")
 
 
+def is_transient(layout: Layout) -> bool:
+    schemes = layout.dictionary("system", "fvSchemes")
+    if schemes is None or "ddtSchemes" not in schemes:
+        return False
+    chosen = schemes.section("ddtSchemes")
+    words = {token for key in chosen for token in chosen.tokens(key) if isinstance(token, str)}
+    # Some steady solvers never read the scheme, and tutorials leave Euler there.
+    steady_solver = "SIMPLE" in control_dictionary(layout).word("application", "").upper()
+    return not (steady_solver or words & {"steadyState", "localEuler"} or words <= {"none"})
+
+
+def check_later_start(layout: Layout, source: Time, target: Time) -> None:
+    """Refuse a new time that the solver would not start from, or that would hide its results."""
+    controls, latest = control_dictionary(layout), layout.times[-1]
+    if latest != source:
+        remedy = (
+            "undo that first" if results.is_predicted(layout, latest) else "continue from there"
+        )
+        raise InputError(layout.root, f"already has time {latest}, after {source}; {remedy}")
+    if controls.word("startFrom", "latestTime") != "latestTime":
+        raise controls.error(
+            "startFrom", f"must be latestTime, or the solver ignores time {target}"
+        )
+    if controls.word("stopAt", "endTime") == "endTime" and controls.number("endTime") <= target:
+        raise controls.error(
+            "endTime", f"must lie beyond {target}, or the solver has nothing to do"
+        )
+
+
 def start_time(layout: Layout) -> Time:
     """The time that the solver will start from."""
     controls = control_dictionary(layout)

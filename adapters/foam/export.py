@@ -38,17 +38,21 @@ def copy_setup(layout: Layout, time: Time, folder: Path) -> None:
 
 
 def export_case(
-    case: FoamCase, fields: dict[str, np.ndarray], time: Time, folder: str | os.PathLike[str]
+    case: FoamCase,
+    fields: dict[str, np.ndarray],
+    source: Time,
+    time: Time,
+    folder: str | os.PathLike[str],
 ) -> None:
     """Collective: a new case with the mesh and settings of this one, and `fields` at `time`."""
     ranks, folder = case.ranks, Path(folder)
-    draft = ranks.on_root(lambda: _draft(case.layout, time, folder))
+    draft = ranks.on_root(lambda: _draft(case.layout, source, folder))
     try:
         with ranks.together():
             layout = ranks.on_root(
                 lambda: Layout(draft, case.layout.region, case.layout.decomposed)
             )
-            write_fields(case.relocated(layout), fields, time)
+            write_fields(case.relocated(layout), fields, lambda _: (source, time), openings=True)
             ranks.on_root(lambda: _publish(draft, folder))
     finally:
         if ranks.is_root:

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,35 +42,54 @@ class Status:
     message: str
 
 
-def write_start(case: FoamCase, fields: dict[str, np.ndarray]) -> WarmStart:
-    """Collective: put cell values into the start time's files, after backing those up."""
-    return write_fields(case, fields, None)
+def write_start(
+    case: FoamCase, fields: dict[str, np.ndarray], later: tuple[Time, Time] | None = None
+) -> WarmStart:
+    """Collective: put cell values into the start time's files, after backing those up.
+
+    With `later`, a pair of times, the files of the first become a new time, the second.
+    """
+
+    def choose(layout: Layout) -> tuple[Time, Time]:
+        if later is None:
+            return (time := controls.writable_start_time(layout)), time
+        controls.check_later_start(layout, *later)
+        return later
+
+    return write_fields(case, fields, choose, openings=later is not None)
 
 
-def write_fields(case: FoamCase, fields: dict[str, np.ndarray], chosen: Time | None) -> WarmStart:
-    """Collective. A `chosen` time is written whatever it holds, so it is for copies only."""
+def write_fields(
+    case: FoamCase,
+    fields: dict[str, np.ndarray],
+    choose: Callable[[Layout], tuple[Time, Time]],
+    openings: bool,
+) -> WarmStart:
+    """Collective. Once the case is locked, `choose` gives the source time and the one to write."""
     ranks = case.ranks
     with ranks.together(), ExitStack() as held:
         change = held.enter_context(transaction(case.path)) if ranks.is_root else None
         # The solver may have run since the case was opened.
         layout = case.list_again()
-        time = (
-            ranks.on_root(lambda: controls.writable_start_time(layout))
-            if chosen is None
-            else chosen
-        )
-        if case.at(time) is not case:
-            raise InputError(case.path, f"has another mesh at time {time}; open it at that time")
-        staging = Staging(case, time, time, case.path / BACKUP / "staging")
+        source, target = ranks.on_root(lambda: choose(layout))
+        if case.at(source) is not case:
+            raise InputError(case.path, f"has another mesh at time {source}; open it at that time")
+        staging = Staging(case, source, target, case.path / BACKUP / "staging")
         ranks.on_root(lambda: staging.folder.mkdir(parents=True))
         for name, values in fields.items():
-            staging.add_field(name, values, openings=chosen is not None)
-        names, files = list(fields), staging.files
-        if "U" in fields and (fluxes := conservative_flux(case, fields["U"], time)) is not None:
+            staging.add_field(name, values, openings)
+        names = list(fields)
+        if "U" in fields and (fluxes := conservative_flux(case, fields["U"], source)) is not None:
             staging.add_flux(fluxes)
             names.append("phi")
-        template = case.template_folder if time == 0 else None
-        report = ranks.on_root(lambda: _commit(layout, change, files, names, time, template))
+        # The solver needs its other fields too, and they stay as they were.
+        carried = case.solved_fields(source) if source != target else []
+        for name in (name for name in carried if name not in fields):
+            staging.add_field(name, case.field(name, source))
+        template = case.template_folder if target == 0 else None
+        report = ranks.on_root(
+            lambda: _commit(layout, change, staging.files, names, target, template)
+        )
         case.list_again()
         return report
 

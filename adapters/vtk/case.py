@@ -25,6 +25,7 @@ from openfoam_io.mesh.geometry import cell_geometry
 _ID_ARRAYS = ("cell_id", "cellID", "GlobalCellIds", "GlobalIds")
 _CLOCKS = ("TimeValue", "TIME", "Time", "time", "CYCLE", "TimeStep", "TimeIndex")
 _MOST_NUMBERS = 9
+_TRANSIENT_FROM = 11
 
 
 class MeshCase(Case):
@@ -127,6 +128,13 @@ class MeshCase(Case):
 
     def solved_time(self) -> Time:
         return self.times[-1]
+
+    def result_times(self) -> list[Time]:
+        """Without time 0 of a longer series, which holds a solver's initial guess."""
+        return [time for time in self.times if time != 0 or len(self.times) == 1]
+
+    def is_transient(self) -> bool:
+        return len(self.result_times()) >= _TRANSIENT_FROM
 
     def solved_fields(self, time: float | str) -> list[str]:
         """Fields of floating-point numbers, since whole ones are labels."""

@@ -1,11 +1,11 @@
-"""The `demo` command: the main job on a bundled case and model."""
+"""The `demo` command: the main job on bundled cases and models."""
 
 import shutil
 import subprocess
 import sys
 import sysconfig
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -24,7 +24,7 @@ def demo(
     ),
     as_json: Json = False,
 ) -> None:
-    """Predict a bundled turbulent flow on two ranks, and compare it with the solver's result.
+    """Predict two bundled flows on two ranks, and compare them with the solver's results.
 
     Needs no OpenFOAM. Example: foam-surrogate demo -o demo-output
     """
@@ -39,19 +39,33 @@ def demo(
         from adapters import open_case
         from surrogate.pictures import draw_comparison
 
-        case = open_case(DATA / "step", ranks)
-        out.progress(f"predicting a backward-facing step of {case.cell_count:,} cells")
-        prediction = surrogate.load(DATA / "step.model").predict(case)
-        series, picture = output / "step.pvd", output / "step.png"
-        prediction.write_vtk(series)
-        draw_comparison(case, prediction["U"], case.field("U"), picture)
-        errors = prediction.errors()
-        out.result(
-            {"ranks": ranks.size, "errors": errors, "output": str(series), "picture": str(picture)},
-            f"Predicted an unseen case on {ranks.size} rank{'s' * (ranks.size > 1)}.",
-            f"Errors against simpleFoam: {percentages(errors)}",
-            f"Wrote {picture}, and {series} for ParaView.",
-        )
+        report: dict[str, Any] = {"ranks": ranks.size}
+        lines = [f"Ran on {ranks.size} rank{'s' * (ranks.size > 1)}."]
+        for name, show in (("step", _steady), ("wake", _transient)):
+            case, model = open_case(DATA / name, ranks), surrogate.load(DATA / f"{name}.model")
+            out.progress(f"predicting the {name}, {case.cell_count:,} cells, unseen in training")
+            series, picture = output / f"{name}.pvd", output / f"{name}.png"
+            title, prediction, errors = show(model, case, series)
+            draw_comparison(case, prediction["U"], case.field("U"), picture)
+            report[name] = {"errors": errors, "output": str(series), "picture": str(picture)}
+            lines.append(f"{title}. Errors against the solver: {percentages(errors)}")
+            lines.append(f"  Wrote {picture}, and {series} for ParaView.")
+        out.result(report, *lines)
+
+
+def _steady(model: Any, case: Any, series: Path) -> tuple[str, Any, dict[str, float]]:
+    prediction = model.predict(case)
+    prediction.write_vtk(series)
+    return "Turbulent flow over a step, by Transolver++", prediction, prediction.errors()
+
+
+def _transient(model: Any, case: Any, series: Path) -> tuple[str, Any, dict[str, float]]:
+    from adapters import open_series
+
+    with open_series(series, case.ranks) as steps:
+        for frame in model.rollout(case, steps=10, time=case.result_times()[9]):
+            steps.add(frame.as_step())
+    return "Vortex shedding ten frames ahead, by BCAT", frame, frame.errors()
 
 
 def _two_rank_launcher() -> list[str] | None:

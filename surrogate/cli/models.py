@@ -16,13 +16,17 @@ NewModel = Annotated[Path, typer.Option("--output", "-o", help="The model file t
 def train(
     cases: Cases,
     output: NewModel,
-    architecture: Annotated[str, typer.Option(help="transolver++ or transolver.")] = "transolver++",
+    architecture: Annotated[
+        str | None,
+        typer.Option(help="transolver++, transolver or bcat. Default: bcat if transient."),
+    ] = None,
+    size: Annotated[str, typer.Option(help="small, for a CPU, or published.")] = "small",
     minutes: Annotated[float, typer.Option(help="The limit on wall time, reading included.")] = 10,
     fields: Annotated[
         str | None, typer.Option(metavar="U,p", help="What to learn. Default: all solved fields.")
     ] = None,
     time: Annotated[
-        str | None, typer.Option(help="The time to learn from. Default: the latest results.")
+        str | None, typer.Option(help="The (last) time to learn from. Default: the latest results.")
     ] = None,
     region: Region = None,
     decomposed: Decomposed = None,
@@ -44,6 +48,7 @@ def train(
             ranks,
             minutes=minutes,
             architecture=architecture,
+            size=size,
             fields=fields.replace(",", " ").split() if fields else None,
             time=time,
             region=region,
@@ -61,8 +66,16 @@ def train(
             lines.append(
                 f"Errors on the {len(record['held_back'])} held back: {percentages(errors)}"
             )
-        lines.append(f"Next: foam-surrogate warm-start {output} CASE")
-        out.result({"model": str(output), "fields": model.fields, **record}, *lines)
+        lines.append(f"Next: foam-surrogate predict {output} CASE -o DIR, or warm-start")
+        out.result(
+            {
+                "model": str(output),
+                "architecture": model.architecture,
+                "fields": model.fields,
+                **record,
+            },
+            *lines,
+        )
 
 
 def import_weights(

@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -20,6 +20,9 @@ OneCase = Annotated[Path, typer.Argument(metavar="CASE", help=f"{_CASE[0].upper(
 Cases = Annotated[list[Path], typer.Argument(metavar="CASE...", help=f"Each is {_CASE}.")]
 Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A file made by train or import.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+Steps = Annotated[
+    int | None, typer.Option(min=1, help="For BCAT: how many frames to predict. Default: 10.")
+]
 Region = Annotated[str | None, typer.Option(help="The region of a multi-region case.")]
 Decomposed = Annotated[
     bool | None,
@@ -39,6 +42,14 @@ Table = Annotated[
     Path | None,
     typer.Option("--conditions", metavar="CSV", help="A table of conditions, with a row a case."),
 ]
+
+
+def steps_for(model: Any, steps: int | None) -> int:
+    from adapters import InputError
+
+    if steps is not None and model.architecture != "bcat":
+        raise InputError(model.name, "is a steady model, so --steps does not apply")
+    return steps or 10
 
 
 @dataclass

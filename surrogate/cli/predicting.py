@@ -1,5 +1,6 @@
 """The commands that apply a model: `predict` and `evaluate`."""
 
+from contextlib import nullcontext
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -17,9 +18,17 @@ from surrogate.cli.options import (
     Model,
     Region,
     Selection,
+    Steps,
     Table,
+    steps_for,
 )
 from surrogate.cli.output import table as as_table
+
+_BASELINES = {
+    "last_frame": "repeating the last frame",
+    "dmd": "linear model (DMD)",
+    "transfer": "exact frames via the grid",
+}
 
 
 class Format(StrEnum):
@@ -39,8 +48,10 @@ def predict(
         typer.Option(metavar="DIR", help="Also write a new OpenFOAM case; of several, DIR/<name>."),
     ] = None,
     time: Annotated[
-        str | None, typer.Option(help="Whose boundary conditions apply. Default: the initial time.")
+        str | None,
+        typer.Option(help="Whose boundary conditions apply; for BCAT, the last input frame."),
     ] = None,
+    steps: Steps = None,
     region: Region = None,
     decomposed: Decomposed = None,
     condition: Condition = None,
@@ -53,25 +64,36 @@ def predict(
     Example: mpirun -n 4 foam-surrogate predict step.model run/new -o out
     """
     with job(as_json) as (ranks, out):
-        from adapters import InputError
+        from adapters import InputError, open_series
         from adapters.opening import distinct_names
 
         if output is None and openfoam is None:
             raise InputError("predict", "say where to write, with -o DIR or --openfoam DIR")
         names = distinct_names(cases)
         loaded, written = surrogate.load(model), []
+        count = steps_for(loaded, steps)
         opened = Selection(cases, region, decomposed, condition, table).open(ranks, time)
         for name, case in zip(names, opened, strict=True):
             out.progress(f"{case.path}: {case.cell_count:,} cells in {case.description}")
-            prediction = loaded.predict(case, time, force)
-            out.warn(prediction.warnings, case.path)
-            row: dict[str, Any] = {"case": str(case.path), "warnings": prediction.warnings}
-            if openfoam is not None:
-                row["openfoam"] = str(openfoam / name if len(cases) > 1 else openfoam)
-                prediction.write_openfoam(row["openfoam"])
+            if isinstance(loaded, surrogate.TransientModel):
+                frames = loaded.rollout(case, count, time, force)
+            else:
+                frames = iter([loaded.predict(case, time, force)])
+            row: dict[str, Any] = {"case": str(case.path), "times": []}
             if output is not None:
                 row["output"] = str(output / f"{name}.{file_format}")
-                prediction.write_vtk(row["output"])
+            with open_series(row["output"], ranks) if output else nullcontext() as series:
+                for frame in frames:
+                    row["times"].append(frame.time)
+                    if series:
+                        series.add(frame.as_step())
+                    if len(row["times"]) % 20 == 0:
+                        out.progress(f"time {frame.time}: {len(row['times'])} of {count}")
+                if openfoam is not None:
+                    row["openfoam"] = str(openfoam / name if len(cases) > 1 else openfoam)
+                    frame.write_openfoam(row["openfoam"])
+            row["warnings"] = frame.warnings
+            out.warn(frame.warnings, case.path)
             written.append(row)
         paths = (row[key] for row in written for key in ("output", "openfoam") if key in row)
         out.result(
@@ -86,8 +108,9 @@ def evaluate(
         bool, typer.Option("--solver", help="Also run the solver cold and warm, on copies.")
     ] = False,
     time: Annotated[
-        str | None, typer.Option(help="The time to compare with. Default: the latest results.")
+        str | None, typer.Option(help="The time to compare with; for BCAT, the last input frame.")
     ] = None,
+    steps: Steps = None,
     region: Region = None,
     decomposed: Decomposed = None,
     condition: Condition = None,
@@ -103,7 +126,13 @@ def evaluate(
         loaded = surrogate.load(model)
         opened = Selection(cases, region, decomposed, condition, table).open(ranks)
         report = surrogate.evaluate(
-            loaded, opened, solver=solver, time=time, force=force, progress=out.progress
+            loaded,
+            opened,
+            solver=solver,
+            time=time,
+            steps=steps_for(loaded, steps),
+            force=force,
+            progress=out.progress,
         )
         rows = [["case", *loaded.fields, *["cold", "warm", "saving"] * solver]]
         for row in report["cases"]:
@@ -115,6 +144,9 @@ def evaluate(
             )
         saving = ["", "median", f"{report['median_saving']:.1f}x"] if solver else []
         rows.append(["mean", *(f"{error:.2%}" for error in report["errors"].values()), *saving])
+        for key, label in _BASELINES.items():
+            if key in report:
+                rows.append([label, *(f"{error:.2%}" for error in report[key].values())])
         out.result(report, as_table(rows))
 
 

@@ -1,6 +1,7 @@
 """The `warm-start` command."""
 
 import shlex
+from collections import deque
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -9,7 +10,17 @@ import typer
 
 import surrogate
 from surrogate.cli.job import job
-from surrogate.cli.options import Condition, Decomposed, Force, Json, Region, Selection, Table
+from surrogate.cli.options import (
+    Condition,
+    Decomposed,
+    Force,
+    Json,
+    Region,
+    Selection,
+    Steps,
+    Table,
+    steps_for,
+)
 
 
 def warm_start(
@@ -21,6 +32,7 @@ def warm_start(
     status: Annotated[
         bool, typer.Option("--status", help="Say whether the prediction is still in place.")
     ] = False,
+    steps: Steps = None,
     region: Region = None,
     decomposed: Decomposed = None,
     condition: Condition = None,
@@ -49,11 +61,19 @@ def warm_start(
             restored = ranks.on_root(lambda: undo_warm_start(case))
             return out.result({"restored": restored}, f"Restored {len(restored)} files of {case}.")
 
-        time = ranks.on_root(lambda: writable_start_time(Layout(case, region, decomposed)))
         model = surrogate.load(paths[0])
-        (opened,) = Selection([case], region, decomposed, condition, table).open(ranks, time)
+        count, selection = (
+            steps_for(model, steps),
+            Selection([case], region, decomposed, condition, table),
+        )
+        if isinstance(model, surrogate.TransientModel):
+            (opened,) = selection.open(ranks)
+            (prediction,) = deque(model.rollout(opened, count, force=force), maxlen=1)
+        else:
+            time = ranks.on_root(lambda: writable_start_time(Layout(case, region, decomposed)))
+            (opened,) = selection.open(ranks, time)
+            prediction = model.predict(opened, time, force)
         out.progress(f"{opened.path}: {opened.cell_count:,} cells in {opened.description}")
-        prediction = model.predict(opened, time, force)
         start = prediction.warm_start()
         out.warn([*prediction.warnings, *start.warnings], case)
         if any("Allrun" in warning for warning in start.warnings):

@@ -1,6 +1,7 @@
 """The features of each cell. They follow from the geometry alone, and vary continuously."""
 
 from collections.abc import Collection
+from functools import cache
 
 import numpy as np
 import torch
@@ -34,13 +35,13 @@ def cell_features(
         at_wall[patch.cells] += patch.is_wall
     features["at_wall"] = np.minimum(at_wall[rows], 1)
 
-    walls = gather_faces(case, walls=True)
+    walls = cache(lambda: gather_faces(case, walls=True))
     size = float(np.linalg.norm(np.ptp(case.bounds, axis=0)))
-    axes = [axis for axis in range(3) if axis != case.flat_axis]
+    axes = case.axes
     in_plane = np.isin(range(3), axes).astype(float)
     shapes_of = {
-        "wall": lambda: triangles(walls),
-        "edge": lambda: sharp_edges(walls),
+        "wall": lambda: triangles(walls()),
+        "edge": lambda: sharp_edges(walls()),
         "opening": lambda: triangles(gather_faces(case, walls=False)),
     }
     for kind in shapes_of:

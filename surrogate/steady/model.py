@@ -8,17 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from adapters import Case, Conditions, InputError, Ranks
-from adapters.case import SPEED
-from openfoam_io.fields.units import format_dimensions
+from adapters import Case, InputError, Ranks
 from surrogate import storage
-from surrogate.features.cells import FEATURES, cell_features
-from surrogate.features.shape import PREFIX, case_conditions
+from surrogate.coverage import Coverage, check_conditions, check_fields
+from surrogate.encoding import Encoding
+from surrogate.features.cells import cell_features
+from surrogate.features.shape import case_conditions
 from surrogate.networks.transolver import Transolver, TransolverConfig
 from surrogate.prediction import Prediction
 from surrogate.sharded import ShardedTransolver
-from surrogate.steady.coverage import Coverage
-from surrogate.steady.encoding import Encoding
 
 
 @dataclass
@@ -50,10 +48,12 @@ class SteadyModel:
         """
         with case.ranks.together():
             time = case.setup_time(self.fields) if time is None else case.find_time(time)
-            present = self._check_fields(case, time)
+            # Only an OpenFOAM case has its fields before it is solved.
+            required = case.knows_walls and bool(self.coverage.ranges)
+            present = check_fields(self.encoding, case, time, self.name, required)
             conditions = case_conditions(case, present, time)
             warnings = self.coverage.check(case, conditions, force)
-            self._check_conditions(case, conditions)
+            check_conditions(self.encoding, case, conditions, self.name)
             features = cell_features(case, wanted=[item.name for item in self.encoding.inputs])
             fields = self.apply(features, conditions.numbers, case.cell_ids, case.ranks)
             for name, values in fields.items():
@@ -98,41 +98,3 @@ class SteadyModel:
             description["training"],
             name,
         )
-
-    def _check_fields(self, case: Case, time: float) -> list[str]:
-        """The model's fields that the case has. Those it was trained on must all be there."""
-        names = case.field_names(time)
-        present = []
-        for output in self.encoding.outputs:
-            if output.name not in names and not (case.knows_walls and self.coverage.ranges):
-                continue
-            try:
-                found = case.dimensions(output.name, time)
-            except InputError as error:
-                if output.name in names:
-                    raise
-                raise InputError(error.source, f"{error.cause}, and {self.name} needs it") from None
-            if found and output.dimensions and list(found) != output.dimensions:
-                cause = (
-                    f"{output.name} has dimensions {format_dimensions(found)}, but {self.name}"
-                    f" predicts it in {format_dimensions(tuple(output.dimensions))}"
-                )
-                raise InputError(case.path, cause)
-            present.append(output.name)
-        return present
-
-    def _check_conditions(self, case: Case, conditions: Conditions) -> None:
-        encoding = self.encoding
-        needed = [item.name for item in encoding.inputs + encoding.conditions]
-        needed += [name for output in encoding.outputs for name in output.needs()]
-        for name in needed:
-            if name in FEATURES or name in conditions.numbers:
-                continue
-            if error := conditions.why_unknown(name):
-                raise error
-            if name.startswith(PREFIX):
-                patch = name.removeprefix(PREFIX).rsplit(".", 1 if name.endswith("size") else 2)[0]
-                raise InputError(case.path, f"has no patch {patch}, which {self.name} needs")
-            what = "a speed on some boundary" if name == SPEED else f"the condition {name}"
-            cause = f"{self.name} needs {what}; set it in the case or with --condition {name}=VALUE"
-            raise InputError(case.path, cause)

@@ -15,6 +15,8 @@ CELLS_PER_CASE = 64
 # cells at corners and boundaries are the hardest to learn, and they disturb the solver the most.
 _CANDIDATES = 8
 _EVEN_ODDS = 0.1
+# The Gumbel noise stops after this share of the run, so that predictions need none and are smooth.
+_NOISY_SHARE = 0.3
 # The loss is the absolute error, rounded off below this share of a field's standard deviation.
 _ROUNDING = 0.001
 
@@ -49,7 +51,7 @@ class Batches:
         self.case_draws = torch.Generator().manual_seed(seed)
         self.cell_draws = torch.Generator().manual_seed(seed + 7919 * (ranks.rank + 1))
 
-    def loss(self, network: Transolver, noisy: bool) -> Tensor:
+    def loss(self, network: Transolver, done: float) -> Tensor:
         """This rank's part of the mean loss over one random batch."""
         cases = torch.randperm(len(self.sizes), generator=self.case_draws)[: self.cases_per_step]
         shape = (len(cases), _CANDIDATES * self.cells)
@@ -63,7 +65,7 @@ class Batches:
         weights = shares * odds.mean(1, keepdim=True) / odds.gather(1, picked)
 
         noise = None
-        if noisy and config.plus:
+        if done < _NOISY_SHARE and config.plus:
             noise = keyed_noise(
                 draws[:, : self.cells].flatten().to(device), config.heads * config.slices
             )

@@ -13,16 +13,18 @@ from torch import Tensor
 _MOMENTUM, _SQUARES, _FACTORS = 0.98, 0.99, 0.99
 _REFRESH_EVERY = 20
 _SMALLEST_MATRIX = 4
+# A longer side of a matrix keeps its own axes, since its eigenvectors would cost too much.
+_LONGEST_SIDE = 512
 
 
 class Soap:
     """Parameters and their gradients become views of the flat tensors `values` and `gradient`."""
 
     def __init__(self, parameters: Iterable[Tensor]) -> None:
-        by_shape = defaultdict(list)
+        by_shape: dict[tuple[int, ...], list[Tensor]] = defaultdict(list)
         for parameter in parameters:
-            is_matrix = parameter.ndim == 2 and min(parameter.shape) >= _SMALLEST_MATRIX
-            by_shape[tuple(parameter.shape) if is_matrix else ()].append(parameter)
+            shape = (len(parameter), parameter.numel() // len(parameter))
+            by_shape[shape if min(shape) >= _SMALLEST_MATRIX else ()].append(parameter)
         self.parameters = [parameter for group in by_shape.values() for parameter in group]
         self.values = torch.cat([parameter.detach().flatten() for parameter in self.parameters])
         self.momentum, self.squares = torch.zeros_like(self.values), torch.zeros_like(self.values)
@@ -65,24 +67,28 @@ class _Stack:
 
     def __init__(self, span: slice, shape: tuple[int, ...], like: Tensor) -> None:
         self.span, self.shape = span, shape
-        self.factors = [like.new_zeros(shape[0], size, size) for size in shape[1:]]
-        self.bases: list[Tensor] = []
+        self.factors = {
+            side: like.new_zeros(shape[0], size, size)
+            for side, size in enumerate(shape[1:])
+            if size <= _LONGEST_SIDE
+        }
+        self.bases: dict[int, Tensor] = {}
 
     def observe(self, gradient: Tensor) -> None:
         own = gradient[self.span].view(self.shape)
-        for factor, side in zip(self.factors, (own, own.mT), strict=True):
-            factor.baddbmm_(side, side.mT, beta=_FACTORS, alpha=1 - _FACTORS)
+        for side, factor in self.factors.items():
+            rows = own.mT if side else own
+            factor.baddbmm_(rows, rows.mT, beta=_FACTORS, alpha=1 - _FACTORS)
 
     def refresh(self) -> None:
-        self.bases = []
-        for factor in self.factors:
+        for side, factor in self.factors.items():
             size = factor.diagonal(dim1=1, dim2=2).sum(1).view(-1, 1, 1) + 1e-30
             ridge = 1e-7 * torch.eye(factor.shape[1], device=factor.device)
-            self.bases.append(torch.linalg.eigh(factor / size + ridge).eigenvectors)
+            self.bases[side] = torch.linalg.eigh(factor / size + ridge).eigenvectors
 
     def rotate(self, flat: Tensor, back: bool = False) -> None:
-        own, (rows, columns) = flat[self.span].view(self.shape), self.bases
-        if back:
-            torch.bmm(rows @ own, columns.mT, out=own)
-        else:
-            torch.bmm(rows.mT @ own, columns, out=own)
+        own = turned = flat[self.span].view(self.shape)
+        for side, basis in self.bases.items():
+            basis = basis.mT if back else basis
+            turned = turned @ basis if side else basis.mT @ turned
+        own.copy_(turned)

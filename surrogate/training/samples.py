@@ -1,16 +1,15 @@
 """Reading the training cases. Only a bounded sample of each stays in memory."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
-from adapters import Case, Conditions, InputError, Ranks
-from adapters.opening import estimate_cells
+from adapters import Case, Conditions, InputError
 from openfoam_io.fields.units import Dimensions
-from surrogate.features.cells import cell_features
+from surrogate.features.cells import FEATURES, cell_features
 from surrogate.features.shape import case_conditions
+from surrogate.training.job import Job
 
 # Cells kept over all cases, for each rank, unless that would leave a case fewer than the least.
 SAMPLED_CELLS = 4_000_000
@@ -41,43 +40,27 @@ class Sample:
     share: float
 
 
-def read_samples(
-    sources: Sequence[Any],
-    opener: Callable[[int, Ranks], Case],
-    ranks: Ranks,
-    fields: Sequence[str] | None,
-    time: float | str | None,
-    shard_from: int,
-    progress: Callable[[str], None],
-) -> tuple[list[Summary], list[Sample]]:
-    """Collective. Small cases go whole to the ranks in turn, and large ones to all ranks."""
-    large = ranks.on_root(
-        lambda: [isinstance(s, Case) or estimate_cells(s) >= shard_from for s in sources]
-    )
-    small = [number for number, is_large in enumerate(large) if not is_large]
-    # A rank without a case of its own would idle.
-    small = small if len(small) >= ranks.size else []
-    shared = [number for number in range(len(sources)) if number not in small]
-    most = max(LEAST_PER_CASE, SAMPLED_CELLS * ranks.size // len(sources))
-
+def read_samples(job: Job) -> tuple[list[Summary], list[Sample]]:
+    """Collective: a summary of every case, and samples of this rank's."""
+    most = max(LEAST_PER_CASE, SAMPLED_CELLS * job.ranks.size // len(job.cases))
     summaries, samples = {}, []
-    for number in [*shared, *small[ranks.rank :: ranks.size]]:
-        source = sources[number]
-        sharing = ranks if number in shared else Ranks()
-        case = source if isinstance(source, Case) else opener(number, sharing)
-        summaries[number], sample = _read(number, case, fields, time, most)
+    for number, case in job.own_cases():
+        time = case.solved_time() if job.time is None else case.find_time(job.time)
+        summaries[number], sample = read_sample(number, case.at(time), job.fields, time, most)
         samples.append(sample)
-        progress(f"read {case.path}: {case.cell_count:,} cells")
-    for others in ranks.gather_all(summaries):
-        summaries |= others
-    return [summaries[number] for number in range(len(sources))], samples
+        job.progress(f"read {case.path}: {case.cell_count:,} cells")
+    return list(job.from_all_ranks(summaries).values()), samples
 
 
-def _read(
-    number: int, case: Case, wanted: Sequence[str] | None, time: float | str | None, most: int
+def read_sample(
+    number: int,
+    case: Case,
+    wanted: Sequence[str] | None,
+    time: float,
+    most: int,
+    features: Sequence[str] = FEATURES,
 ) -> tuple[Summary, Sample]:
-    time = case.solved_time() if time is None else case.find_time(time)
-    case = case.at(time)
+    """Collective among the ranks that share the case: at most `most` of its cells."""
     solved = case.solved_fields(time)
     names = list(wanted or solved)
     if not names:
@@ -88,9 +71,7 @@ def _read(
     rows = np.sort(np.random.default_rng(number).choice(len(case.volumes), count, replace=False))
     fields, dimensions = {}, {}
     for name in names:
-        values = case.field(name, time)
-        if not np.isfinite(values).all():
-            raise InputError(case.path, f"{name} at time {time} is not finite: the run diverged")
+        values = case.finite_fields([name], time)[name]
         fields[name], dimensions[name] = values[rows], case.dimensions(name, time)
 
     components = {name: int(np.prod(values.shape[1:])) for name, values in fields.items()}
@@ -99,7 +80,9 @@ def _read(
     summary = Summary(
         case.name, str(case.path), conditions, dimensions, components, case.cell_count, sharded
     )
-    return summary, Sample(number, cell_features(case, rows), fields, case.cell_ids[rows], share)
+    return summary, Sample(
+        number, cell_features(case, rows, features), fields, case.cell_ids[rows], share
+    )
 
 
 def _conditions(case: Case, names: list[str], time: float) -> Conditions:

@@ -7,9 +7,9 @@ import numpy as np
 from adapters import InputError, Ranks
 from adapters.case import PRESSURES, SPEED
 from openfoam_io.fields.units import format_dimensions
+from surrogate.coverage import Coverage
+from surrogate.encoding import Input, Output
 from surrogate.features.cells import DISTANCES, FEATURES, POSITIONS
-from surrogate.steady.coverage import Coverage
-from surrogate.steady.encoding import Encoding, Input, Output
 from surrogate.training.samples import Sample, Summary
 
 # A positive field is learned as a logarithm once its values span more than this factor.
@@ -42,16 +42,22 @@ def common_fields(summaries: list[Summary]) -> list[str]:
     return list(first.dimensions)
 
 
-def fit_encoding(
+def fit_inputs(
     summaries: list[Summary], samples: list[Sample], coverage: Coverage, ranks: Ranks
-) -> Encoding:
-    """Collective. `samples` are this rank's, of the cases that are trained on."""
-    inputs = _feature_inputs(samples, ranks) + _condition_inputs(summaries, coverage)
+) -> list[Input]:
+    """Collective: the features and conditions that vary. `samples` are this rank's."""
+    return _feature_inputs(samples, ranks) + _condition_inputs(summaries, coverage)
+
+
+def fit_outputs(
+    summaries: list[Summary], samples: list[Sample], coverage: Coverage, ranks: Ranks
+) -> list[Output]:
+    """Collective: each solved field's scaling. `samples` are this rank's."""
     fields = common_fields(summaries)
     outputs = [_output(name, summaries, samples, coverage, ranks) for name in fields]
     if not any(len(output.learned) for output in outputs):
         raise InputError(summaries[0].path, f"{', '.join(fields)}: no field varies, in any case")
-    return Encoding(inputs, outputs, [])
+    return outputs
 
 
 def _statistics(arrays: list[np.ndarray], width: int, ranks: Ranks) -> np.ndarray:
@@ -113,7 +119,9 @@ def _output(
 
     mean, _, lowest, highest = statistics()[:, 0]
     is_pressure = name in PRESSURES
-    if dimensions and not any(dimensions) and width == 1 and -1e-3 < lowest <= highest < 1 + 1e-3:
+    # Where files record no dimensions, a phase fraction is known by its name.
+    is_ratio = not any(dimensions) if dimensions else name.partition(".")[0] == "alpha"
+    if is_ratio and width == 1 and -1e-3 < lowest <= highest < 1 + 1e-3:
         output = replace(output, bounds=[0.0, 1.0])
     if f"{name}.level" in coverage.ranges:
         output = replace(output, level=f"{name}.level")

@@ -1,4 +1,4 @@
-"""The last rank fails while the others are in one collective or another. Prints what each caught."""
+"""The last rank fails while the others are in one collective or another. Prints what all catch."""
 
 import json
 

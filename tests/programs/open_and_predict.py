@@ -1,4 +1,4 @@
-"""Usage: OUT.npz MODEL|- CASE... Saves what all ranks hold of each case, in the order of cell_id."""
+"""Usage: OUT.npz MODEL|- CASE... Saves what all ranks hold of each case, by cell_id."""
 
 import json
 import sys

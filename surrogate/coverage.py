@@ -1,9 +1,13 @@
-"""What the training cases covered, and whether a new case lies within it."""
+"""What the training cases covered, and whether a model can serve a new case."""
 
 from dataclasses import dataclass, field
 
 from adapters import Case, Conditions, InputError
-from surrogate.features.shape import resolution, typical_size
+from adapters.case import SPEED
+from openfoam_io.fields.units import format_dimensions
+from surrogate.encoding import Encoding
+from surrogate.features.cells import FEATURES
+from surrogate.features.shape import PREFIX, resolution, typical_size
 
 # How far past its range a condition may lie before the case is refused: by the range's own width,
 # or by this share of its value if that is more.
@@ -35,6 +39,9 @@ class Coverage:
         low, high = self.ranges[name]
         return high - low > resolution(name, largest)
 
+    def varying(self) -> list[str]:
+        return [name for name in self.ranges if self.varies(name)]
+
     def check(self, case: Case, conditions: Conditions, force: bool) -> list[str]:
         """Warnings for a case near the training range. One beyond that is refused unless forced."""
         near, far = list[str](), list[str]()
@@ -61,3 +68,44 @@ class Coverage:
 def _first_few(messages: list[str]) -> str:
     more = f"; and {len(messages) - 3} more" if len(messages) > 3 else ""
     return "; ".join(messages[:3]) + more
+
+
+def check_fields(
+    encoding: Encoding, case: Case, time: float, model: str, required: bool
+) -> list[str]:
+    """Collective: those of a model's fields that the case has, with the right dimensions."""
+    names = case.field_names(time)
+    present = []
+    for output in encoding.outputs:
+        if output.name not in names and not required:
+            continue
+        try:
+            found = case.dimensions(output.name, time)
+        except InputError as error:
+            if output.name in names:
+                raise
+            raise InputError(error.source, f"{error.cause}, and {model} needs it") from None
+        if found and output.dimensions and list(found) != output.dimensions:
+            cause = (
+                f"{output.name} has dimensions {format_dimensions(found)}, but {model}"
+                f" predicts it in {format_dimensions(tuple(output.dimensions))}"
+            )
+            raise InputError(case.path, cause)
+        present.append(output.name)
+    return present
+
+
+def check_conditions(encoding: Encoding, case: Case, conditions: Conditions, model: str) -> None:
+    needed = [item.name for item in encoding.inputs + encoding.conditions]
+    needed += [name for output in encoding.outputs for name in output.needs()]
+    for name in needed:
+        if name in FEATURES or name in conditions.numbers:
+            continue
+        if error := conditions.why_unknown(name):
+            raise error
+        if name.startswith(PREFIX):
+            patch = name.removeprefix(PREFIX).rsplit(".", 1 if name.endswith("size") else 2)[0]
+            raise InputError(case.path, f"has no patch {patch}, which {model} needs")
+        what = "a speed on some boundary" if name == SPEED else f"the condition {name}"
+        cause = f"{model} needs {what}; set it in the case or with --condition {name}=VALUE"
+        raise InputError(case.path, cause)

@@ -1,0 +1,56 @@
+"""Holding cases back, and the record of a training run that is stored with its model."""
+
+import time
+from typing import Any
+
+import numpy as np
+
+from surrogate.coverage import Coverage
+from surrogate.training.job import Job
+from surrogate.training.loop import FEWEST_STEPS
+from surrogate.training.samples import Summary
+
+_HOLD_BACK_FROM = 8
+
+
+def choose_held_back(summaries: list[Summary], coverage: Coverage) -> list[int]:
+    """A tenth of the cases, and preferably none that alone stretches the training range."""
+    if len(summaries) < _HOLD_BACK_FROM:
+        return []
+    varying = coverage.varying()
+    at_an_end = [
+        sum(summary.conditions.numbers[name] in coverage.ranges[name] for name in varying)
+        for summary in summaries
+    ]
+    shuffled = np.random.default_rng(0).permutation(len(summaries)).tolist()
+    return sorted(sorted(shuffled, key=at_an_end.__getitem__)[: max(1, len(summaries) // 10)])
+
+
+def training_record(
+    job: Job,
+    summaries: list[Summary],
+    coverage: Coverage,
+    own_errors: dict[int, dict[str, float]],
+    steps: int,
+) -> dict[str, Any]:
+    """Collective. `own_errors` are those of this rank's cases that were held back."""
+    errors = job.from_all_ranks(own_errors)
+    warnings = [
+        f"{name} differs between the cases ({', '.join(seen)}), and the model cannot see that"
+        for name, seen in coverage.choices.items()
+        if len(seen) > 1
+    ]
+    unknown = {name: error for s in summaries for name, error in s.conditions.unknown.items()}
+    warnings += [f"{error}; it is taken to be the same in every case" for error in unknown.values()]
+    if steps == FEWEST_STEPS != job.steps:
+        warnings.append("reading the cases used up the time, so the model is barely trained")
+    fields = next(iter(errors.values()), {})
+    return {
+        "cases": [summary.name for number, summary in enumerate(summaries) if number not in errors],
+        "held_back": [summaries[number].name for number in errors],
+        "validation_errors": {n: float(np.mean([e[n] for e in errors.values()])) for n in fields},
+        "varying": coverage.varying(),
+        "steps": steps,
+        "seconds": job.ranks.on_root(lambda: round(time.monotonic() - job.started, 1)),
+        "warnings": warnings,
+    }

@@ -1,0 +1,186 @@
+"""Training BCAT to predict each written time of a case from those before it."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from adapters import Case
+from openfoam_io import Time
+from surrogate.coverage import Coverage
+from surrogate.devices import claim_device
+from surrogate.encoding import Encoding
+from surrogate.networks.bcat import INPUT_FRAMES, Bcat, BcatConfig
+from surrogate.sharded import ShardedBcat
+from surrogate.training.job import Job
+from surrogate.training.loop import Source, optimise, seeded
+from surrogate.training.record import choose_held_back, training_record
+from surrogate.training.samples import Sample, Summary, read_sample
+from surrogate.training.scaling import fit_outputs
+from surrogate.transient.frames import check_interval, even_frames, interval_of
+from surrogate.transient.grid import Lattice, Transfer
+from surrogate.transient.model import TransientModel
+from surrogate.transient.scoring import score_rollout
+
+SMALL = {"layers": 3, "width": 128, "heads": 4, "feed_forward": 256, "decoder_channels": 12}
+RATE = 2e-3
+# Noise on the input frames, against their spread, teaches the network to forget its own errors.
+INPUT_NOISE = 0.01
+_SMALL_PATCHES, _PUBLISHED_PATCHES = 64, 256
+_FRAME_BYTES_PER_RANK = 2**31
+_SURVEYED_CELLS = 20_000
+
+
+@dataclass
+class _Survey:
+    """A first look at a case, from which the grid and the scaling are chosen."""
+
+    summary: Summary
+    times: list[Time]
+    axes: list[int]
+    bounds: np.ndarray
+    centres: np.ndarray
+
+
+def train_transient(job: Job, published: bool) -> TransientModel:
+    ranks, device = job.ranks, claim_device(job.ranks)
+    own, samples = {}, []
+    for number, case in job.own_cases():
+        own[number], own_samples = _survey(job, number, case)
+        samples += own_samples
+    surveys: list[_Survey] = list(job.from_all_ranks(own).values())
+    summaries, interval = [survey.summary for survey in surveys], interval_of(surveys[0].times)
+    for survey in surveys:
+        check_interval(survey.summary.path, interval_of(survey.times), interval, summaries[0].path)
+    coverage = Coverage.of([summary.conditions for summary in summaries])
+    held_back = choose_held_back(summaries, coverage)
+    encoding = Encoding([], fit_outputs(summaries, samples, coverage, ranks), [])
+
+    config, lattice = _choose_grid(surveys, encoding.output_columns, published)
+    network = seeded(lambda: Bcat(config), job.seed).to(device)
+    model = TransientModel(ShardedBcat(network), encoding, lattice, interval, coverage=coverage)
+    total = len(surveys) - len(held_back)
+    grid = " x ".join(map(str, config.grid))
+    job.progress(f"bcat learns {', '.join(model.fields)} from {total} cases, on a {grid} grid")
+    runs = _read_runs(job, model, lattice, surveys, held_back)
+    _standardise(model, runs, job)
+
+    share = len(runs) / float(ranks.sum(len(runs)))
+    sources: list[tuple[float, Source]] = []
+    if runs:
+        sources.append((share, _Windows(runs, network, job.seed + ranks.rank, device)))
+    spare = 2 + 1e-5 * INPUT_FRAMES * sum(summaries[number].cells for number in held_back)
+    steps = optimise(network, sources, RATE, job, spare)
+    errors = {}
+    for number in held_back:
+        times = surveys[number].times[-2 * INPUT_FRAMES :]
+        ahead, last = len(times) - INPUT_FRAMES, times[INPUT_FRAMES - 1]
+        errors[number] = score_rollout(model, job.open(number, ranks), ahead, last, True)["errors"]
+    model.training = training_record(job, summaries, coverage, errors, steps)
+    return model
+
+
+def _survey(job: Job, number: int, case: Case) -> tuple[_Survey, list[Sample]]:
+    times = even_frames(case, INPUT_FRAMES + 1, len(case.times), job.time)
+    moments = (times[0], times[len(times) // 2], times[-1])
+    read = [
+        read_sample(number, case, job.fields, t, _SURVEYED_CELLS, ("x", "y", "z")) for t in moments
+    ]
+    own = np.column_stack(list(read[0][1].features.values()))
+    centres = np.concatenate(case.ranks.gather_all(own))
+    survey = _Survey(read[-1][0], times, case.axes, case.bounds, centres)
+    return survey, [sample for _, sample in read]
+
+
+def _choose_grid(
+    surveys: list[_Survey], channels: int, published: bool
+) -> tuple[BcatConfig, Lattice]:
+    """About a fixed number of patches, more along a longer axis; never more nodes than cells."""
+    config = BcatConfig(channels) if published else BcatConfig(channels, **SMALL)  # type: ignore[arg-type]
+    corners = np.concatenate([survey.bounds for survey in surveys])
+    bounds, axes = np.array([corners.min(axis=0), corners.max(axis=0)]), surveys[0].axes
+    cells = max(survey.summary.cells for survey in surveys)
+    most = _PUBLISHED_PATCHES if published else _SMALL_PATCHES
+    count = most if published else min(most, cells / config.patch_size ** len(axes))
+    lengths = np.sqrt(np.ptp(bounds, axis=0)[axes])
+    along = lengths * (count / lengths.prod()) ** (1 / len(axes))
+    window = min(config.window, *(len(survey.times) for survey in surveys))
+    config = replace(config, patches=tuple(max(1, round(n)) for n in along), window=window)
+    centres = np.concatenate([survey.centres for survey in surveys])
+    # In 3-D, a quadratic spline's equations would take too much memory.
+    return config, Lattice.following(centres, bounds, axes, config.grid, 2 if len(axes) == 2 else 1)
+
+
+@dataclass
+class _Run:
+    """A case's frames as (time, node, channel), and how many cells each node stands for."""
+
+    frames: np.ndarray
+    cells_at: np.ndarray
+
+
+def _read_runs(
+    job: Job, model: TransientModel, lattice: Lattice, surveys: list[_Survey], held_back: list[int]
+) -> list[_Run]:
+    """Collective. Every rank ends up with the frames of the cases that all of them share."""
+    config = model.network.module.config
+    sharded = sum(survey.summary.sharded for survey in surveys)
+    per_rank = sharded + math.ceil((len(surveys) - sharded) / job.ranks.size)
+    frame_bytes = 4 * math.prod(config.grid) * config.channels
+    most = max(config.window, _FRAME_BYTES_PER_RANK // (frame_bytes * per_rank))
+    runs = []
+    for number, case in job.own_cases():
+        if number not in held_back:
+            survey, transfer = surveys[number], Transfer(lattice, case)
+            numbers, times = survey.summary.conditions.numbers, survey.times[-most:]
+            frames = [transfer.to_grid(model.encoded(case, time, numbers)) for time in times]
+            runs.append(_Run(np.array(frames, np.float32), transfer.cells_at))
+            job.progress(f"read {case.path}: {len(times)} times of {case.cell_count:,} cells")
+    return runs
+
+
+def _standardise(model: TransientModel, runs: list[_Run], job: Job) -> None:
+    """Collective: make the frames departures from the mean frame, and record that in the model."""
+    ranks, config = job.ranks, model.network.module.config
+    count = ranks.sum(len(runs))
+    nothing = np.zeros((math.prod(config.grid), config.channels))
+    mean = ranks.sum(sum((run.frames.mean(axis=0) for run in runs), nothing)) / count
+    squares = [np.average(((r.frames - mean) ** 2).mean(axis=0), 0, r.cells_at) for r in runs]
+    scale = np.sqrt(ranks.sum(sum(squares, nothing[0])) / count) + 1e-6
+    for run in runs:
+        run.frames[:] = (run.frames - mean) / scale * (run.cells_at[:, None] > 0)
+    largest = max((float(np.abs(run.frames).max()) for run in runs), default=0)
+    model.mean_frame, model.scale = mean.astype(np.float32), scale.tolist()
+    model.largest = max(ranks.gather_all(largest))
+
+
+class _Windows:
+    """Random windows of consecutive frames. Errors count by the cells that a node stands for."""
+
+    def __init__(self, runs: list[_Run], network: Bcat, seed: int, device: torch.device) -> None:
+        def patches(frames: np.ndarray) -> Tensor:
+            return network.to_patches(torch.tensor(frames, dtype=torch.float32)).to(device)
+
+        config = network.config
+        self.weights = [
+            patches(np.repeat(run.cells_at / run.cells_at.mean(), config.channels)[None])
+            for run in runs
+        ]
+        self.frames = [patches(runs.pop(0).frames) for _ in self.weights]
+        self.starts = [
+            (run, start)
+            for run, frames in enumerate(self.frames)
+            for start in range(len(frames) - config.window + 1)
+        ]
+        self.draws = np.random.default_rng(seed)
+        self.noise = torch.Generator(device).manual_seed(seed)
+
+    def loss(self, network: Bcat, done: float) -> Tensor:
+        run, start = self.starts[self.draws.integers(len(self.starts))]
+        frames, weights = self.frames[run][start : start + network.config.window], self.weights[run]
+        noise = torch.empty_like(frames[1:]).normal_(0, INPUT_NOISE, generator=self.noise)
+        predicted = network(((frames[:-1] + noise) * (weights > 0))[None])[0]
+        # The root is taken frame by frame, so that early frames, which say little, do not dominate.
+        return ((predicted - frames[1:]).square() * weights).mean((1, 2)).sqrt().mean()

@@ -1,0 +1,57 @@
+"""Choosing the written times that a transient model learns from or continues."""
+
+import numpy as np
+
+from adapters import Case, InputError
+from openfoam_io import Time
+
+# Times are stored with few digits, and a solver may write a time step late.
+_UNEVEN = 0.02
+
+
+def even_frames(case: Case, least: int, most: int, last: float | str | None = None) -> list[Time]:
+    """Collective: the latest `most` times of results up to `last`, on one mesh, evenly spaced."""
+    times = case.result_times()
+    if last is not None:
+        last = case.find_time(last)
+        if last not in times:
+            raise InputError(case.path, f"time {last} does not hold solver results")
+        times = [time for time in times if time <= last]
+    if len(times) < least:
+        up_to = f" up to time {last}" if last is not None else ""
+        cause = (
+            f"has {len(times)} written times{up_to}, and {least} are needed; run the solver further"
+        )
+        raise InputError(case.path, cause)
+    times = times[-most:]
+    gaps = np.diff(times)
+    if len(uneven := np.flatnonzero(np.abs(gaps / np.median(gaps) - 1) > _UNEVEN)):
+        before, after = times[uneven[-1]], times[uneven[-1] + 1]
+        cause = (
+            f"its times are unevenly spaced: {after} follows {before}, where others are"
+            f" {np.median(gaps):.6g} apart; write at fixed times, or remove the odd ones"
+        )
+        raise InputError(case.path, cause)
+    if any(case.at(time) is not case for time in (times[0], times[-1])):
+        raise InputError(case.path, "its mesh moves or changes, and BCAT needs a fixed one")
+    return times
+
+
+def interval_of(times: list[Time]) -> float:
+    return (times[-1] - times[0]) / (len(times) - 1)
+
+
+def check_interval(case_path: str, found: float, expected: float, whose: str) -> None:
+    if abs(found / expected - 1) > _UNEVEN:
+        cause = (
+            f"is written every {found:.6g}, but {whose} every {expected:.6g}; change writeInterval"
+        )
+        raise InputError(case_path, cause)
+
+
+def later_time(times: list[Time], steps: int) -> Time:
+    """The time `steps` intervals on, with no more digits than it takes."""
+    interval = interval_of(times)
+    value = times[-1] + steps * interval
+    names = (f"{value:.{digits}g}" for digits in range(6, 18))
+    return Time(next(name for name in names if abs(float(name) - value) < 1e-3 * interval))

@@ -1,0 +1,173 @@
+"""A transient surrogate: BCAT, with all that it takes to continue a case."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+import torch
+
+from adapters import Case, InputError
+from openfoam_io import Time
+from surrogate import storage
+from surrogate.coverage import Coverage, check_conditions, check_fields
+from surrogate.encoding import Encoding
+from surrogate.features.shape import case_conditions
+from surrogate.networks.bcat import INPUT_FRAMES, Bcat, BcatConfig
+from surrogate.prediction import Prediction
+from surrogate.sharded import ShardedBcat
+from surrogate.transient.frames import check_interval, even_frames, interval_of, later_time
+from surrogate.transient.grid import Lattice, Transfer
+
+# A rollout has blown up once it is this many times larger than any frame that was seen.
+_BLOWN_UP = 4
+
+
+@dataclass
+class Start:
+    """What a rollout takes from a case: the last ten frames, on the grid and at the cells."""
+
+    times: list[Time]
+    conditions: dict[str, float]
+    warnings: list[str]
+    transfer: Transfer
+    grids: np.ndarray
+    # What the grid misses of those frames on average. It is added to every predicted one.
+    detail: np.ndarray
+
+
+@dataclass
+class TransientModel:
+    """The network sees (frame - `mean_frame`) / `scale`, on `lattice`, every `interval`.
+
+    Imported weights have none of these. Their grid is uniform over the case, and each channel is
+    standardised over the input frames, as the authors do.
+    """
+
+    network: ShardedBcat
+    encoding: Encoding
+    lattice: Lattice | None = None
+    interval: float | None = None
+    mean_frame: np.ndarray | None = None
+    scale: list[float] | None = None
+    largest: float = 1.0
+    coverage: Coverage = field(default_factory=Coverage)
+    training: dict[str, Any] = field(default_factory=dict)
+    name: str = "the model"
+    architecture = "bcat"
+
+    @property
+    def fields(self) -> list[str]:
+        return self.encoding.fields
+
+    def rollout(
+        self, case: Case, steps: int = 10, time: float | str | None = None, force: bool = False
+    ) -> Iterator[Prediction]:
+        """Collective: the `steps` frames after `time`, or after the latest results, one by one."""
+        if steps < 1:
+            raise InputError("steps", f"must be at least 1, not {steps}")
+        return self.frames_after(self.start(case, time, force), case, steps)
+
+    def start(self, case: Case, time: float | str | None, force: bool) -> Start:
+        """Collective: check the case, and read its input frames."""
+        with case.ranks.together():
+            times = even_frames(case, INPUT_FRAMES, INPUT_FRAMES, time)
+            if self.interval is not None:
+                whose = f"{self.name} learned from times"
+                check_interval(str(case.path), interval_of(times), self.interval, whose)
+            check_fields(self.encoding, case, times[-1], self.name, required=True)
+            conditions = case_conditions(case, self.fields, times[-1])
+            warnings = self.coverage.check(case, conditions, force)
+            check_conditions(self.encoding, case, conditions, self.name)
+            transfer = Transfer(self._lattice_for(case), case)
+            grids, detail = [], 0.0
+            for moment in times:
+                values = self.encoded(case, moment, conditions.numbers)
+                grids.append(transfer.to_grid(values))
+                detail += (values - transfer.to_cells(grids[-1])) / len(times)
+            return Start(
+                times, conditions.numbers, warnings, transfer, np.array(grids), np.array(detail)
+            )
+
+    def encoded(self, case: Case, time: Time, conditions: dict[str, float]) -> np.ndarray:
+        """Collective: a written time as (cells, channels)."""
+        return self.encoding.encode_outputs(case.finite_fields(self.fields, time), conditions)
+
+    def frames_after(self, start: Start, case: Case, steps: int) -> Iterator[Prediction]:
+        config, fluid = self.network.module.config, start.transfer.cells_at[:, None] > 0
+        mean, scale = self.mean_frame, np.array(self.scale)
+        if mean is None:
+            in_fluid = start.grids[:, fluid[:, 0]]
+            mean, scale = in_fluid.mean((0, 1)), in_fluid.std((0, 1)) + 1e-12
+        given = (start.grids - mean) / scale * fluid
+        limit, channels = _BLOWN_UP * max(self.largest, np.abs(given).max()), given.shape[-1]
+        padding = [(0, 0), (0, 0), (0, config.channels - channels)]
+        mask = np.pad(np.broadcast_to(fluid, given.shape[1:]), padding[1:])
+        shape = (*config.grid, config.channels)
+        stream = self.network.frames(
+            np.pad(given, padding).reshape(-1, *shape), case.ranks, mask.reshape(shape)
+        )
+        for step in range(1, steps + 1):
+            with case.ranks.together():
+                time = later_time(start.times, step)
+                frame = next(stream).flatten(0, -2)[:, :channels].numpy()
+                if not np.abs(frame).max() < limit:
+                    cause = f"the rollout of {self.name} blows up at step {step}, time {time}"
+                    raise InputError(case.path, f"{cause}; ask for fewer steps, or train further")
+                fields = self.decoded(start, frame * scale + mean)
+            yield Prediction(case, time, fields, start.warnings, source=start.times[-1])
+
+    def decoded(self, start: Start, grid: np.ndarray) -> dict[str, np.ndarray]:
+        values = start.transfer.to_cells(grid) + start.detail
+        return self.encoding.decode(values, start.conditions)
+
+    def save(self, path: str | os.PathLike[str], half: bool = False) -> None:
+        """Rank-local. `half` stores the weights in 16 bits."""
+        weights = self.network.module.state_dict()
+        tensors = {name: tensor.half() if half else tensor for name, tensor in weights.items()}
+        if self.mean_frame is not None:
+            tensors["mean_frame"] = torch.from_numpy(self.mean_frame)
+        description = {
+            "architecture": self.architecture,
+            "network": asdict(self.network.module.config),
+            "encoding": asdict(self.encoding),
+            "coverage": asdict(self.coverage),
+            "training": self.training,
+            "lattice": self.lattice and asdict(self.lattice),
+            "interval": self.interval,
+            "scale": self.scale,
+            "largest": self.largest,
+        }
+        storage.write_model(path, tensors, description)
+
+    @staticmethod
+    def from_stored(tensors: dict[str, Any], stored: dict[str, Any], name: str) -> TransientModel:
+        mean_frame = tensors.pop("mean_frame", None)
+        module = Bcat(
+            BcatConfig(**stored["network"] | {"patches": tuple(stored["network"]["patches"])})
+        )
+        module.load_state_dict(tensors)
+        return TransientModel(
+            ShardedBcat(module),
+            Encoding.from_json(stored["encoding"]),
+            stored["lattice"] and Lattice(**stored["lattice"]),
+            stored["interval"],
+            None if mean_frame is None else mean_frame.numpy(),
+            stored["scale"],
+            stored["largest"],
+            Coverage(**stored["coverage"]),
+            stored["training"],
+            name,
+        )
+
+    def _lattice_for(self, case: Case) -> Lattice:
+        grid = self.network.module.config.grid
+        if len(case.axes) != len(grid) or (self.lattice and self.lattice.axes != case.axes):
+            spans = ", ".join("xyz"[axis] for axis in case.axes)
+            raise InputError(
+                case.path, f"spans {spans}, unlike the {len(grid)}-D grid of {self.name}"
+            )
+        return self.lattice or Lattice.following(np.empty((0, 3)), case.bounds, case.axes, grid, 1)

@@ -1,0 +1,67 @@
+"""A rollout's errors, beside those of simple forecasts from the same frames."""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+
+from adapters import Case, InputError, Ranks
+from surrogate.networks.bcat import INPUT_FRAMES
+from surrogate.transient.frames import even_frames
+from surrogate.transient.model import TransientModel
+
+
+def score_rollout(
+    model: TransientModel, case: Case, steps: int, time: float | str | None, force: bool
+) -> dict[str, Any]:
+    """Collective: relative L2 errors over the cells of all `steps` frames after `time`.
+
+    `last_frame` repeats that frame, `dmd` continues the input frames linearly, and `transfer` sends
+    the solver's own frames to the grid and back, which bounds what the network can reach.
+    """
+    written = case.result_times()
+    if time is not None:
+        written = [moment for moment in written if moment > case.find_time(time)]
+        if len(written) < steps:
+            cause = f"has {len(written)} written times after {time}; ask for fewer --steps"
+            raise InputError(case.path, cause)
+    count = INPUT_FRAMES + steps
+    times = even_frames(case, count, count, None if time is None else written[steps - 1])
+    start = model.start(case, times[INPUT_FRAMES - 1], force)
+    inputs = {name: np.array([case.field(name, t) for t in start.times]) for name in model.fields}
+    linear = {name: dmd_weights(frames, steps, case.ranks) for name, frames in inputs.items()}
+
+    squares: dict[tuple[str, str], float] = defaultdict(float)
+    for step, frame in enumerate(model.frames_after(start, case, steps)):
+        solved = case.finite_fields(model.fields, times[INPUT_FRAMES + step])
+        exact = start.transfer.to_grid(model.encoding.encode_outputs(solved, start.conditions))
+        forecasts = {
+            "errors": frame,
+            "last_frame": {name: frames[-1] for name, frames in inputs.items()},
+            "dmd": {name: np.tensordot(linear[name][step], inputs[name], 1) for name in inputs},
+            "transfer": model.decoded(start, exact),
+            "zero": dict.fromkeys(inputs, np.zeros(())),
+        }
+        for method, forecast in forecasts.items():
+            for name in inputs:
+                squares[method, name] += np.sum((forecast[name] - solved[name]) ** 2)
+    totals = dict(zip(squares, case.ranks.sum(list(squares.values())), strict=True))
+    errors = {
+        method: {n: float(np.sqrt(totals[method, n] / (totals["zero", n] or 1))) for n in inputs}
+        for method in ("errors", "last_frame", "dmd", "transfer")
+    }
+    return {"time": start.times[-1], "steps": steps, **errors, "warnings": start.warnings}
+
+
+def dmd_weights(frames: np.ndarray, steps: int, ranks: Ranks) -> np.ndarray:
+    """Collective: each later frame as a combination of `frames`, by dynamic mode decomposition.
+
+    At full rank, DMD is the recurrence that best gives the last frame from the earlier ones.
+    """
+    flat = frames.reshape(len(frames), -1 if frames.size else 0)
+    gram = ranks.sum(flat @ flat.T)
+    recurrence = np.linalg.lstsq(gram[:-1, :-1], gram[:-1, -1], rcond=1e-12)[0]
+    weights = list(np.eye(len(frames)))
+    for _ in range(steps):
+        weights.append(recurrence @ np.array(weights[-len(recurrence) :]))
+    return np.array(weights[len(frames) :])

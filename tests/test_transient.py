@@ -1,0 +1,205 @@
+import shutil
+
+import numpy as np
+import pytest
+import pyvista
+import torch
+from support import (
+    DATA,
+    DEMO,
+    ROOT,
+    append,
+    cli,
+    cli_json,
+    decompose,
+    foam,
+    program,
+    python,
+    read_cells,
+    relative_error,
+    snapshot,
+)
+
+import adapters
+import surrogate
+from adapters import InputError
+from openfoam_io import Time
+from surrogate.transient.frames import later_time
+from surrogate.transient.scoring import dmd_weights
+
+MODEL = DEMO / "wake.model"
+
+
+@pytest.fixture
+def wake(tmp_path):
+    """The demo's case as a user has it, after ten written times."""
+    case = shutil.copytree(DEMO / "wake", tmp_path / "wake")
+    for time in adapters.open_case(case).times[-10:]:
+        shutil.rmtree(case / str(time))
+    return case
+
+
+def first_frame(case, model=None):
+    return next((model or surrogate.load(MODEL)).rollout(adapters.open_case(case)))
+
+
+@pytest.mark.parametrize("ranks", [1, 2, 3])
+def test_predict_continues_the_case_on_any_ranks(mpi, wake, tmp_path, ranks):
+    before, solved = snapshot(wake), adapters.open_case(DEMO / "wake")
+    cli("predict", MODEL, wake, "-o", tmp_path, "--steps", 12, ranks=ranks)
+    assert snapshot(wake) == before
+    times = pyvista.get_reader(tmp_path / "wake.pvd").time_values
+    assert times == [*solved.times[-10:], solved.times[-1] + 0.75, solved.times[-1] + 1.5]
+    frames = list(surrogate.load(MODEL).rollout(adapters.open_case(wake), steps=12))
+    assert (
+        relative_error(read_cells(tmp_path / "wake.pvd", times[-1])[0]["U"], frames[-1]["U"]) < 1e-5
+    )
+    assert relative_error(frames[9]["U"], solved.field("U")) < 0.01
+    assert not pyvista.read(tmp_path / "wake.patches.pvd")[0]["body"]["U"].any()
+
+
+def test_a_long_rollout_stays_bounded(wake):
+    case = adapters.open_case(wake)
+    tops = [np.abs(frame["U"]).max() for frame in surrogate.load(MODEL).rollout(case, steps=200)]
+    assert max(tops) < 1.1 * np.abs(case.field("U")).max()
+
+
+def test_evaluate_shows_the_simple_forecasts():
+    report = cli_json("evaluate", MODEL, DEMO / "wake")
+    errors = [report[method]["U"] for method in ("transfer", "errors", "last_frame")]
+    assert errors == sorted(errors)
+    assert report["errors"]["U"] < 0.006
+    assert 0 < report["dmd"]["U"] < report["last_frame"]["U"]
+
+
+def test_dmd_continues_damped_waves_exactly():
+    t, x = np.arange(15)[:, None], np.linspace(0, 1, 50)
+    frames = 1 + 0.95**t * np.sin(7 * x - 0.8 * t) + np.cos(19 * x + 1.7 * t)
+    assert np.allclose(dmd_weights(frames[:10], 5, adapters.Ranks()) @ frames[:10], frames[10:])
+
+
+@pytest.mark.parametrize("parts", [0, 2])
+def test_the_solver_goes_on_from_a_predicted_time(openfoam, mpi, wake, parts):
+    solved = adapters.open_case(DEMO / "wake")
+    append(wake / "system/controlDict", f"endTime {solved.times[-4]};")
+    if parts:
+        decompose(wake, parts, "-time", "0:")
+    last = wake / ("processor0" if parts else "") / str(solved.times[-11])
+    shutil.copy(next(last.glob("U*")), last / "U_0")
+    before = snapshot(wake)
+    report = cli_json("warm-start", MODEL, wake, "--steps", 5, ranks=3)
+    assert report["time"] == solved.times[-6]
+    names = sorted(
+        path.name.removesuffix(".gz") for path in last.with_name(str(solved.times[-6])).iterdir()
+    )
+    assert names == ["U", "p", "phi"]
+    with pytest.raises(InputError, match="undo that first"):
+        first_frame(wake).warm_start()
+
+    running = shutil.copytree(wake, wake.with_name("running"))
+    foam(running, "pimpleFoam", ranks=parts)
+    continued = adapters.open_case(running)
+    assert continued.times[-1] == solved.times[-4]
+    assert (
+        relative_error(
+            continued.field("U"), solved.field("U", solved.times[-4])[continued.cell_ids]
+        )
+        < 0.01
+    )
+    cli("warm-start", wake, "--undo")
+    assert snapshot(wake) == before
+
+
+@pytest.mark.parametrize(
+    ("entries", "cause"),
+    [
+        ("startFrom startTime;", "startFrom must be latestTime"),
+        ("endTime 1;", "endTime must lie beyond"),
+    ],
+)
+def test_a_time_that_the_solver_would_ignore_is_not_written(wake, entries, cause):
+    append(wake / "system/controlDict", entries)
+    before = snapshot(wake)
+    with pytest.raises(InputError, match=cause):
+        first_frame(wake).warm_start()
+    assert snapshot(wake) == before
+
+
+def test_histories_that_cannot_be_continued(wake):
+    times = adapters.open_case(wake).times
+    last = wake / str(times[-1])
+    shutil.copytree(wake / "constant/polyMesh", last / "polyMesh")
+    with pytest.raises(InputError, match="its mesh moves"):
+        first_frame(wake)
+    shutil.rmtree(last / "polyMesh")
+    last = last.rename(wake / "999")
+    with pytest.raises(InputError, match=f"unevenly spaced: 999 follows {times[-2]}"):
+        first_frame(wake)
+    last.rename(wake / "aside")
+    with pytest.raises(InputError, match="has 9 written times, and 10 are needed"):
+        first_frame(wake)
+    for number, name in enumerate([*map(str, times[1:-1]), "aside"], 1):
+        (wake / name).rename(wake / str(number))
+    with pytest.raises(InputError, match=r"is written every 1, but .* every 0\.75"):
+        first_frame(wake)
+
+
+def test_a_rollout_that_blows_up_is_stopped(wake):
+    model = surrogate.load(MODEL)
+    with torch.no_grad():
+        model.network.module.embedder.head.weight *= 1000
+    with pytest.raises(InputError, match="blows up at step 1"):
+        first_frame(wake, model)
+
+
+def test_new_times_have_no_more_digits_than_they_need():
+    def names(first, gap):
+        times = [Time(f"{first + gap * step:.12g}") for step in range(10)]
+        return [str(later_time(times, steps)) for steps in (1, 3)]
+
+    assert names(0.1, 0.1) == ["1.1", "1.3"]
+    assert names(5000, 0.001) == ["5000.01", "5000.012"]
+
+
+def travelling_waves(folder, speed):
+    """A 3-D series of VTK files, with a fraction that stays within 0 and 1."""
+    grid = pyvista.ImageData(dimensions=(17, 9, 9), spacing=(0.4, 0.2, 0.2))
+    folder.mkdir()
+    for step in range(1, 25):
+        wave = np.sin(grid.cell_centers().points[:, 0] - speed * step)
+        grid.cell_data["alpha"] = (0.5 + 0.6 * wave).clip(0, 1)
+        grid.save(folder / f"{step}.vti")
+    sets = "".join(f'<DataSet timestep="{step}" file="{step}.vti"/>' for step in range(1, 25))
+    (folder / "waves.pvd").write_text(f"<VTKFile><Collection>{sets}</Collection></VTKFile>")
+    return folder / "waves.pvd"
+
+
+@pytest.mark.parametrize("shard_from", [0, 10**9])
+def test_training_picks_bcat_in_three_dimensions_on_ranks(mpi, tmp_path, shard_from):
+    cases = [travelling_waves(tmp_path / str(speed), speed) for speed in (0.5, 0.6, 0.7, 0.55)]
+    assert program("train_briefly.py", tmp_path / "m.model", shard_from, *cases[:3], ranks=2)
+    model, unseen = surrogate.load(tmp_path / "m.model"), adapters.open_case(cases[3])
+    assert (model.architecture, len(model.lattice.shape)) == ("bcat", 3)
+    report = surrogate.evaluate(model, [unseen], steps=4)
+    assert report["errors"]["alpha"] < report["last_frame"]["alpha"] / 3
+    assert all(0 <= f["alpha"].min() <= f["alpha"].max() <= 1 for f in model.rollout(unseen))
+
+
+def test_train_from_the_command_line(tmp_path):
+    report = cli_json("train", DEMO / "wake", "-o", tmp_path / "m.model", "--minutes", 0.15)
+    assert (report["architecture"], report["fields"]) == ("bcat", ["U", "p"])
+
+
+def test_import(wake, tmp_path):
+    (spec := tmp_path / "spec.toml").write_text('outputs = [{name = "U", components = 2}, "p"]')
+    cli("import", DATA / "bcat.weights.safetensors", "--spec", spec, "-o", tmp_path / "m.model")
+    frame = first_frame(wake, surrogate.load(tmp_path / "m.model"))
+    assert frame["U"][:, :2].std() > 0
+    assert not frame["U"][:, 2].any()
+
+
+def test_the_animation_example(tmp_path):
+    from PIL import Image
+
+    python(ROOT / "examples/wake/animate.py", MODEL, DEMO / "wake", tmp_path / "wake.gif", 3)
+    assert Image.open(tmp_path / "wake.gif").n_frames == 3
