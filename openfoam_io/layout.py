@@ -64,6 +64,10 @@ class Partition:
     def path(self, instance: str, name: str = "", store: Store | None = None) -> Path:
         return (store or self.stores[0]).folder / instance / self.region / name
 
+    def locate(self, instance: str, name: str) -> Path | None:
+        """The file that `open` would read."""
+        return locate(self.path(instance, name, self.find(instance, name)))
+
     def open(self, instance: str, name: str) -> FoamFile:
         holders = (store for store in self.stores if (store.folder / instance).is_dir())
         store = self.find(instance, name) or next(holders, self.stores[0])

@@ -32,6 +32,13 @@ def tutorials() -> Path:
     return Path(os.environ.get("FOAM_TUTORIALS") or Path(os.environ["WM_PROJECT_DIR"], "tutorials"))
 
 
+def copy(source: Path, target: Path) -> Path:
+    def dangling(folder: str, names: list[str]) -> list[str]:
+        return [name for name in names if not Path(folder, name).exists()]
+
+    return shutil.copytree(source, target, ignore=dangling, dirs_exist_ok=True)
+
+
 def parse_fields(root: Path) -> tuple[int, list[str]]:
     """How many field files parse, and the errors of those that do not."""
     parsed, errors = 0, []
@@ -52,7 +59,7 @@ def _parse_field(file, folder: Path, scratch: Path) -> None:
     if case.parent.name == "setups.orig":
         # These tutorials' scripts lay each set-up over a common one.
         for part in (case.parent / "common", case):
-            shutil.copytree(part, scratch, dirs_exist_ok=True, ignore_dangling_symlinks=True)
+            copy(part, scratch)
         file, case = open_file(scratch / file.path.relative_to(case)), scratch
     field = Field(file, case)
     if field.is_uniform and len(field.dimensions) == 7:
@@ -98,7 +105,7 @@ def meshing_commands(case: Path) -> list[str]:
 def check_mesh(tutorial: Path, seconds: float = 60) -> tuple[float | None, str]:
     """The largest relative error in a centre or a volume, and what was checked or why not."""
     with tempfile.TemporaryDirectory() as scratch:
-        case = Path(shutil.copytree(tutorial, Path(scratch, "case"), ignore_dangling_symlinks=True))
+        case = copy(tutorial, Path(scratch, "case"))
         shutil.rmtree(case / "0", ignore_errors=True)
         controls = case / "system/controlDict"
         settings = "writeFormat binary; writePrecision 17; startFrom startTime; startTime 0;"

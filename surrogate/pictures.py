@@ -43,7 +43,7 @@ def comparison_figure(
     is_long = width > 3 * height
     figure = Figure(figsize=(10, 4.6) if is_long else (12, 3.1), layout="constrained")
     panels = figure.subplots(3, 1) if is_long else figure.subplots(1, 3)
-    drawn = []
+    drawn: list[PolyCollection] = []
     for axes, title, values in zip(
         panels, ("Prediction", "Solver", "Difference"), sizes, strict=True
     ):

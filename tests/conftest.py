@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 import sys
@@ -23,7 +24,7 @@ def require(request, found, what):
 
 @pytest.fixture(scope="session")
 def openfoam(request):
-    require(request, shutil.which("simpleFoam"), "OpenFOAM")
+    require(request, shutil.which("simpleFoam") and "WM_PROJECT_DIR" in os.environ, "OpenFOAM")
 
 
 @pytest.fixture(scope="session")

@@ -228,7 +228,9 @@ class FoamCase(Case):
         across = np.zeros(3)
         for piece in self.pieces:
             for patch in (patch for patch in piece.mesh.patches if patch.type in _SIDES):
-                across += np.abs(piece.beside(patch)[2]).sum(axis=0)
+                # They all face the same way, and there are two for every cell.
+                few = piece.mesh.faces.select(piece.mesh.patch_faces(patch)[0][:16])
+                across += np.abs(few.geometry[1]).sum(axis=0)
         across = self.ranks.sum(across)
         return int(across.argmax()) if across.any() else None
 

@@ -18,12 +18,16 @@ _OUTPUTS = ("postProcessing", "VTK", "log", "logs")
 
 
 def copy_setup(layout: Layout, time: Time, folder: Path) -> None:
-    """Rank-local: copy what the solver needs to start at `time`, and no later results or logs."""
+    """Rank-local: copy what the solver needs to start at `time`, and no later results or logs.
+
+    Links become copies of what they point at, so that nothing done to the copy reaches the case.
+    """
     holders = {layout.root, *(path for path in layout.root.glob("processor*") if path.is_dir())}
 
     def left_out(directory: str, names: list[str]) -> list[str]:
         here = Path(directory)
         skipped = [name for name in names if (here / name).absolute() == folder.absolute()]
+        skipped += [name for name in names if not (here / name).exists()]
         if here in holders:
             skipped += [later.name for later in times_in(here) if later > time]
             skipped += [name for name in names if name in _OUTPUTS or name.startswith("log.")]
@@ -32,7 +36,7 @@ def copy_setup(layout: Layout, time: Time, folder: Path) -> None:
             skipped += [name for name in names if here / name in holders]
         return skipped
 
-    shutil.copytree(layout.root, folder, ignore=left_out, ignore_dangling_symlinks=True)
+    shutil.copytree(layout.root, folder, ignore=left_out)
     for path in (folder, *folder.rglob("*")):
         path.chmod(path.stat().st_mode | stat.S_IWUSR)
 

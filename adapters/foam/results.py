@@ -1,11 +1,9 @@
 """Telling a solver's results from initial fields and from our own predictions. Rank-local."""
 
-from pathlib import Path
-
 from openfoam_io import Field, InputError, Layout, Partition, Time, read_dictionary
 from openfoam_io.fields.field import MESH_FIELDS, field_class
 from openfoam_io.layout import TEMPLATE_FOLDERS
-from openfoam_io.syntax.files import locate, open_file
+from openfoam_io.syntax.files import first_bytes, locate, stated_class
 
 # A comment, since OpenFOAM would copy a header's `note` into the solver's own results.
 PREDICTED_MARK = b"// Predicted by foam-surrogate: not a solver result.\n"
@@ -14,16 +12,14 @@ _DERIVED_BY_SOLVERS = {"nut", "alphat", "T", "p", "U"}
 
 
 def cell_fields(partition: Partition, instance: str) -> list[str]:
-    """The cell fields in one folder. An empty file counts, so that reading it fails."""
-    names = []
-    for name in partition.file_names(instance):
-        if not partition.find(instance, name):
-            continue
-        file = partition.open(instance, name)
-        described = field_class(file.kind)
-        if (described and described[0] == "vol") or len(file.data) == 0:
-            names.append(name)
-    return names
+    """The cell fields in one folder. A file with half a header counts, so that reading it fails."""
+    paths = {name: partition.locate(instance, name) for name in partition.file_names(instance)}
+    classes = {name: stated_class(path) for name, path in paths.items() if path}
+    return [
+        name
+        for name, kind in classes.items()
+        if kind is None or (kind.startswith("vol") and field_class(kind))
+    ]
 
 
 def template_folder(layout: Layout) -> str | None:
@@ -42,14 +38,9 @@ def flow_fields(layout: Layout, time: Time) -> list[str]:
     return [name for name in names if name not in MESH_FIELDS]
 
 
-def is_marked(path: Path) -> bool:
-    return bytes(open_file(path).data[: len(PREDICTED_MARK)]) == PREDICTED_MARK
-
-
 def is_predicted(layout: Layout, time: Time) -> bool:
-    first = layout.partitions[0]
-    names = flow_fields(layout, time)
-    return any(is_marked(first.path(time.name, n, first.find(time.name, n))) for n in names)
+    paths = (layout.partitions[0].locate(time.name, name) for name in flow_fields(layout, time))
+    return any(first_bytes(path).startswith(PREDICTED_MARK) for path in paths if path)
 
 
 def holds_results(layout: Layout, time: Time) -> bool:

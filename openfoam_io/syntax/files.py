@@ -4,7 +4,8 @@ import gzip
 import mmap
 import re
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -20,6 +21,8 @@ GZIP_MAX_RATIO = 200
 COLLATED = "decomposedBlockData"
 # Smaller files are copied, since each mapping keeps a file descriptor open.
 _MAP_FROM = 4 * 2**20
+_HEADER_BYTES = 16384
+_COMMENT = re.compile(rb"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _WIDTHS = [(32, 64), (64, 64), (32, 32), (64, 32)]
 
 
@@ -31,20 +34,25 @@ def locate(path: Path) -> Path | None:
     return None
 
 
-def read_bytes(path: Path) -> memoryview:
-    """A file's content. Large plain files are mapped, so that only the parts used are read."""
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
     try:
-        size = path.stat().st_size
-        with path.open("rb") as stream:
-            if path.suffix == ".gz":
-                return _gunzip(path, gzip.GzipFile(fileobj=stream), size)
-            if size < _MAP_FROM:
-                return memoryview(stream.read())
-            return memoryview(mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ))
+        yield
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise InputError(path, f"the gzip file is cut off or damaged ({error})") from None
     except OSError as error:
         raise InputError(path, error.strerror or str(error)) from None
+
+
+def read_bytes(path: Path) -> memoryview:
+    """A file's content. Large plain files are mapped, so that only the parts used are read."""
+    with _reading(path), path.open("rb") as stream:
+        size = path.stat().st_size
+        if path.suffix == ".gz":
+            return _gunzip(path, gzip.GzipFile(fileobj=stream), size)
+        if size < _MAP_FROM:
+            return memoryview(stream.read())
+        return memoryview(mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ))
 
 
 def _gunzip(path: Path, stream: gzip.GzipFile, size: int) -> memoryview:
@@ -112,6 +120,21 @@ def open_file(path: Path, block: int | None = None) -> FoamFile:
     # Only the first block has to say what all of them hold.
     header = own.header or _with_header(found, blocks[0]).header
     return FoamFile(found, own.data, header, own.body, block)
+
+
+def first_bytes(path: Path) -> bytes:
+    """Enough of a file for its header, without unpacking the rest."""
+    with _reading(path), (gzip.open if path.suffix == ".gz" else open)(path, "rb") as stream:
+        return stream.read(_HEADER_BYTES)
+
+
+def stated_class(path: Path) -> str | None:
+    """The class in a file's header, or in its first block's. None if it is cut off before that."""
+    start = first_bytes(path)
+    classes = re.findall(rb"(?<![.\w])class\s+\"?([\w:]+)\"?\s*;", _COMMENT.sub(b"", start))
+    own = [name.decode() for name in classes if name != COLLATED.encode()]
+    is_cut_off = len(start) < _HEADER_BYTES and re.match(rb"\s*(/\*|FoamFile|$)", start)
+    return own[0] if own else None if is_cut_off else ""
 
 
 def collated_blocks(file: FoamFile, most: int | None = None) -> list[memoryview]:

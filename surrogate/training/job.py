@@ -38,8 +38,11 @@ class Job:
         for number in range(len(self.cases)):
             if number not in self._small:
                 yield number, self.open(number, self.ranks)
-        for number in self._small[self.ranks.rank :: self.ranks.size]:
-            yield number, self.open(number, Ranks())
+        for start in range(0, len(self._small), self.ranks.size):
+            for number in self._small[start + self.ranks.rank :][:1]:
+                yield number, self.open(number, Ranks())
+            # So that an error in one case need not wait for all the others to be read.
+            self.ranks.barrier()
 
     def from_all_ranks(self, own: dict[int, Any]) -> dict[int, Any]:
         """Collective: what the ranks found for their cases, in the order of the cases."""

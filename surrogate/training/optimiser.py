@@ -23,8 +23,8 @@ class Soap:
     def __init__(self, parameters: Iterable[Tensor]) -> None:
         by_shape: dict[tuple[int, ...], list[Tensor]] = defaultdict(list)
         for parameter in parameters:
-            shape = (len(parameter), parameter.numel() // len(parameter))
-            by_shape[shape if min(shape) >= _SMALLEST_MATRIX else ()].append(parameter)
+            sides = (len(parameter), parameter.numel() // len(parameter))
+            by_shape[sides if min(sides) >= _SMALLEST_MATRIX else ()].append(parameter)
         self.parameters = [parameter for group in by_shape.values() for parameter in group]
         self.values = torch.cat([parameter.detach().flatten() for parameter in self.parameters])
         self.momentum, self.squares = torch.zeros_like(self.values), torch.zeros_like(self.values)

@@ -44,7 +44,7 @@ def training_record(
     warnings += [f"{error}; it is taken to be the same in every case" for error in unknown.values()]
     if steps == FEWEST_STEPS != job.steps:
         warnings.append("reading the cases used up the time, so the model is barely trained")
-    fields = next(iter(errors.values()), {})
+    fields = {name: None for own in errors.values() for name in own}
     return {
         "cases": [summary.name for number, summary in enumerate(summaries) if number not in errors],
         "held_back": [summaries[number].name for number in errors],

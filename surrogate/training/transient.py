@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from adapters import Case
+from adapters import Case, InputError
 from openfoam_io import Time
 from surrogate.coverage import Coverage
 from surrogate.devices import claim_device
@@ -83,6 +83,12 @@ def train_transient(job: Job, published: bool) -> TransientModel:
 
 
 def _survey(job: Job, number: int, case: Case) -> tuple[_Survey, list[Sample]]:
+    if len(case.result_times()) <= INPUT_FRAMES:
+        cause = (
+            f"is transient, and BCAT needs {INPUT_FRAMES + 1} written times or more; write more"
+            " often, or learn its last time alone with --architecture transolver++"
+        )
+        raise InputError(case.path, cause)
     times = even_frames(case, INPUT_FRAMES + 1, len(case.times), job.time)
     moments = (times[0], times[len(times) // 2], times[-1])
     read = [
