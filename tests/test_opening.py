@@ -169,6 +169,7 @@ def test_a_few_tutorials(openfoam):
     for name in (
         "incompressible/simpleFoam/pitzDaily",
         "incompressible/pimpleFoam/laminar/movingCone",
+        "incompressible/pimpleFoam/RAS/oscillatingInletACMI2D",
         "multiphase/interFoam/laminar/damBreak/damBreak",
         "compressible/rhoCentralFoam/forwardStep",
         "heatTransfer/chtMultiRegionFoam/multiRegionHeater",

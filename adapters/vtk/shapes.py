@@ -15,7 +15,7 @@ _TETRAHEDRON, _HEXAHEDRON, _PYRAMID = 10, 12, 14
 
 def grid_of(mesh: Mesh) -> Grid:
     faces = mesh.faces
-    starts, sides = _sides_by_cell(mesh.owner, mesh.neighbour, len(mesh.cells))
+    starts, sides = _sides_by_cell(mesh.enclosed, mesh.neighbour, len(mesh.cells))
     types, offsets, vertices, face_counts, face_offsets, face_vertices = _shapes(
         faces.offsets, faces.vertices, starts, sides, len(faces.points)
     )

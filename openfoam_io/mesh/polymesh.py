@@ -116,7 +116,16 @@ class Mesh:
         """Cell centres and volumes, as OpenFOAM computes them."""
         faces = self.faces
         centres, areas = face_geometry(faces.points, faces.offsets, faces.vertices)
-        return cell_geometry(centres, areas, self.owner, self.neighbour, len(self.cells))
+        return cell_geometry(centres, areas, self.enclosed, self.neighbour, len(self.cells))
+
+    @property
+    def enclosed(self) -> np.ndarray:
+        """`owner`, but -1 on cyclicACMI faces, which repeat those of their non-overlap patch."""
+        repeated = [patch for patch in self.patches if "nonOverlapPatch" in patch.entries]
+        cells = self.owner.copy() if repeated else self.owner
+        for patch in repeated:
+            cells[self.patch_faces(patch)[0]] = -1
+        return cells
 
     @property
     def partition_internal_faces(self) -> int:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import torch
@@ -17,6 +17,11 @@ _WARM_UP_STEPS = 50
 _REPORT_SECONDS = 15
 
 
+class Pace(NamedTuple):
+    rate: float
+    momentum: float
+
+
 class Source(Protocol):
     def loss(self, network: Any, done: float) -> Tensor:
         """This rank's part of the loss on a random batch; `done` runs from 0 to 1."""
@@ -25,7 +30,7 @@ class Source(Protocol):
 def optimise(
     network: torch.nn.Module,
     sources: list[tuple[float, Source]],
-    rate: float,
+    pace: Pace,
     job: Job,
     spare: float,
 ) -> int:
@@ -33,7 +38,7 @@ def optimise(
 
     Each source comes with its share of all training cases. Returns the number of steps taken.
     """
-    ranks, optimiser = job.ranks, Soap(network.parameters())
+    ranks, optimiser = job.ranks, Soap(network.parameters(), pace.momentum)
     begun = reported = time.monotonic()
     allowed = max(job.started + 60 * job.minutes - spare - begun, 1e-9)
     done, losses = 0.0, []
@@ -53,7 +58,7 @@ def optimise(
         loss, next_done = totals[-2:].tolist()
         if not np.isfinite(loss):
             raise InputError("train", f"the loss stopped being finite at step {step}")
-        optimiser.step(totals[:-2], rate * min(1, step / _WARM_UP_STEPS) * (1 - done))
+        optimiser.step(totals[:-2], pace.rate * min(1, step / _WARM_UP_STEPS) * (1 - done))
         done = next_done
         losses.append(loss)
         if now - reported > _REPORT_SECONDS:

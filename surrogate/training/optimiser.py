@@ -10,7 +10,7 @@ from collections.abc import Iterable
 import torch
 from torch import Tensor
 
-_MOMENTUM, _SQUARES, _FACTORS = 0.98, 0.99, 0.99
+_SQUARES, _FACTORS = 0.99, 0.99
 _REFRESH_EVERY = 20
 _SMALLEST_MATRIX = 4
 # A longer side of a matrix keeps its own axes, since its eigenvectors would cost too much.
@@ -18,9 +18,10 @@ _LONGEST_SIDE = 512
 
 
 class Soap:
-    """Parameters and their gradients become views of the flat tensors `values` and `gradient`."""
+    """Parameters become views of the flat tensor `values`. `memory` is the decay of momentum."""
 
-    def __init__(self, parameters: Iterable[Tensor]) -> None:
+    def __init__(self, parameters: Iterable[Tensor], memory: float) -> None:
+        self.memory = memory
         by_shape: dict[tuple[int, ...], list[Tensor]] = defaultdict(list)
         for parameter in parameters:
             sides = (len(parameter), parameter.numel() // len(parameter))
@@ -45,7 +46,7 @@ class Soap:
     @torch.no_grad()
     def step(self, gradient: Tensor, rate: float) -> None:
         self.steps += 1
-        self.momentum.lerp_(gradient, 1 - _MOMENTUM)
+        self.momentum.lerp_(gradient, 1 - self.memory)
         rotated, direction = gradient.clone(), self.momentum.clone()
         for stack in self.stacks:
             stack.observe(gradient)
@@ -59,7 +60,7 @@ class Soap:
         direction.clamp_(-1, 1)
         for stack in self.stacks:
             stack.rotate(direction, back=True)
-        self.values.sub_(direction, alpha=rate / (1 - _MOMENTUM**self.steps))
+        self.values.sub_(direction, alpha=rate / (1 - self.memory**self.steps))
 
 
 class _Stack:

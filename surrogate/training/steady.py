@@ -12,13 +12,13 @@ from surrogate.sharded import ShardedTransolver
 from surrogate.steady.model import SteadyModel
 from surrogate.training.batches import Batches
 from surrogate.training.job import Job
-from surrogate.training.loop import Source, optimise, seeded
+from surrogate.training.loop import Pace, Source, optimise, seeded
 from surrogate.training.record import choose_held_back, training_record
 from surrogate.training.samples import Sample, Summary, read_samples
 from surrogate.training.scaling import fit_inputs, fit_outputs
 
 SMALL = {"layers": 3, "width": 64, "heads": 4, "slices": 16}
-RATE = 3e-3
+PACE = Pace(rate=3e-3, momentum=0.98)
 
 
 def train_steady(job: Job, plus: bool, published: bool) -> SteadyModel:
@@ -41,7 +41,7 @@ def train_steady(job: Job, plus: bool, published: bool) -> SteadyModel:
     sources = _sources(job, encoding, summaries, learning, total, device)
     # Checking the held-back cases, saving and exiting take time too.
     spare = 1.5 + 1e-5 * sum(len(sample.cell_ids) for sample in checking)
-    steps = optimise(network, sources, RATE, job, spare)
+    steps = optimise(network, sources, PACE, job, spare)
     errors = {}
     for sample in checking:
         summary = summaries[sample.number]

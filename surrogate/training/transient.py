@@ -15,7 +15,7 @@ from surrogate.encoding import Encoding
 from surrogate.networks.bcat import INPUT_FRAMES, Bcat, BcatConfig
 from surrogate.sharded import ShardedBcat
 from surrogate.training.job import Job
-from surrogate.training.loop import Source, optimise, seeded
+from surrogate.training.loop import Pace, Source, optimise, seeded
 from surrogate.training.record import choose_held_back, training_record
 from surrogate.training.samples import Sample, Summary, read_sample
 from surrogate.training.scaling import fit_outputs
@@ -25,7 +25,7 @@ from surrogate.transient.model import TransientModel
 from surrogate.transient.scoring import score_rollout
 
 SMALL = {"layers": 3, "width": 128, "heads": 4, "feed_forward": 256, "decoder_channels": 12}
-RATE = 2e-3
+PACE = Pace(rate=5e-3, momentum=0.95)
 # Noise on the input frames, against their spread, teaches the network to forget its own errors.
 INPUT_NOISE = 0.01
 _SMALL_PATCHES, _PUBLISHED_PATCHES = 64, 256
@@ -72,7 +72,7 @@ def train_transient(job: Job, published: bool) -> TransientModel:
     if runs:
         sources.append((share, _Windows(runs, network, job.seed + ranks.rank, device)))
     spare = 2 + 1e-5 * INPUT_FRAMES * sum(summaries[number].cells for number in held_back)
-    steps = optimise(network, sources, RATE, job, spare)
+    steps = optimise(network, sources, PACE, job, spare)
     errors = {}
     for number in held_back:
         times = surveys[number].times[-2 * INPUT_FRAMES :]
