@@ -2,7 +2,7 @@
 
 from adapters.case import Boundary, Case, Conditions
 from adapters.foam.case import FoamCase
-from adapters.foam.start import undo_warm_start, warm_start_status
+from adapters.foam.undo import undo_warm_start, warm_start_status
 from adapters.opening import open_case
 from adapters.ranks import Ranks, world
 from adapters.vtk.series import convert, open_series

@@ -43,6 +43,14 @@ class Conditions:
     words: dict[str, str] = field(default_factory=dict)
     # Entries that exist but cannot be evaluated, with the error to raise if one is needed.
     unknown: dict[str, InputError] = field(default_factory=dict)
+    # The names of physical settings: where one of these is absent, the physics are different.
+    settings: set[str] = field(default_factory=set)
+
+    def update(self, other: Conditions) -> None:
+        self.numbers.update(other.numbers)
+        self.words.update(other.words)
+        self.unknown.update(other.unknown)
+        self.settings.update(other.settings)
 
     def add(self, name: str, values: Any) -> None:
         """Add a number, or the components of a vector or of a short list."""
@@ -113,6 +121,10 @@ class Case(ABC):
         """All the times that hold a solver's results."""
 
     @abstractmethod
+    def holds_prediction(self, time: float | str) -> bool:
+        """Whether a time's fields come from a surrogate."""
+
+    @abstractmethod
     def is_transient(self) -> bool:
         """Whether the times are a history, and not iterations towards a steady state."""
 
@@ -144,6 +156,10 @@ class Case(ABC):
     @property
     def points(self) -> np.ndarray:
         return self.grid.points
+
+    def refuse_prediction(self, time: float | str) -> None:
+        if self.holds_prediction(time):
+            raise InputError(self.path, f"time {time} holds a prediction, not solver results")
 
     @property
     def axes(self) -> list[int]:

@@ -44,7 +44,7 @@ def long_rollout(model_path: str, path: str, steps: int) -> str:
     top, solver_top = np.max(speeds, axis=0)
     return (
         f"Re {reynolds:.0f}: frequency {ours:.4f} against {solver:.4f} ({ours / solver - 1:+.2%}),"
-        f" top speed {top:.3f} against {solver_top:.3f}, last frame off by {frame.errors()['U']:.1%}"
+        f" top speed {top:.3f} against {solver_top:.3f}, error at the end {frame.errors()['U']:.1%}"
     )
 
 
@@ -63,7 +63,8 @@ def cost(model_path: str, path: str, steps: int, solver_steps: int = 5) -> str:
         with (copy / "system" / "controlDict").open("a") as controls:
             controls.write(f"\nendTime {end};\n")
         solver = seconds("pimpleFoam", "-case", copy) / solver_steps
-    return f"{case.cell_count:,} cells: {ours:.4f} s a frame against {solver:.3f} s, {solver / ours:.0f}x"
+    times = f"{ours:.4f} s a frame against {solver:.3f} s"
+    return f"{case.cell_count:,} cells: {times}, {solver / ours:.0f}x"
 
 
 def main() -> None:

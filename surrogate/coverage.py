@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from adapters import Case, Conditions, InputError
 from adapters.case import SPEED
+from adapters.foam.entries import FINGERPRINT
 from openfoam_io.fields.units import format_dimensions
 from surrogate.encoding import Encoding
 from surrogate.features.cells import FEATURES
@@ -12,6 +13,7 @@ from surrogate.features.shape import PREFIX, resolution, typical_size
 # How far past its range a condition may lie before the case is refused: by the range's own width,
 # or by this share of its value if that is more.
 _NEAR = 0.05
+_REMEDY = "make the cases alike, or give what differs as numbers with --conditions"
 
 
 @dataclass(frozen=True)
@@ -20,19 +22,39 @@ class Coverage:
 
     ranges: dict[str, list[float]] = field(default_factory=dict)
     choices: dict[str, list[str]] = field(default_factory=dict)
+    # The physical settings that the cases had, or None for files that record none.
+    settings: list[str] | None = None
 
     @staticmethod
-    def of(cases: list[Conditions]) -> "Coverage":
-        """Covers what every one of the cases states."""
+    def of(cases: dict[str, Conditions], has_settings: bool, explained: bool) -> "Coverage":
+        """Covers what every case states, and refuses differences that a model could not see.
+
+        `explained` says that the user has given conditions, which may stand for such differences.
+        """
+        everything = list(cases.values())
         ranges, choices = {}, {}
-        for name in cases[0].numbers:
-            values = [case.numbers[name] for case in cases if name in case.numbers]
+        for name in dict.fromkeys(
+            n for case in everything for n in (*case.numbers, *case.settings)
+        ):
+            values = [case.numbers[name] for case in everything if name in case.numbers]
+            lacking = [path for path, c in cases.items() if name not in (*c.numbers, *c.settings)]
+            matters = any(name in case.settings for case in everything) or (
+                not name.startswith(PREFIX) and max(values) - min(values) > 2e-5 * abs(max(values))
+            )
+            if lacking and matters and not explained:
+                raise InputError(lacking[0], f"does not set {name}, as other cases do; {_REMEDY}")
             if len(values) == len(cases):
                 ranges[name] = [min(values), max(values)]
-        for name in cases[0].words:
-            if all(name in case.words for case in cases):
-                choices[name] = sorted({case.words[name] for case in cases})
-        return Coverage(ranges, choices)
+        for name in everything[0].words:
+            seen = sorted({case.words.get(name, "") for case in everything})
+            is_opaque = len(seen) > 1 and seen[-1].startswith(FINGERPRINT)
+            if is_opaque and not explained:
+                cause = f"{name} is code or a table that differs between the cases; {_REMEDY}"
+                raise InputError(next(iter(cases)), cause)
+            if "" not in seen and not is_opaque:
+                choices[name] = seen
+        settings = sorted({name for case in everything for name in case.settings})
+        return Coverage(ranges, choices, settings if has_settings else None)
 
     def varies(self, name: str) -> bool:
         largest = {other: max(map(abs, pair)) for other, pair in self.ranges.items()}
@@ -48,6 +70,14 @@ class Coverage:
         for name, seen in self.choices.items():
             if (word := conditions.words.get(name, seen[0])) not in seen:
                 far.append(f"{name} is {word}, but was {' or '.join(seen)} in training")
+        if self.settings is not None and case.knows_walls:
+            new = sorted(conditions.settings - set(self.settings))
+            far += [f"{name} is set, but was not in training" for name in new]
+            for name in (name for name in (*self.ranges, *self.choices) if name in self.settings):
+                if error := conditions.why_unknown(name):
+                    far.append(str(error))
+                elif name not in conditions.settings:
+                    far.append(f"{name} is not set, but was in training")
         for name, (low, high) in self.ranges.items():
             value = conditions.numbers.get(name, low)
             beyond = max(low - value, value - high)

@@ -38,7 +38,7 @@ def evaluate(
                     )
                 row = score_rollout(model, case, steps, time, force)
             elif solver:
-                row = compare_starts(model, case, force)
+                row = compare_starts(model, case, force, progress)
             else:
                 solved = case.solved_time() if time is None else case.find_time(time)
                 prediction = model.predict(case.at(solved), solved, force)

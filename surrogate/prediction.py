@@ -54,7 +54,7 @@ class Prediction(Mapping[str, np.ndarray]):
         with case.ranks.together():
             if time is None:
                 time = case.solved_time() if self.time == self.source else self.time
-            case.solved_fields(time)
+            case.refuse_prediction(time)
             return relative_errors(
                 self, {name: case.field(name, time) for name in self}, case.ranks
             )
@@ -71,9 +71,9 @@ class Prediction(Mapping[str, np.ndarray]):
         with open_series(path, self.case.ranks) as series:
             series.add(self.as_step())
 
-    def write_openfoam(self, folder: str | os.PathLike[str]) -> None:
-        """Write a new OpenFOAM case that holds the prediction, for the usual post-processing."""
-        export_case(self._foam_case(), dict(self), self.source, self.time, folder)
+    def write_openfoam(self, folder: str | os.PathLike[str]) -> list[str]:
+        """Write a new OpenFOAM case that holds the prediction. Returns warnings about it."""
+        return export_case(self._foam_case(), dict(self), self.source, self.time, folder)
 
     def warm_start(self) -> WarmStart:
         """Write the fields where the solver will start from, after backing up the originals."""

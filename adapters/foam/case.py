@@ -12,8 +12,10 @@ import numpy as np
 
 from adapters.case import SPEED, Boundary, Case, Conditions
 from adapters.foam import conditions, controls, results
+from adapters.foam.entries import is_prescribed
 from adapters.foam.links import Links
 from adapters.foam.pieces import Piece, read_pieces, unit_vectors
+from adapters.foam.settings import settings
 from adapters.ranks import Ranks
 from adapters.shares import cell_numbers
 from adapters.vtk.grid import Grid
@@ -148,7 +150,7 @@ class FoamCase(Case):
             # A wall's stored velocity is its own motion, whatever condition computed it.
             moving = patch.type == "wall" and field.item == "vector"
             moving &= "lip" not in field.condition(patch).word("type")
-            if not predicted or moving or conditions.is_prescribed(field.condition(patch), "value"):
+            if not predicted or moving or is_prescribed(field.condition(patch), "value"):
                 stored = field.stored_values(patch, rows)
                 if stored is not None:
                     return stored
@@ -173,13 +175,16 @@ class FoamCase(Case):
             lambda: [t for t in layout.times if results.holds_results(layout, t)]
         )
 
+    def holds_prediction(self, time: float | str) -> bool:
+        found = self.find_time(time)
+        return self.ranks.on_root(lambda: results.is_predicted(self.layout, found))
+
     def is_transient(self) -> bool:
         return self.ranks.on_root(lambda: controls.is_transient(self.layout))
 
     def solved_fields(self, time: float | str) -> list[str]:
         found = self.find_time(time)
-        if self.ranks.on_root(lambda: results.is_predicted(self.layout, found)):
-            raise InputError(self.path, f"time {found} holds a prediction, not solver results")
+        self.refuse_prediction(found)
         initial = self.field_names(Time("0")) if found != 0 else []
         return self.ranks.on_root(lambda: results.solved_fields(self.layout, found, initial))
 
@@ -192,14 +197,12 @@ class FoamCase(Case):
     def conditions(self, fields: list[str], time: float | str | None = None) -> Conditions:
         with self.ranks.together():
             time = self.setup_time(fields) if time is None else time
-            found = self.ranks.on_root(lambda: conditions.settings(self.layout))
+            found = self.ranks.on_root(lambda: settings(self.layout))
             for name in fields:
                 more = conditions.boundary_values(name, self.open_field(name, time), self.ranks)
                 if SPEED in found.numbers:
                     more.numbers[SPEED] = max(found.numbers[SPEED], more.numbers.get(SPEED, 0))
-                found.numbers.update(more.numbers)
-                found.words.update(more.words)
-                found.unknown.update(more.unknown)
+                found.update(more)
             if clash := sorted(self._given.keys() & found.numbers.keys()):
                 raise InputError(self.path, f"the case itself sets {clash[0]}; change it there")
             found.numbers.update(self._given)

@@ -93,6 +93,8 @@ def hazards(layout: Layout, time: Time) -> list[str]:
     for script in sorted(path for path in layout.root.glob("Allrun*") if path.is_file()):
         lines = script.read_text(errors="replace").splitlines()
         text = "\n".join(re.sub(r"(^|\s)#.*", "", line) for line in lines)
+        # Steps before a script's own warm start do no harm.
+        text = text.rpartition("warm-start")[2]
         if matches := re.findall(rf"\b({steps}|{_RESETTING})", text, re.MULTILINE):
             names = ", ".join(dict.fromkeys(match.strip() for match in matches))
             found.append(f"{script.name} would overwrite the prediction, since it runs {names}")

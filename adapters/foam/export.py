@@ -47,8 +47,8 @@ def export_case(
     source: Time,
     time: Time,
     folder: str | os.PathLike[str],
-) -> None:
-    """Collective: a new case with the mesh and settings of this one, and `fields` at `time`."""
+) -> list[str]:
+    """Collective: a new case like this one, with `fields` at `time`. Returns warnings."""
     ranks, folder = case.ranks, Path(folder)
     draft = ranks.on_root(lambda: _draft(case.layout, source, folder))
     try:
@@ -56,8 +56,11 @@ def export_case(
             layout = ranks.on_root(
                 lambda: Layout(draft, case.layout.region, case.layout.decomposed)
             )
-            write_fields(case.relocated(layout), fields, lambda _: (source, time), openings=True)
+            stale = write_fields(
+                case.relocated(layout), fields, lambda _: (source, time), on_patches=True
+            ).stale
             ranks.on_root(lambda: _publish(draft, folder))
+            return stale
     finally:
         if ranks.is_root:
             shutil.rmtree(draft, ignore_errors=True)

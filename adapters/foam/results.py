@@ -39,23 +39,42 @@ def flow_fields(layout: Layout, time: Time) -> list[str]:
 
 
 def is_predicted(layout: Layout, time: Time) -> bool:
-    paths = (layout.partitions[0].locate(time.name, name) for name in flow_fields(layout, time))
-    return any(first_bytes(path).startswith(PREDICTED_MARK) for path in paths if path)
+    return _is_marked(layout.partitions[0], time) or was_decomposed_after(layout, time)
+
+
+def was_decomposed_after(layout: Layout, time: Time) -> bool:
+    """Whether decomposePar has copied a prediction from the root. It drops the mark on the way."""
+    if not layout.decomposed or _is_marked(layout.partitions[0], time):
+        return False
+    return _is_marked(layout.whole, time) and not _has_steps(layout, time) and _varies(layout, time)
 
 
 def holds_results(layout: Layout, time: Time) -> bool:
     if is_predicted(layout, time):
         return False
-    first = layout.partitions[0]
-    for store in first.stores:
-        if locate(clock := store.folder / time.name / "uniform" / "time"):
-            index = read_dictionary(clock, layout.root, store.block).get("index", 0)
-            if index != 0:
-                return True
-    if time == 0:
-        return False
-    names = flow_fields(layout, time)
-    return any(not Field(first.open(time.name, name), layout.root).is_uniform for name in names)
+    return _has_steps(layout, time) or (time != 0 and _varies(layout, time))
+
+
+def _is_marked(partition: Partition, time: Time) -> bool:
+    paths = (partition.locate(time.name, name) for name in partition.file_names(time.name))
+    return any(first_bytes(path).startswith(PREDICTED_MARK) for path in paths if path)
+
+
+def _has_steps(layout: Layout, time: Time) -> bool:
+    """Whether the time's own record says that a solver has stepped there."""
+    clocks = (
+        (s.folder / time.name / "uniform" / "time", s.block) for s in layout.partitions[0].stores
+    )
+    return any(
+        read_dictionary(clock, layout.root, block).get("index", 0) != 0
+        for clock, block in clocks
+        if locate(clock)
+    )
+
+
+def _varies(layout: Layout, time: Time) -> bool:
+    files = (layout.partitions[0].open(time.name, name) for name in flow_fields(layout, time))
+    return any(not Field(file, layout.root).is_uniform for file in files)
 
 
 def latest_results(layout: Layout) -> Time:

@@ -9,12 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from adapters.foam.case import FoamCase
-from adapters.foam.conditions import is_prescribed
 from adapters.foam.pieces import Piece
-from adapters.foam.processors import processor_values, whole_patches
+from adapters.foam.processors import PatchValues, processor_values, whole_patches
 from adapters.foam.results import PREDICTED_MARK
 from adapters.shares import shares_of_partition
-from openfoam_io import Field, InputError, MeshFiles, Partition, Patch, Time
+from openfoam_io import Field, InputError, MeshFiles, Partition, Time
 from openfoam_io.fields import writer
 from openfoam_io.fields.editing import around_new_values
 from openfoam_io.layout import Store
@@ -47,11 +46,8 @@ class Staging:
     def __post_init__(self) -> None:
         self.files: dict[str, Path | None] = {}
 
-    def add_field(self, name: str, values: np.ndarray, openings: bool = False) -> None:
-        """The user's own file with new cell values.
-
-        With `openings`, outlets and the like take them on too, as the solver would see to itself.
-        """
+    def add_field(self, name: str, values: np.ndarray, state: PatchValues | None = None) -> None:
+        """The user's own file with new cell values, and with `state` on some of its patches."""
         fields = self._open(name)
         first = fields[0][1]
         if writer.item_of(values) != first.item:
@@ -59,10 +55,11 @@ class Staging:
             raise InputError(first.file.path, cause)
         values = values - first.reference_level
         processors = processor_values(self.case, values)
-        opened = whole_patches(self.case, _on_openings(fields, values) if openings else [])
 
         def around(piece: Piece, field: Field) -> tuple[bytes, bytes]:
-            own = processors[piece.share.partition] | opened[piece.share.partition]
+            own = processors[piece.share.partition]
+            for patch, on_patch in (state[piece.share.partition] if state else {}).items():
+                own[patch] = on_patch - field.reference_level
             return around_new_values(field, piece.mesh.partition_size, own)
 
         self._add(name, name, fields, [values[piece.rows] for piece, _ in fields], around)
@@ -158,20 +155,6 @@ class Staging:
             blocks.append((final, store.block, staged, field.encoding))
         everywhere = [block for own in ranks.gather_all(blocks) for block in own]
         self.files |= ranks.on_root(lambda: _collate(name, everywhere))
-
-
-def _on_openings(
-    fields: list[tuple[Piece, Field]], values: np.ndarray
-) -> list[tuple[int, Patch, np.ndarray, np.ndarray]]:
-    """The adjacent cells' values, for each open patch that stores a value which nobody set."""
-    parts = []
-    for piece, field in fields:
-        for patch in (p for p in piece.mesh.patches if p.type in ("patch", "cyclicAMI")):
-            condition = field.condition(patch)
-            if "value" in condition and not is_prescribed(condition, "value"):
-                rows, cells, _ = piece.beside(patch)
-                parts.append((piece.share.partition, patch, rows, values[cells]))
-    return parts
 
 
 def _collate(name: str, blocks: list[tuple[str, int | None, Path, Encoding]]) -> dict[str, Path]:

@@ -1,11 +1,11 @@
-"""Writing fields where the solver will start from, undoing that, and reporting on it."""
+"""Writing fields where the solver will start from."""
 
 import os
 import re
 import shutil
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -14,10 +14,10 @@ from adapters.foam import controls
 from adapters.foam.backup import Backup, Manifest, digest
 from adapters.foam.case import FoamCase
 from adapters.foam.flux import conservative_flux
+from adapters.foam.patch_state import patch_state
 from adapters.foam.staging import Staging, store_for
 from adapters.foam.transaction import BACKUP, Transaction, transaction
 from openfoam_io import InputError, Layout, MeshFiles, Time
-from openfoam_io.layout import case_folder
 from openfoam_io.syntax.files import locate
 
 # The solver trusts these if they exist, and they belong to the fields that are being replaced.
@@ -26,7 +26,7 @@ _STALE = re.compile(r"(phi|Uf|rhoUf|rho|alphaPhi0?)(\..+)?|.+_0|ddt\w*0\(.*\)")
 
 @dataclass(frozen=True)
 class WarmStart:
-    """What a warm start did. `warnings` name what may undo it."""
+    """What a warm start did. `warnings` name what may undo it, and `stale` old patch values."""
 
     time: Time
     fields: list[str]
@@ -34,12 +34,7 @@ class WarmStart:
     backup: Path
     solver_command: str
     warnings: list[str]
-
-
-@dataclass(frozen=True)
-class Status:
-    in_place: bool
-    message: str
+    stale: list[str] = field(default_factory=list)
 
 
 def write_start(
@@ -56,14 +51,14 @@ def write_start(
         controls.check_later_start(layout, *later)
         return later
 
-    return write_fields(case, fields, choose, openings=later is not None)
+    return write_fields(case, fields, choose, on_patches=later is not None)
 
 
 def write_fields(
     case: FoamCase,
     fields: dict[str, np.ndarray],
     choose: Callable[[Layout], tuple[Time, Time]],
-    openings: bool,
+    on_patches: bool,
 ) -> WarmStart:
     """Collective. Once the case is locked, `choose` gives the source time and the one to write."""
     ranks = case.ranks
@@ -76,8 +71,11 @@ def write_fields(
             raise InputError(case.path, f"has another mesh at time {source}; open it at that time")
         staging = Staging(case, source, target, case.path / BACKUP / "staging")
         ranks.on_root(lambda: staging.folder.mkdir(parents=True))
+        stale: list[str] = []
         for name, values in fields.items():
-            staging.add_field(name, values, openings)
+            state, notes = patch_state(case, name, fields, source) if on_patches else (None, [])
+            staging.add_field(name, values, state)
+            stale += notes
         names = list(fields)
         if "U" in fields and (fluxes := conservative_flux(case, fields["U"], source)) is not None:
             staging.add_flux(fluxes)
@@ -91,7 +89,7 @@ def write_fields(
             lambda: _commit(layout, change, staging.files, names, target, template)
         )
         case.list_again()
-        return report
+        return replace(report, stale=stale)
 
 
 def _commit(
@@ -146,34 +144,3 @@ def _copy_template(
         name = str(folder / path.relative_to(source))
         if name not in files and not _STALE.fullmatch(path.name.removesuffix(".gz")):
             files[name] = shutil.copyfile(path, change.staging / f"template{len(files)}")
-
-
-def undo_warm_start(case: str | os.PathLike[str]) -> list[str]:
-    """Rank-local: restore the files that warm starts replaced, and return their names."""
-    root = case_folder(Path(case))
-    with transaction(root) as change:
-        backup = Backup(root)
-        return [] if change.recovered and not backup.manifest else backup.restore(change)
-
-
-def warm_start_status(case: str | os.PathLike[str]) -> Status:
-    """Rank-local: whether the solver would still start from the prediction."""
-    root = case_folder(Path(case))
-    with transaction(root) as change:
-        backup = Backup(root)
-    prefix = "an interrupted command was rolled back; " * change.recovered
-    if backup.manifest is None:
-        return Status(False, f"{prefix}the case has no warm start")
-    if backup.is_stale:
-        return Status(False, f"{prefix}the prediction has been overwritten or removed")
-    if backup.changed:
-        return Status(False, f"{prefix}changed since the warm start: {', '.join(backup.changed)}")
-    if backup.mesh_changed():
-        return Status(False, f"{prefix}the mesh has changed since the warm start")
-    time = backup.manifest.time
-    start = controls.start_time(Layout(root, backup.manifest.region, backup.manifest.decomposed))
-    if start != Time(time):
-        return Status(
-            False, f"{prefix}the prediction is in {time}, but the solver starts from {start}"
-        )
-    return Status(True, f"{prefix}the prediction is in place in time {time}")

@@ -17,7 +17,7 @@ from adapters.shares import cell_numbers, shares_of_rank
 from adapters.vtk import outside, reading
 from adapters.vtk.grid import POLYHEDRON, Grid, from_vtk_order
 from adapters.vtk.sources import regions_only, time_steps
-from adapters.vtk.step import PREDICTED
+from adapters.vtk.step import PREDICTED, STEADY
 from openfoam_io import Faces, InputError, Time
 from openfoam_io.fields.field import MESH_FIELDS
 from openfoam_io.mesh.geometry import cell_geometry
@@ -68,8 +68,7 @@ class MeshCase(Case):
         recorded = _join([p.cell_data[named] for p in self._pieces], ()) if named else None
         self.cell_ids = cell_numbers(recorded, len(self.volumes), ranks)
 
-        dimension = max((p.GetCell(0).GetCellDimension() for p in self._pieces), default=0)
-        self._dimension = max(ranks.gather_all(dimension))
+        self._dimension = max(ranks.gather_all(max(map(_dimension, self._pieces), default=0)))
         self.flat_axis = self._find_flat_axis()
         if self._dimension == 2 and self.flat_axis is None:
             polygons, cells = self._surface
@@ -134,15 +133,18 @@ class MeshCase(Case):
         return [time for time in self.times if time != 0 or len(self.times) == 1]
 
     def is_transient(self) -> bool:
-        return len(self.result_times()) >= _TRANSIENT_FROM
+        is_long = len(self.result_times()) >= _TRANSIENT_FROM
+        return is_long and STEADY not in self._field_data(self.mesh_time)
+
+    def holds_prediction(self, time: float | str) -> bool:
+        return bool(np.any(self._field_data(time).get(PREDICTED, 0)))
 
     def solved_fields(self, time: float | str) -> list[str]:
         """Fields of floating-point numbers, since whole ones are labels."""
         names = self.field_names(time)
         own = [n for p in self._at(time) for n in names if p.cell_data[n].dtype.kind != "f"]
         left_out = MESH_FIELDS.union(*self.ranks.gather_all(own), ["Normals"])
-        if PREDICTED in self._field_data(time):
-            raise InputError(self.path, f"time {time} holds a prediction, not solver results")
+        self.refuse_prediction(time)
         return [name for name in names if name not in left_out]
 
     def setup_time(self, fields: list[str]) -> Time:
@@ -152,7 +154,7 @@ class MeshCase(Case):
         with self.ranks.together():
             found = Conditions()
             for name, values in self._field_data(self.mesh_time if time is None else time).items():
-                if name not in (*_CLOCKS, PREDICTED) and np.isfinite(values).all():
+                if name not in (*_CLOCKS, PREDICTED, STEADY) and np.isfinite(values).all():
                     found.add(name, values)
             found.numbers.update(self._given)
             return found
@@ -199,7 +201,7 @@ class MeshCase(Case):
         return self._latest_read[1]
 
     def _read(self, time: Time) -> list[Any]:
-        """This rank's share of the pieces. One that ranks share is read by each and cut."""
+        """Collective: this rank's share of the pieces. A shared one is read by each and cut."""
         files, pieces, step = self._files[time], [], self.times.index(time)
         for share in shares_of_rank(self.ranks.rank, self.ranks.size, len(files)):
             path = files[share.partition]
@@ -209,7 +211,9 @@ class MeshCase(Case):
             )
             if cells := share.of(grid.n_cells):
                 pieces.append(grid if share.is_whole else reading.some_cells(grid, np.array(cells)))
-        return pieces
+        # Beside a volume mesh, surfaces are its patches and not further cells.
+        highest = max(self.ranks.gather_all(max(map(_dimension, pieces), default=0)))
+        return [piece for piece in pieces if _dimension(piece) == highest]
 
     @cached_property
     def _surface(self) -> tuple[Faces, np.ndarray]:
@@ -241,8 +245,12 @@ class MeshCase(Case):
         return int(flat[-1]) if len(flat) else None
 
 
+def _dimension(piece: Any) -> int:
+    return piece.GetCell(0).GetCellDimension()
+
+
 def _sizes(piece: Any) -> np.ndarray:
-    name = {3: "Volume", 2: "Area", 1: "Length"}.get(piece.GetCell(0).GetCellDimension())
+    name = {3: "Volume", 2: "Area", 1: "Length"}.get(_dimension(piece))
     if name is None:
         return np.ones(piece.n_cells)
     bare = piece.copy(deep=False)

@@ -15,7 +15,7 @@ from adapters.vtk.grid import POLYHEDRON, Grid
 from openfoam_io import Faces, InputError
 
 HDF_SUFFIXES = (".vtkhdf", ".hdf")
-_VTK_SUFFIXES = (".vtu", ".vtp", ".vti", ".vtr", ".vts", ".vtk", ".pvti", ".pvtr", ".pvts")
+_VTK_SUFFIXES = (".vtm", ".vtu", ".vtp", ".vti", ".vtr", ".vts", ".vtk", ".pvti", ".pvtr", ".pvts")
 _DUPLICATE_OR_HIDDEN = 1 | 32
 
 
@@ -103,7 +103,8 @@ def _leaves(mesh: Any) -> Iterator[Any]:
 
 
 def _with_cell_data(block: Any) -> Any:
-    if block.n_cells == 0:
+    is_one_cloud = block.n_cells == 1 and block.GetCell(0).GetCellDimension() == 0
+    if block.n_cells == 0 or is_one_cloud:
         cloud = pyvista.PolyData(block.points)
         cloud.point_data.update(block.point_data)
         block = cloud

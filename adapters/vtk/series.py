@@ -9,7 +9,7 @@ from typing import Protocol
 from adapters.case import Case
 from adapters.ranks import Ranks
 from adapters.vtk.pvd import PvdSeries
-from adapters.vtk.step import Step
+from adapters.vtk.step import PREDICTED, STEADY, Step
 from openfoam_io import InputError
 
 
@@ -48,10 +48,15 @@ def convert(
 ) -> list[float]:
     """Collective: write each of a case's times with all its cell fields. Returns the times."""
     times = case.times or [case.find_time(None)]
+    marks: dict[str, float] = {}
+    with suppress(InputError):
+        marks = {STEADY: 1} if case.knows_walls and not case.is_transient() else {}
     with open_series(path, case.ranks) as series:
         for time in times:
             case = case.at(time)
-            step = Step(case, time)
+            step = Step(case, time, conditions=dict(marks))
+            if case.holds_prediction(time):
+                step.conditions[PREDICTED] = 1
             for name in case.field_names(time):
                 step.add(name, case.field(name, time), time, predicted=False)
             # With these, the output can stand in for the case in training.

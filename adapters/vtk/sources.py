@@ -45,12 +45,17 @@ def _pieces(path: Path, depth: int) -> list[Path]:
         return [path]
     if depth > _MAX_DEPTH:
         raise InputError(path, f"indexes nest more than {_MAX_DEPTH} deep, or form a loop")
-    names = (item.get("Source") or item.get("file") for item in _xml(path).iter())
+    index = _xml(path)
+    # Field data of a .vtm's own, which may hold the run's conditions, is in none of its pieces.
+    own = {array.get("Name") for array in index.findall("FieldData/*")} - {"TimeValue"}
+    if own and path.suffix.lower() == ".vtm":
+        return [path]
+    names = (item.get("Source") or item.get("file") for item in index.iter())
     return [piece for name in names if name for piece in _pieces(_beside(path, name), depth + 1)]
 
 
 def _without_patches(files: list[Path]) -> list[Path]:
-    """Beside a volume mesh, surfaces are its patches and not further cells."""
+    """Surfaces beside a volume mesh would be left out anyway, so no rank is spent on them."""
     return [file for file in files if file.suffix.lower() != ".vtp"] or files
 
 

@@ -9,6 +9,8 @@ from adapters.vtk.grid import to_vtk_order
 
 # Field data that marks a prediction, so that it is never taken for a solver's results.
 PREDICTED = "predicted_by_foam_surrogate"
+# And that of a run whose times are only iterations.
+STEADY = "steady_run"
 
 
 @dataclass

@@ -76,6 +76,9 @@ def gather_rows(
     offsets: np.ndarray, values: np.ndarray, rows: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Some rows of a ragged array, as new offsets and values."""
+    if len(rows) and np.all(np.diff(rows) == 1):
+        own = offsets[rows[0] : rows[-1] + 2].astype(np.int64)
+        return own - own[0], values[own[0] : own[-1]]
     starts = offsets[rows].astype(np.int64)
     sizes = offsets[rows + 1] - starts
     new_offsets = np.concatenate([[0], np.cumsum(sizes)])

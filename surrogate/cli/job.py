@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import signal
 import sys
 import time
 import traceback
@@ -23,6 +24,8 @@ STARTED = time.monotonic()
 def job(as_json: bool = False) -> Iterator[tuple[Ranks, Output]]:
     from adapters import InputError, Ranks, world
 
+    # A scheduler's SIGTERM then unwinds like an error, so that drafts and copies are removed.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     ranks = Ranks()
     try:
         ranks = world()

@@ -91,9 +91,9 @@ def predict(
                         out.progress(f"time {frame.time}: {len(row['times'])} of {count}")
                 if openfoam is not None:
                     row["openfoam"] = str(openfoam / name if len(cases) > 1 else openfoam)
-                    frame.write_openfoam(row["openfoam"])
-            row["warnings"] = frame.warnings
-            out.warn(frame.warnings, case.path)
+                    row["warnings"] = frame.write_openfoam(row["openfoam"])
+            row["warnings"] = frame.warnings + row.get("warnings", [])
+            out.warn(row["warnings"], case.path)
             written.append(row)
         paths = (row[key] for row in written for key in ("output", "openfoam") if key in row)
         out.result(

@@ -1,6 +1,7 @@
 """The `warm-start` command."""
 
 import shlex
+import sys
 from collections import deque
 from dataclasses import asdict
 from pathlib import Path
@@ -58,14 +59,13 @@ def warm_start(
             found = ranks.on_root(lambda: warm_start_status(case))
             return out.result(asdict(found), f"{case}: {found.message}")
         if undo:
-            restored = ranks.on_root(lambda: undo_warm_start(case))
-            return out.result({"restored": restored}, f"Restored {len(restored)} files of {case}.")
+            undone = ranks.on_root(lambda: undo_warm_start(case))
+            out.warn(undone.warnings, case)
+            return out.result(asdict(undone), f"Restored {len(undone.restored)} files of {case}.")
 
         model = surrogate.load(paths[0])
-        count, selection = (
-            steps_for(model, steps),
-            Selection([case], region, decomposed, condition, table),
-        )
+        count = steps_for(model, steps)
+        selection = Selection([case], region, decomposed, condition, table)
         if isinstance(model, surrogate.TransientModel):
             (opened,) = selection.open(ranks)
             (prediction,) = deque(model.rollout(opened, count, force=force), maxlen=1)
@@ -75,15 +75,19 @@ def warm_start(
             prediction = model.predict(opened, time, force)
         out.progress(f"{opened.path}: {opened.cell_count:,} cells in {opened.description}")
         start = prediction.warm_start()
-        out.warn([*prediction.warnings, *start.warnings], case)
+        out.warn(warnings := [*prediction.warnings, *start.warnings], case)
         if any("Allrun" in warning for warning in start.warnings):
-            options = f" --region {shlex.quote(region)}" if region else ""
-            line = f"foam-surrogate warm-start {shlex.quote(str(paths[0].absolute()))} .{options}"
-            out.progress(f"put this line just before the solver in that script:\n    {line}")
+            given = sys.argv[sys.argv.index("warm-start") + 1 :]
+            places = {case: ".", paths[0]: str(paths[0].absolute())}
+            if table:
+                places[table] = str(table.absolute())
+            line = shlex.join(places.get(Path(word), word) for word in given)
+            out.progress(
+                f"put this line just before the solver:\n    foam-surrogate warm-start {line}"
+            )
         removed = f" and removed {', '.join(start.removed)}" if start.removed else ""
         return out.result(
-            asdict(start)
-            | {"backup": str(start.backup), "warnings": prediction.warnings + start.warnings},
+            asdict(start) | {"backup": str(start.backup), "warnings": warnings},
             f"Wrote {', '.join(start.fields)} into time {start.time}{removed}.",
             f"The originals are in {start.backup}; --undo restores them.",
             f"Next, in {opened.path}: {start.solver_command}",

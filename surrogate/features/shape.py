@@ -5,6 +5,7 @@ import numpy as np
 from adapters import Case, Conditions
 
 PREFIX = "shape."
+WALL_PATCHES = "wall patches"
 _MOST_PATCHES = 12
 
 
@@ -36,7 +37,7 @@ def case_conditions(case: Case, fields: list[str], time: float | str | None) -> 
     """Collective: the case's own conditions, and its shape."""
     conditions = case.conditions(fields, time)
     conditions.numbers.update(shape_numbers(case))
-    conditions.words["walls"] = "wall patches" if case.knows_walls else "all outer faces"
+    conditions.words["walls"] = WALL_PATCHES if case.knows_walls else "all outer faces"
     return conditions
 
 

@@ -6,11 +6,22 @@ from typing import Any
 import numpy as np
 
 from surrogate.coverage import Coverage
+from surrogate.features.shape import WALL_PATCHES
 from surrogate.training.job import Job
 from surrogate.training.loop import FEWEST_STEPS
 from surrogate.training.samples import Summary
+from surrogate.training.scaling import check_same_fields
 
 _HOLD_BACK_FROM = 8
+
+
+def coverage_of(job: Job, summaries: list[Summary]) -> Coverage:
+    cases = {summary.path: summary.conditions for summary in summaries}
+    if len(cases) < len(summaries):
+        cases = {f"{s.path} ({number})": s.conditions for number, s in enumerate(summaries, 1)}
+    check_same_fields(summaries)
+    has_settings = summaries[0].conditions.words["walls"] == WALL_PATCHES
+    return Coverage.of(cases, has_settings, explained=any(job.conditions or []))
 
 
 def choose_held_back(summaries: list[Summary], coverage: Coverage) -> list[int]:

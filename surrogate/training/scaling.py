@@ -20,8 +20,7 @@ _FLOOR = 1e-6
 _REDUNDANT = 0.9999
 
 
-def common_fields(summaries: list[Summary]) -> list[str]:
-    """The solved fields, which must be the same in every case."""
+def check_same_fields(summaries: list[Summary]) -> None:
     first = summaries[0]
     for other in summaries[1:]:
         if other.dimensions.keys() != first.dimensions.keys():
@@ -39,7 +38,6 @@ def common_fields(summaries: list[Summary]) -> list[str]:
                     f"{other.components[name]} components in {format_dimensions(dimensions or ())}"
                 )
                 raise InputError(other.path, f"{name} has {spelled}, unlike in {first.path}")
-    return list(first.dimensions)
 
 
 def fit_inputs(
@@ -53,7 +51,7 @@ def fit_outputs(
     summaries: list[Summary], samples: list[Sample], coverage: Coverage, ranks: Ranks
 ) -> list[Output]:
     """Collective: each solved field's scaling. `samples` are this rank's."""
-    fields = common_fields(summaries)
+    fields = list(summaries[0].dimensions)
     outputs = [_output(name, summaries, samples, coverage, ranks) for name in fields]
     if not any(len(output.learned) for output in outputs):
         raise InputError(summaries[0].path, f"{', '.join(fields)}: no field varies, in any case")

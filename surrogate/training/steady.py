@@ -3,7 +3,6 @@
 import torch
 
 from adapters import Ranks
-from surrogate.coverage import Coverage
 from surrogate.devices import claim_device
 from surrogate.encoding import Encoding
 from surrogate.networks.transolver import Transolver, TransolverConfig
@@ -13,7 +12,7 @@ from surrogate.steady.model import SteadyModel
 from surrogate.training.batches import Batches
 from surrogate.training.job import Job
 from surrogate.training.loop import Pace, Source, optimise, seeded
-from surrogate.training.record import choose_held_back, training_record
+from surrogate.training.record import choose_held_back, coverage_of, training_record
 from surrogate.training.samples import Sample, Summary, read_samples
 from surrogate.training.scaling import fit_inputs, fit_outputs
 
@@ -24,7 +23,7 @@ PACE = Pace(rate=3e-3, momentum=0.98)
 def train_steady(job: Job, plus: bool, published: bool) -> SteadyModel:
     ranks, device = job.ranks, claim_device(job.ranks)
     summaries, samples = read_samples(job)
-    coverage = Coverage.of([summary.conditions for summary in summaries])
+    coverage = coverage_of(job, summaries)
     held_back = choose_held_back(summaries, coverage)
     learning = [sample for sample in samples if sample.number not in held_back]
     checking = [sample for sample in samples if sample.number in held_back]

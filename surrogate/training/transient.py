@@ -9,14 +9,13 @@ from torch import Tensor
 
 from adapters import Case, InputError
 from openfoam_io import Time
-from surrogate.coverage import Coverage
 from surrogate.devices import claim_device
 from surrogate.encoding import Encoding
 from surrogate.networks.bcat import INPUT_FRAMES, Bcat, BcatConfig
 from surrogate.sharded import ShardedBcat
 from surrogate.training.job import Job
 from surrogate.training.loop import Pace, Source, optimise, seeded
-from surrogate.training.record import choose_held_back, training_record
+from surrogate.training.record import choose_held_back, coverage_of, training_record
 from surrogate.training.samples import Sample, Summary, read_sample
 from surrogate.training.scaling import fit_outputs
 from surrogate.transient.frames import check_interval, even_frames, interval_of
@@ -54,7 +53,7 @@ def train_transient(job: Job, published: bool) -> TransientModel:
     summaries, interval = [survey.summary for survey in surveys], interval_of(surveys[0].times)
     for survey in surveys:
         check_interval(survey.summary.path, interval_of(survey.times), interval, summaries[0].path)
-    coverage = Coverage.of([summary.conditions for summary in summaries])
+    coverage = coverage_of(job, summaries)
     held_back = choose_held_back(summaries, coverage)
     encoding = Encoding([], fit_outputs(summaries, samples, coverage, ranks), [])
 
@@ -83,13 +82,11 @@ def train_transient(job: Job, published: bool) -> TransientModel:
 
 
 def _survey(job: Job, number: int, case: Case) -> tuple[_Survey, list[Sample]]:
-    if len(case.result_times()) <= INPUT_FRAMES:
-        cause = (
-            f"is transient, and BCAT needs {INPUT_FRAMES + 1} written times or more; write more"
-            " often, or learn its last time alone with --architecture transolver++"
-        )
-        raise InputError(case.path, cause)
-    times = even_frames(case, INPUT_FRAMES + 1, len(case.times), job.time)
+    try:
+        times = even_frames(case, INPUT_FRAMES + 1, len(case.times), job.time)
+    except InputError as error:
+        other = "or, in place of BCAT, learn its last time alone with --architecture transolver++"
+        raise InputError(error.source, f"{error.cause}; {other}") from None
     moments = (times[0], times[len(times) // 2], times[-1])
     read = [
         read_sample(number, case, job.fields, t, _SURVEYED_CELLS, ("x", "y", "z")) for t in moments

@@ -1,0 +1,88 @@
+"""The physical settings of an OpenFOAM run, and what its other regions are held at. Rank-local."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from adapters.case import Conditions
+from adapters.foam import results
+from adapters.foam.entries import fingerprint, is_prescribed, numbers_of, opaque_parts
+from openfoam_io import Dictionary, Field, InputError, Layout, Time
+
+_FILES = ("Properties", "Transport", "fvOptions", "fvModels", "Constraints")
+# The two OpenFOAM lines, and ways of typing, spell the same thing differently.
+_SAME_WORDS = {"true": "on", "yes": "on", "false": "off", "no": "off", "constant": "Newtonian"}
+_SAME_KEYS = {"RASModel": "model", "LESModel": "model", "viscosityModel": "transportModel"}
+_SAME_FILES = {"momentumTransport": "turbulenceProperties"}
+_DEFAULTS = {"turbulence": "on", "active": "on", "transportModel": "Newtonian"}
+_NO_EFFECT = ("printCoeffs", "dimensions", "log", "verbose", "libs")
+
+
+def settings(layout: Layout) -> Conditions:
+    found = Conditions()
+    _add_files(found, "", layout)
+    for region in layout.regions() if layout.region else []:
+        if region != layout.region:
+            other = Layout(layout.root, region, layout.decomposed)
+            _add_files(found, f"{region}.", other)
+            _add_uniform_boundaries(found, f"{region}.", other)
+    return found
+
+
+def _add_files(found: Conditions, prefix: str, layout: Layout) -> None:
+    own = Conditions()
+    for folder in ("constant", "system"):
+        for name in layout.whole.file_names(folder):
+            stem, dot, phase = name.partition(".")
+            wanted = stem.endswith(_FILES) or name in ("g", "hRef", "pRef")
+            if not wanted or "Injection" in name or phase == "template":
+                continue
+            if (content := layout.dictionary(folder, name)) is None:
+                continue
+            if stem == "physicalProperties":
+                stem = (
+                    "thermophysicalProperties" if "thermoType" in content else "transportProperties"
+                )
+            title = prefix + _SAME_FILES.get(stem, stem) + dot + phase
+            _add_entries(own, title, content, layout.root)
+            if parts := list(opaque_parts(content, layout.root)):
+                own.words[f"{title}.definition"] = fingerprint(parts)
+    own.settings = {*own.numbers, *own.words, *own.unknown}
+    found.update(own)
+
+
+def _add_entries(found: Conditions, prefix: str, content: Dictionary, case: Path) -> None:
+    for key, entry in content.entries.items():
+        spelled = _SAME_KEYS.get(key, key)
+        name = prefix if key == "value" else f"{prefix}.{spelled}"
+        if key in _NO_EFFECT or key.startswith("code"):
+            continue
+        if isinstance(entry.value, Dictionary):
+            _add_entries(found, name, entry.value, case)
+            continue
+        try:
+            if (numbers := numbers_of(content, key)) is not None:
+                found.add(name, numbers)
+            elif isinstance(word := content[key], str):
+                word = _SAME_WORDS.get(word, word)
+                if word != _DEFAULTS.get(spelled):
+                    found.words[name] = word
+        except InputError as error:
+            found.unknown[name] = error
+
+
+def _add_uniform_boundaries(found: Conditions, prefix: str, layout: Layout) -> None:
+    """Uniform values need no mesh, so another region's need not be read."""
+    template = results.template_folder(layout)
+    partition = layout.whole if template else layout.partitions[0]
+    instance = template or min(layout.times, default=Time("0")).name
+    for name in results.cell_fields(partition, instance):
+        with suppress(InputError):
+            patches = Field(partition.open(instance, name), layout.root).entries.section(
+                "boundaryField"
+            )
+            for patch in patches:
+                condition = patches.section(patch)
+                for key in (key for key in condition if is_prescribed(condition, key)):
+                    is_list = "nonuniform" in str(condition.entries[key].value)[:20]
+                    if not is_list and (numbers := numbers_of(condition, key)) is not None:
+                        found.add(f"{prefix}{patch}.{name}" + f".{key}" * (key != "value"), numbers)
