@@ -18,12 +18,14 @@ from support import (
     snapshot,
     write_foam,
 )
+from test_fuzzing import two_cells
 
 import adapters
 import surrogate
 from adapters import InputError, undo_warm_start, warm_start_status
 from adapters.foam.start import write_start
 from openfoam_io import Field
+from openfoam_io.syntax.scanner import Encoding
 
 
 def warm(case):
@@ -316,3 +318,30 @@ def test_evaluate_runs_the_solver_on_copies(mpi, cold, step):
     assert row["warm"]["converged"]
     assert report["median_saving"] > 2
     assert report["errors"]["U"] < 0.01
+
+
+@pytest.mark.parametrize("encoding", [Encoding(True, "<i8", "<f4"), Encoding(True, "<i4", "<f8")])
+def test_widths_that_no_header_states_are_kept(tmp_path, encoding):
+    two_cells(tmp_path, encoding)
+    write_foam(tmp_path / "system/controlDict", "dictionary", "solver incompressibleFluid;")
+    text = 'dimensions []; internalField uniform 0; boundaryField { ".*" { type zeroGradient; } }'
+    path = write_foam(tmp_path / "0/T.orig", "volScalarField", text)
+    edit(path, "ascii;", "binary;")
+    edit(path, "arch ", "note ")
+    start = write_start(adapters.open_case(tmp_path), {"T": np.array([1.5, 2.5])})
+    assert start.solver_command == "foamRun"
+    assert (
+        b"(" + np.array([1.5, 2.5], encoding.scalar).tobytes() + b")"
+        in (tmp_path / "0/T").read_bytes()
+    )
+
+
+def test_collated_files_of_several_io_ranks(openfoam, mpi, step, monkeypatch):
+    monkeypatch.setenv("FOAM_IORANKS", "(0 2)")
+    monkeypatch.setenv("FOAM_FILEHANDLER", "collated")
+    foam(decompose(step, 3), "renumberMesh", "-overwrite", ranks=3)
+    assert (step / "processors3_0-1").is_dir()
+    cli("warm-start", MODEL, step, ranks=2)
+    append(step / "system/controlDict", "endTime 1;")
+    residual = foam(step, "simpleFoam", ranks=3).split("Ux, Initial residual = ")[1].split(",")[0]
+    assert float(residual) < 0.01

@@ -196,7 +196,7 @@ class FoamCase(Case):
 
     def conditions(self, fields: list[str], time: float | str | None = None) -> Conditions:
         with self.ranks.together():
-            time = self.setup_time(fields) if time is None else time
+            time = self.setup_time(fields) if time is None and fields else time
             found = self.ranks.on_root(lambda: settings(self.layout))
             for name in fields:
                 more = conditions.boundary_values(name, self.open_field(name, time), self.ranks)

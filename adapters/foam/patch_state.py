@@ -63,5 +63,10 @@ def _on_wall(
     cells = piece.beside(patch)[1]
     centres, areas = piece.mesh.faces.select(piece.mesh.patch_faces(patch)[0]).geometry
     y = np.abs(np.sum((centres - case.centres[cells]) * unit_vectors(areas), axis=1))
+    # In a corner, the nearer of a cell's wall faces sets the distance for both.
+    nearest = np.full(len(case.centres), np.inf)
+    np.minimum.at(nearest, cells, y)
     speed = np.linalg.norm(fields["U"][cells] - wall_velocity, axis=1)
-    return wall_viscosity(condition, nu, y, speed, fields["k"][cells] if "k" in fields else None)
+    return wall_viscosity(
+        condition, nu, nearest[cells], speed, fields["k"][cells] if "k" in fields else None
+    )
