@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -78,7 +79,21 @@ class Prediction(Mapping[str, np.ndarray]):
     def warm_start(self) -> WarmStart:
         """Write the fields where the solver will start from, after backing up the originals."""
         later = None if self.time == self.source else (self.source, self.time)
-        return write_start(self._foam_case(), dict(self), later)
+        drift = self._phase_drift() if later else []
+        start = write_start(self._foam_case(), dict(self), later)
+        return replace(start, warnings=start.warnings + drift)
+
+    def _phase_drift(self) -> list[str]:
+        """A solver never makes up for liquid that a rollout has lost."""
+        case, found = self.case, []
+        for name in (name for name in self if name.partition(".")[0] == "alpha"):
+            own = [case.volumes @ self[name], case.volumes @ case.field(name, self.source)]
+            now, before = case.ranks.sum(own)
+            if before > 0 and abs(now / before - 1) > 1e-3:
+                found.append(
+                    f"the volume of {name} is {now / before - 1:+.1%} from time {self.source}"
+                )
+        return found
 
     def _foam_case(self) -> FoamCase:
         if not isinstance(self.case, FoamCase):

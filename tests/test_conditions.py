@@ -126,4 +126,4 @@ def test_an_exported_case_has_the_solvers_wall_viscosity(openfoam, step, tmp_pat
     ours = adapters.open_case(tmp_path / "new").patch_values("nut", fields["nut"], 0, False)
     theirs = case.patch_values("nut", fields["nut"], None, False)
     for wall in ("roof", "floor"):
-        assert np.allclose(ours[wall], theirs[wall], atol=0.02 * theirs[wall].max())
+        assert np.allclose(ours[wall], theirs[wall], atol=0.01 * theirs[wall].max())

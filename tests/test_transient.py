@@ -203,3 +203,29 @@ def test_the_animation_example(tmp_path):
 
     python(ROOT / "examples/wake/animate.py", MODEL, DEMO / "wake", tmp_path / "wake.gif", 3)
     assert Image.open(tmp_path / "wake.gif").n_frames == 3
+
+
+def test_an_output_is_neither_its_own_input_nor_taken_for_results(tmp_path):
+    series = travelling_waves(tmp_path / "in", 0.5)
+    model, before = surrogate.train([series], steps=1), snapshot(series.parent)
+    model.save(tmp_path / "m.model")
+    done = cli("predict", tmp_path / "m.model", series, "-o", series.parent, check=False)
+    assert "is the input, which is never replaced" in done.stderr
+    assert snapshot(series.parent) == before
+    cli("predict", tmp_path / "m.model", series, "-o", tmp_path, "--steps", 20)
+    with pytest.raises(InputError, match="holds a prediction"):
+        surrogate.evaluate(model, [adapters.open_case(tmp_path / "waves.pvd")])
+
+
+def test_particles_are_not_left_behind(wake):
+    append(wake / "system/controlDict", "endTime 999;")
+    (wake / str(adapters.open_case(wake).times[-1]) / "lagrangian").mkdir()
+    with pytest.raises(InputError, match="lagrangian: cannot be predicted"):
+        first_frame(wake).warm_start()
+
+
+def test_a_reconstructed_prediction_is_still_one(openfoam, wake):
+    append(wake / "system/controlDict", "endTime 999;")
+    time = first_frame(decompose(wake, 2, "-time", "0:")).warm_start().time
+    foam(wake, "reconstructPar", "-latestTime")
+    assert adapters.open_case(wake, decomposed=False).holds_prediction(time)

@@ -41,6 +41,12 @@ def check_later_start(layout: Layout, source: Time, target: Time) -> None:
             "undo that first" if results.is_predicted(layout, latest) else "continue from there"
         )
         raise InputError(layout.root, f"already has time {latest}, after {source}; {remedy}")
+    if len(layout.regions()) > 1:
+        raise InputError(layout.root, "has several regions, and a new time would need all of them")
+    for name in ("lagrangian", "finite-area"):
+        for part in (part for part in layout.partitions if part.path(source.name, name).is_dir()):
+            cause = "cannot be predicted, and the solver would go on without it"
+            raise InputError(part.path(source.name, name), cause)
     if controls.word("startFrom", "latestTime") != "latestTime":
         raise controls.error(
             "startFrom", f"must be latestTime, or the solver ignores time {target}"
@@ -84,6 +90,10 @@ def writable_start_time(layout: Layout) -> Time:
 def hazards(layout: Layout, time: Time) -> list[str]:
     """What may undo a warm start, or be lost to the run that follows it."""
     found = []
+    if time not in layout.times and time > 0:
+        # A new, later time is safe from scripts, which set up time 0.
+        names = layout.partitions[0].file_names(layout.times[-1].name)
+        return [f"averages start anew at time {time}"] * any(n.endswith("Mean") for n in names)
     if later := [other for other in layout.times if other > time]:
         found.append(
             f"the solver starts from {time} because of startFrom in system/controlDict, and"

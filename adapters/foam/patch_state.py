@@ -67,6 +67,5 @@ def _on_wall(
     nearest = np.full(len(case.centres), np.inf)
     np.minimum.at(nearest, cells, y)
     speed = np.linalg.norm(fields["U"][cells] - wall_velocity, axis=1)
-    return wall_viscosity(
-        condition, nu, nearest[cells], speed, fields["k"][cells] if "k" in fields else None
-    )
+    k = fields["k"][cells] if "k" in fields else None
+    return wall_viscosity(condition, nu, nearest[cells], y, speed, k)

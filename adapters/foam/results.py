@@ -2,7 +2,7 @@
 
 from openfoam_io import Field, InputError, Layout, Partition, Time, read_dictionary
 from openfoam_io.fields.field import MESH_FIELDS, field_class
-from openfoam_io.layout import TEMPLATE_FOLDERS
+from openfoam_io.layout import TEMPLATE_FOLDERS, Store
 from openfoam_io.syntax.files import first_bytes, locate, stated_class
 
 # A comment, since OpenFOAM would copy a header's `note` into the solver's own results.
@@ -39,7 +39,17 @@ def flow_fields(layout: Layout, time: Time) -> list[str]:
 
 
 def is_predicted(layout: Layout, time: Time) -> bool:
-    return _is_marked(layout.partitions[0], time) or was_decomposed_after(layout, time)
+    marked = _is_marked(layout.partitions[0], time)
+    return marked or was_decomposed_after(layout, time) or _was_reconstructed(layout, time)
+
+
+def _was_reconstructed(layout: Layout, time: Time) -> bool:
+    """Whether reconstructPar has copied a prediction to the root. It drops the mark on the way."""
+    folders = [*layout.root.glob("processor0"), *layout.root.glob("processors*")]
+    first = Partition(layout.root, tuple(map(Store, folders)), layout.region)
+    if layout.decomposed or not folders or not _is_marked(first, time):
+        return False
+    return not _has_steps(layout, time) and _varies(layout, time)
 
 
 def was_decomposed_after(layout: Layout, time: Time) -> bool:

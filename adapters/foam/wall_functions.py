@@ -8,9 +8,14 @@ _ITERATIONS = 50
 
 
 def wall_viscosity(
-    condition: Dictionary, nu: float, y: np.ndarray, speed: np.ndarray, k: np.ndarray | None
+    condition: Dictionary,
+    nu: float,
+    y: np.ndarray,
+    to_face: np.ndarray,
+    speed: np.ndarray,
+    k: np.ndarray | None,
 ) -> np.ndarray | None:
-    """From the first cells' wall distance, speed relative to the wall, and k.
+    """From the first cells' distance to the wall and to their own face, relative speed, and k.
 
     None for a wall function that is not among the usual ones.
     """
@@ -22,7 +27,8 @@ def wall_viscosity(
     if kind == "nutLowReWallFunction":
         return np.zeros_like(y)
     if kind == "nutUSpaldingWallFunction":
-        return nu * np.maximum(reynolds / _spalding_velocity(reynolds, kappa, smooth) ** 2 - 1, 0)
+        friction = speed / _spalding_velocity(reynolds, kappa, smooth)
+        return np.maximum(friction**2 * to_face / np.maximum(speed, 1e-300) - nu, 0)
     if condition.word("blending", "stepwise") != "stepwise":
         return None
 

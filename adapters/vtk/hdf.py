@@ -39,6 +39,7 @@ class HdfSeries:
         self.constants: list[dict[str, float]] = []
 
     def add(self, step: Step) -> None:
+        step.check_destination(self.path)
         ranks, case = self.ranks, step.case
         lengths = ranks.on_root(self._lengths)
         is_new_mesh = case is not self.mesh

@@ -27,6 +27,7 @@ class PvdSeries:
         self.published = False
 
     def add(self, step: Step) -> None:
+        step.check_destination(self.path)
         ranks, arrays = self.ranks, step.cell_arrays
         folder = self.folder / str(len(self.times))
         folder.mkdir(parents=True, exist_ok=True)

@@ -1,11 +1,13 @@
 """One time step, ready for a writer."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 
 from adapters.case import Case
 from adapters.vtk.grid import to_vtk_order
+from openfoam_io import InputError
 
 # Field data that marks a prediction, so that it is never taken for a solver's results.
 PREDICTED = "predicted_by_foam_surrogate"
@@ -30,6 +32,10 @@ class Step:
         self.fields[name] = to_vtk_order(values)
         for patch, on_patch in self.case.patch_values(name, values, source, predicted).items():
             self.on_patches.setdefault(patch, {})[name] = to_vtk_order(on_patch)
+
+    def check_destination(self, path: Path) -> None:
+        if path.exists() and self.case.path.exists() and path.samefile(self.case.path):
+            raise InputError(path, "is the input, which is never replaced; write somewhere else")
 
     @property
     def cell_arrays(self) -> dict[str, np.ndarray]:

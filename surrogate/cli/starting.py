@@ -89,6 +89,6 @@ def warm_start(
         return out.result(
             asdict(start) | {"backup": str(start.backup), "warnings": warnings},
             f"Wrote {', '.join(start.fields)} into time {start.time}{removed}.",
-            f"The originals are in {start.backup}; --undo restores them.",
+            f"{start.backup} holds the record and any originals; --undo goes back.",
             f"Next, in {opened.path}: {start.solver_command}",
         )

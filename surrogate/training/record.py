@@ -54,12 +54,14 @@ def training_record(
     unknown = {name: error for s in summaries for name, error in s.conditions.unknown.items()}
     warnings += [f"{error}; it is taken to be the same in every case" for error in unknown.values()]
     if steps == FEWEST_STEPS != job.steps:
-        warnings.append("reading the cases used up the time, so the model is barely trained")
+        warnings.append("the time ran out within the first steps, so the model is barely trained")
     fields = {name: None for own in errors.values() for name in own}
     return {
         "cases": [summary.name for number, summary in enumerate(summaries) if number not in errors],
         "held_back": [summaries[number].name for number in errors],
-        "validation_errors": {n: float(np.mean([e[n] for e in errors.values()])) for n in fields},
+        "validation_errors": {
+            n: float(np.mean([e[n] for e in errors.values() if e])) for n in fields
+        },
         "varying": coverage.varying(),
         "steps": steps,
         "seconds": job.ranks.on_root(lambda: round(time.monotonic() - job.started, 1)),

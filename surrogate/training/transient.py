@@ -72,12 +72,20 @@ def train_transient(job: Job, published: bool) -> TransientModel:
         sources.append((share, _Windows(runs, network, job.seed + ranks.rank, device)))
     spare = 2 + 1e-5 * INPUT_FRAMES * sum(summaries[number].cells for number in held_back)
     steps = optimise(network, sources, PACE, job, spare)
-    errors = {}
+    errors, failures = {number: dict[str, float]() for number in held_back}, []
     for number in held_back:
         times = surveys[number].times[-2 * INPUT_FRAMES :]
         ahead, last = len(times) - INPUT_FRAMES, times[INPUT_FRAMES - 1]
-        errors[number] = score_rollout(model, job.open(number, ranks), ahead, last, True)["errors"]
+        # The training is done, and must not be lost to a check.
+        try:
+            with ranks.together():
+                errors[number] = score_rollout(model, job.open(number, ranks), ahead, last, True)[
+                    "errors"
+                ]
+        except InputError as error:
+            failures.append(f"a case that was held back could not be checked: {error}")
     model.training = training_record(job, summaries, coverage, errors, steps)
+    model.training["warnings"] += failures
     return model
 
 

@@ -29,11 +29,13 @@ def even_frames(case: Case, least: int, most: int, last: float | str | None = No
         before, after = times[uneven[-1]], times[uneven[-1] + 1]
         cause = (
             f"its times are unevenly spaced: {after} follows {before}, where others are"
-            f" {np.median(gaps):.6g} apart; write at fixed times, or remove the odd ones"
+            f" {np.median(gaps):.6g} apart; write at fixed times, or end before it with --time"
         )
         raise InputError(case.path, cause)
-    if any(case.at(time) is not case for time in (times[0], times[-1])):
-        raise InputError(case.path, "its mesh moves or changes, and BCAT needs a fixed one")
+    for time in (times[0], times[-1]):
+        case.refuse_prediction(time)
+        if case.at(time) is not case:
+            raise InputError(case.path, "its mesh moves or changes, and BCAT needs a fixed one")
     return times
 
 

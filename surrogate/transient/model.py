@@ -81,6 +81,12 @@ class TransientModel:
             check_fields(self.encoding, case, times[-1], self.name, required=True)
             conditions = case_conditions(case, self.fields, times[-1])
             warnings = self.coverage.check(case, conditions, force)
+            # Only a table has more than three numbers without being a tensor.
+            for name in conditions.numbers:
+                if name.endswith("Value.3"):
+                    warnings.append(
+                        f"{name[:-2]} changes with time, which a rollout cannot foresee"
+                    )
             check_conditions(self.encoding, case, conditions, self.name)
             transfer = Transfer(self._lattice_for(case), case)
             grids, detail = [], 0.0

@@ -25,6 +25,11 @@ def score_rollout(
         if len(written) < steps:
             cause = f"has {len(written)} written times after {time}; ask for fewer --steps"
             raise InputError(case.path, cause)
+    elif INPUT_FRAMES < len(written) < INPUT_FRAMES + steps:
+        most = len(written) - INPUT_FRAMES
+        raise InputError(
+            case.path, f"has {len(written)} written times, so --steps may be at most {most}"
+        )
     count = INPUT_FRAMES + steps
     times = even_frames(case, count, count, None if time is None else written[steps - 1])
     start = model.start(case, times[INPUT_FRAMES - 1], force)
