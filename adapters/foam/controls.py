@@ -92,8 +92,8 @@ def hazards(layout: Layout, time: Time) -> list[str]:
     found = []
     if time not in layout.times and time > 0:
         # A new, later time is safe from scripts, which set up time 0.
-        names = layout.partitions[0].file_names(layout.times[-1].name)
-        return [f"averages start anew at time {time}"] * any(n.endswith("Mean") for n in names)
+        fields = layout.partitions[0].file_names(layout.times[-1].name)
+        return [f"averages start anew at time {time}"] * any(n.endswith("Mean") for n in fields)
     if later := [other for other in layout.times if other > time]:
         found.append(
             f"the solver starts from {time} because of startFrom in system/controlDict, and"
