@@ -25,7 +25,7 @@ def encode_rows(values: np.ndarray, item: str, encoding: Encoding) -> Iterator[b
             values, encoding.label if item == "label" else encoding.scalar
         ).tobytes()
         return
-    # The shortest digits that read back exactly, twenty times as fast as repr() gives them.
+    # The shortest digits that read back exactly, without a Python call for each number.
     import orjson
 
     for start in range(0, len(values), _ROWS_AT_ONCE):

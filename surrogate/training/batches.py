@@ -8,7 +8,7 @@ from surrogate.devices import summing
 from surrogate.networks.noise import keyed_noise
 from surrogate.networks.transolver import Transolver
 
-# Many cases of few cells each halve the error of the same cells from few cases.
+# A step learns more from few cells of many cases than from as many cells of a few.
 CASES_PER_STEP = 16
 CELLS_PER_CASE = 64
 # Cells are picked from this many times more, with odds that follow their recent error. The few
