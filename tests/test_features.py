@@ -30,7 +30,7 @@ def test_direction_is_blended_where_two_walls_tie():
 def test_distance_to_a_sphere_near_and_far_in_any_order():
     import pyvista
 
-    sphere = pyvista.Sphere(1, theta_resolution=200, phi_resolution=200)
+    sphere = pyvista.Sphere(radius=1, theta_resolution=200, phi_resolution=200)
     triangles = np.array(sphere.points, float)[sphere.regular_faces]
     draws = np.random.default_rng(0)
     radii = 1 + np.geomspace(1e-2, 30, 500)
