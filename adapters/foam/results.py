@@ -45,9 +45,11 @@ def is_predicted(layout: Layout, time: Time) -> bool:
 
 def _was_reconstructed(layout: Layout, time: Time) -> bool:
     """Whether reconstructPar has copied a prediction to the root. It drops the mark on the way."""
+    if layout.decomposed:
+        return False
     folders = [*layout.root.glob("processor0"), *layout.root.glob("processors*")]
     first = Partition(layout.root, tuple(map(Store, folders)), layout.region)
-    if layout.decomposed or not folders or not _is_marked(first, time):
+    if not folders or not _is_marked(first, time):
         return False
     return not _has_steps(layout, time) and _varies(layout, time)
 

@@ -1,12 +1,12 @@
 """The physical settings of an OpenFOAM run, and what its other regions are held at. Rank-local."""
 
 from contextlib import suppress
-from pathlib import Path
 
 from adapters.case import Conditions
 from adapters.foam import results
 from adapters.foam.entries import fingerprint, is_prescribed, numbers_of, opaque_parts
 from openfoam_io import Dictionary, Field, InputError, Layout, Time
+from openfoam_io.fields.field import is_nonuniform
 
 _FILES = ("Properties", "Transport", "fvOptions", "fvModels", "Constraints")
 # The two OpenFOAM lines, and ways of typing, spell the same thing differently.
@@ -43,21 +43,21 @@ def _add_files(found: Conditions, prefix: str, layout: Layout) -> None:
                     "thermophysicalProperties" if "thermoType" in content else "transportProperties"
                 )
             title = prefix + _SAME_FILES.get(stem, stem) + dot + phase
-            _add_entries(own, title, content, layout.root)
+            _add_entries(own, title, content)
             if parts := list(opaque_parts(content, layout.root)):
                 own.words[f"{title}.definition"] = fingerprint(parts)
     own.settings = {*own.numbers, *own.words, *own.unknown}
     found.update(own)
 
 
-def _add_entries(found: Conditions, prefix: str, content: Dictionary, case: Path) -> None:
+def _add_entries(found: Conditions, prefix: str, content: Dictionary) -> None:
     for key, entry in content.entries.items():
         spelled = _SAME_KEYS.get(key, key)
         name = prefix if key == "value" else f"{prefix}.{spelled}"
         if key in _NO_EFFECT or key.startswith("code"):
             continue
         if isinstance(entry.value, Dictionary):
-            _add_entries(found, name, entry.value, case)
+            _add_entries(found, name, entry.value)
             continue
         try:
             if (numbers := numbers_of(content, key)) is not None:
@@ -83,6 +83,7 @@ def _add_uniform_boundaries(found: Conditions, prefix: str, layout: Layout) -> N
             for patch in patches:
                 condition = patches.section(patch)
                 for key in (key for key in condition if is_prescribed(condition, key)):
-                    is_list = "nonuniform" in str(condition.entries[key].value)[:20]
+                    tokens = condition.entries[key].value
+                    is_list = isinstance(tokens, list) and is_nonuniform(tokens)
                     if not is_list and (numbers := numbers_of(condition, key)) is not None:
                         found.add(f"{prefix}{patch}.{name}" + f".{key}" * (key != "value"), numbers)

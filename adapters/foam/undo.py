@@ -33,10 +33,10 @@ def undo_warm_start(case: str | os.PathLike[str]) -> Undone:
         if change.recovered and not backup.manifest:
             return Undone([], ["an interrupted command was rolled back"])
         done = backup.manifest
-        maybe = done and not done.decomposed and any(root.glob("processor*"))
         if (
             done
-            and maybe
+            and not done.decomposed
+            and any(root.glob("processor*"))
             and results.was_decomposed_after(Layout(root, done.region), Time(done.time))
         ):
             warnings.append(

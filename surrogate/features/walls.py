@@ -3,6 +3,7 @@
 import numpy as np
 
 from adapters import Case
+from adapters.foam.pieces import unit_vectors
 from adapters.shares import point_keys
 from openfoam_io import Faces
 
@@ -35,7 +36,7 @@ def sharp_edges(walls: Faces) -> np.ndarray:
     one, other = face[order[pairs]], face[order[pairs + 1]]
 
     centres, areas = walls.geometry
-    normals = areas / np.maximum(walls.areas, 1e-300)[:, None]
+    normals = unit_vectors(areas)
     bent = np.sum(normals[one] * normals[other], axis=1) < _SHARP
     # Normals point into the solid. The two sides of a baffle coincide, and count as jutting.
     between = centres[other] - centres[one]

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from surrogate.networks.linear import linear
+from surrogate.networks.linear import apply_layer, linear
 
 # Joins each rank's patches, along the last axis but one, in the order of the ranks.
 GatherAcross = Callable[[Tensor], Tensor]
@@ -53,11 +53,6 @@ class Cache:
         return self.stored[:, :, :, :stop]
 
 
-def _apply(layer: Any, x: Tensor, gelu: bool = False) -> Tensor:
-    """A linear layer, or a convolution whose stride is its kernel."""
-    return linear(x, layer.weight.flatten(1), layer.bias, gelu)
-
-
 class _Embedder(nn.Module):
     def __init__(self, config: BcatConfig) -> None:
         super().__init__()
@@ -76,7 +71,9 @@ class _Embedder(nn.Module):
         self.head = convolution(inner, config.channels, 1)
 
     def encode(self, patches_BTPV: Tensor, start: int, own: slice) -> Tensor:
-        tokens = _apply(self.conv_proj["1"], _apply(self.in_proj, patches_BTPV, gelu=True))
+        tokens = apply_layer(
+            self.conv_proj["1"], apply_layer(self.in_proj, patches_BTPV, gelu=True)
+        )
         times = self.time_embeddings[:, start : start + tokens.shape[1]]
         return tokens + times + self.patch_position_embeddings[:, :, own]
 
@@ -85,8 +82,8 @@ class _Embedder(nn.Module):
         by_place = spread.weight.flatten(2).permute(2, 1, 0)
         bias = spread.bias.repeat(len(by_place))
         inner = linear(tokens_BTPC, by_place.flatten(0, 1), bias, gelu=True)
-        inner = _apply(self.post_proj["3"], inner.unflatten(-1, by_place.shape[:2]), gelu=True)
-        return _apply(self.head, inner).mT.flatten(-2)
+        inner = apply_layer(self.post_proj["3"], inner.unflatten(-1, by_place.shape[:2]), gelu=True)
+        return apply_layer(self.head, inner).mT.flatten(-2)
 
 
 class _Attention(nn.Module):
@@ -102,7 +99,7 @@ class _Attention(nn.Module):
         self, x_BTPC: Tensor, start: int, cache: Cache | None, gather: GatherAcross | None
     ) -> Tensor:
         q, k, v = (
-            _apply(layer, x_BTPC).unflatten(-1, self.split)
+            apply_layer(layer, x_BTPC).unflatten(-1, self.split)
             for layer in (self.linear_q, self.linear_k, self.linear_v)
         )
         q_BHTPD = self.q_norm(q).permute(0, 3, 1, 2, 4)
@@ -114,7 +111,7 @@ class _Attention(nn.Module):
             functional.scaled_dot_product_attention(query, *seen[:, :, :, :stop].flatten(3, 4))
             for stop, query in enumerate(q_BHTPD.unbind(2), start + 1)
         ]
-        return _apply(self.out_proj, torch.stack(attended, 1).transpose(2, 3).flatten(3))
+        return apply_layer(self.out_proj, torch.stack(attended, 1).transpose(2, 3).flatten(3))
 
 
 class _FeedForward(nn.Module):
@@ -125,7 +122,9 @@ class _FeedForward(nn.Module):
         self.fc2 = nn.Linear(config.feed_forward, config.width)
 
     def forward(self, x: Tensor) -> Tensor:
-        return _apply(self.fc2, functional.silu(_apply(self.fc1, x)) * _apply(self.fc_gate, x))
+        return apply_layer(
+            self.fc2, functional.silu(apply_layer(self.fc1, x)) * apply_layer(self.fc_gate, x)
+        )
 
 
 class _Layer(nn.Module):

@@ -1,6 +1,7 @@
 """Matrix products by the fastest route that torch offers on this device."""
 
 import platform
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -23,3 +24,8 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None, gelu: bool = F
         return torch.ops.mkldnn._linear_pointwise(x, weight, bias, *activation)
     y = functional.linear(x, weight, bias)
     return functional.gelu(y) if gelu else y
+
+
+def apply_layer(layer: Any, x: Tensor, gelu: bool = False) -> Tensor:
+    """A linear layer, or a convolution whose stride is its kernel."""
+    return linear(x, layer.weight.flatten(1), layer.bias, gelu)

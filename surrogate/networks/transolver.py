@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from surrogate.networks.linear import linear
+from surrogate.networks.linear import apply_layer, linear
 from surrogate.networks.noise import Noise
 
 # Sums a float64 tensor over the ranks that share a case.
@@ -48,10 +48,6 @@ class _SumAcrossRanks(torch.autograd.Function):
         return context.sum_across(gradient), None
 
 
-def _apply(layer: Any, x: Tensor, gelu: bool = False) -> Tensor:
-    return linear(x, layer.weight, layer.bias, gelu)
-
-
 class _Mlp(nn.Module):
     def __init__(self, inputs: int, hidden: int, outputs: int) -> None:
         super().__init__()
@@ -59,7 +55,7 @@ class _Mlp(nn.Module):
         self.linear_post = nn.Linear(hidden, outputs)
 
     def forward(self, x: Tensor) -> Tensor:
-        return _apply(self.linear_post, _apply(self.linear_pre[0], x, gelu=True))
+        return apply_layer(self.linear_post, apply_layer(self.linear_pre[0], x, gelu=True))
 
 
 class _SliceAttention(nn.Module):
@@ -84,15 +80,15 @@ class _SliceAttention(nn.Module):
 
     def assign(self, state_BNC: Tensor, noise_BNK: Tensor | None) -> tuple[Tensor, Tensor]:
         """Each point's weights over the slices (BNHM), and the values that it adds (BNHD)."""
-        x_BNHD = _apply(self.in_project_x, state_BNC).unflatten(-1, (self.heads, -1))
-        logits_BNHM = _apply(self.in_project_slice, x_BNHD)
+        x_BNHD = apply_layer(self.in_project_x, state_BNC).unflatten(-1, (self.heads, -1))
+        logits_BNHM = apply_layer(self.in_project_slice, x_BNHD)
         if self.plus:
             first, second = self.proj_temperature.values()
-            own_BNH1 = _apply(second, _apply(first, x_BNHD, gelu=True), gelu=True)
+            own_BNH1 = apply_layer(second, apply_layer(first, x_BNHD, gelu=True), gelu=True)
             temperature = (own_BNH1 + self.bias.view(-1, 1)).clamp(min=_LOWEST_TEMPERATURE)
         else:
             temperature = self.temperature.view(-1, 1)
-            x_BNHD = _apply(self.in_project_fx, state_BNC).view_as(x_BNHD)
+            x_BNHD = apply_layer(self.in_project_fx, state_BNC).view_as(x_BNHD)
         if noise_BNK is not None:
             logits_BNHM += noise_BNK.view_as(logits_BNHM)
         return torch.softmax(logits_BNHM * temperature.reciprocal(), -1), x_BNHD
@@ -224,4 +220,4 @@ class Transolver(nn.Module):
 
     def _head(self, state_BNC: Tensor) -> Tensor:
         last = self.blocks[-1]
-        return _apply(last.mlp2, last.ln_3(state_BNC))
+        return apply_layer(last.mlp2, last.ln_3(state_BNC))
