@@ -1,6 +1,7 @@
 """Any case as this rank's partition, VTK output, and the ranks of an MPI job."""
 
 from adapters.case import Boundary, Case, Conditions
+from adapters.flow.summary import summarise
 from adapters.foam.case import FoamCase
 from adapters.foam.undo import undo_warm_start, warm_start_status
 from adapters.opening import open_case
@@ -18,6 +19,7 @@ __all__ = [
     "convert",
     "open_case",
     "open_series",
+    "summarise",
     "undo_warm_start",
     "warm_start_status",
     "world",

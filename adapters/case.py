@@ -13,6 +13,8 @@ import numpy as np
 
 from adapters.ranks import Ranks
 from adapters.vtk.grid import Grid
+from adapters.walls.distance import DistanceField
+from adapters.walls.shapes import triangles
 from openfoam_io import Faces, InputError, Time
 from openfoam_io.fields.units import Dimensions
 
@@ -45,6 +47,7 @@ class Conditions:
     unknown: dict[str, InputError] = field(default_factory=dict)
     # The names of physical settings: where one of these is absent, the physics are different.
     settings: set[str] = field(default_factory=set)
+    patches: set[str] = field(default_factory=set)
 
     def update(self, other: Conditions) -> None:
         self.numbers.update(other.numbers)
@@ -139,6 +142,39 @@ class Case(ABC):
     @abstractmethod
     def conditions(self, fields: list[str], time: float | str | None = None) -> Conditions:
         """The settings, and the boundary values of `fields`, by default at the set-up time."""
+
+    @property
+    def zones(self) -> dict[str, np.ndarray]:
+        """Rank-local: for each cell zone, whether each cell lies in it."""
+        return {}
+
+    @property
+    def frame_velocity(self) -> np.ndarray:
+        """Rank-local: the velocity of the rotating frame that each cell lies in, if any."""
+        return np.zeros_like(self.centres)
+
+    @property
+    def frame_speed(self) -> float:
+        """The fastest of those on any rank."""
+        own = np.linalg.norm(self.frame_velocity, axis=1).max(initial=0)
+        return float(max(self.ranks.gather_all(own)))
+
+    def gather_faces(self, walls: bool) -> Faces:
+        """The faces of all ranks on walls, or else on inlets, outlets and the far field."""
+        patches = [p for p in self.patches if (p.is_wall if walls else p.type == "patch")]
+        return Faces.join(self.ranks.gather_all(Faces.join([patch.faces for patch in patches])))
+
+    @cached_property
+    def walls(self) -> Faces:
+        return self.gather_faces(walls=True)
+
+    @cached_property
+    def to_walls(self) -> DistanceField | None:
+        return self.distance_to(triangles(self.walls))
+
+    def distance_to(self, shapes: np.ndarray) -> DistanceField | None:
+        """Rank-local: distances to triangles, within the plane of a 2-D case."""
+        return DistanceField(shapes, self.axes) if len(shapes) else None
 
     @cached_property
     def cell_count(self) -> int:

@@ -1,9 +1,11 @@
 """Mesh and solve a family of example cases. Run it with OpenFOAM's environment active.
 
-step  Turbulent flow over a backward-facing step, by simpleFoam with k-epsilon. The step height, the
-      angle of the roof and the inlet speed vary, and the cell count follows the step height.
-wake  Vortex shedding from a square, from start-up, by pimpleFoam. The Reynolds number varies from
-      70 to 170.
+step     Turbulent flow over a backward-facing step (k-epsilon): step height, roof angle, speed.
+airfoil  An airfoil in a free stream (Spalart-Allmaras): thickness, camber, angle, speed.
+pod      An ellipsoid on a floor, in 3-D on two ranks (k-epsilon): three sizes and the speed.
+cavity   Air between a hot and a cold wall, by buoyantSimpleFoam: width and temperature.
+mixer    A rotor in a baffled tank, in a rotating frame (MRF): the speed.
+wake     Vortex shedding from a square, from start-up, by pimpleFoam: Reynolds numbers 70 to 170.
 
     python examples/make_family.py step runs/train -n 40
     python examples/make_family.py wake runs/unseen -n 3 --seed 2 --set frames=280
@@ -19,11 +21,27 @@ from pathlib import Path
 
 from scipy.stats import qmc
 
+from openfoam_io import Layout
+from surrogate.solver.runs import run_solver
+
 RANGES = {
     "step": {"stepHeight": (0.015, 0.035), "roofAngle": (-1.5, 2.5), "inletSpeed": (10.0, 25.0)},
+    "airfoil": {
+        "thickness": (0.09, 0.16),
+        "camber": (0.0, 0.04),
+        "angle": (0.0, 7.0),
+        "speed": (20.0, 45.0),
+    },
+    "pod": {
+        "length": (0.8, 1.2),
+        "width": (0.35, 0.5),
+        "height": (0.15, 0.25),
+        "inletSpeed": (15.0, 35.0),
+    },
+    "cavity": {"width": (0.07, 0.1), "hotWall": (305.0, 335.0)},
+    "mixer": {"omega": (30.0, 120.0)},
     "wake": {"nu": (1 / 170, 1 / 70)},
 }
-PROGRAMS = {"step": ["blockMesh", "simpleFoam"], "wake": ["blockMesh", "setFields", "pimpleFoam"]}
 
 
 def make_case(family: str, folder: Path, design: dict[str, float], solve: bool) -> None:
@@ -31,9 +49,11 @@ def make_case(family: str, folder: Path, design: dict[str, float], solve: bool) 
     usual = re.findall(r"^(\w+) +(\S+);", (folder / "system" / "design").read_text(), re.MULTILINE)
     lines = (f"{name} {design.get(name, float(value)):.5g};\n" for name, value in usual)
     (folder / "system" / "design").write_text("".join(lines))
-    for program in PROGRAMS[family][: None if solve else -1]:
-        with (folder / f"log.{program}").open("w") as log:
-            subprocess.run([program], cwd=folder, stdout=log, stderr=log, check=True)
+    with (folder / "log.mesh").open("w") as log:
+        mesher = "./Allmesh" if (folder / "Allmesh").exists() else "blockMesh"
+        subprocess.run([mesher], cwd=folder, stdout=log, stderr=log, check=True)
+    if solve and (failure := run_solver(Layout(folder)).failure):
+        raise SystemExit(f"{folder}: {failure}")
     print(folder, flush=True)
 
 
@@ -48,7 +68,7 @@ def main() -> None:
     parser.add_argument(
         "--set", nargs="+", default=[], metavar="NAME=VALUE", help="see system/design"
     )
-    parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="cases side by side")
+    parser.add_argument("--jobs", type=int, help="cases side by side; default: fill the cores")
     parser.add_argument("--mesh-only", action="store_true", help="do not run the solver")
     options = parser.parse_args()
 
@@ -62,7 +82,8 @@ def main() -> None:
         folder = options.folder / f"{options.family}{number:02}"
         make_case(options.family, folder, design, solve=not options.mesh_only)
 
-    with ThreadPoolExecutor(options.jobs) as pool:
+    ranks = 2 if options.family == "pod" else 1
+    with ThreadPoolExecutor(options.jobs or max(1, os.cpu_count() // ranks)) as pool:
         list(pool.map(make, range(options.n)))
 
 

@@ -1,13 +1,13 @@
 """What the training cases covered, and whether a model can serve a new case."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from adapters import Case, Conditions, InputError
 from adapters.case import SPEED
 from adapters.foam.entries import FINGERPRINT
 from openfoam_io.fields.units import format_dimensions
 from surrogate.encoding import Encoding
-from surrogate.features.cells import FEATURES
+from surrogate.features.cells import is_feature
 from surrogate.features.shape import PREFIX, resolution, typical_size
 
 # How far past its range a condition may lie before the case is refused: by the range's own width,
@@ -24,6 +24,8 @@ class Coverage:
     choices: dict[str, list[str]] = field(default_factory=dict)
     # The physical settings that the cases had, or None for files that record none.
     settings: list[str] | None = None
+    # The patches that the cases had, each with whether all of them did.
+    patches: dict[str, bool] | None = None
 
     @staticmethod
     def of(cases: dict[str, Conditions], has_settings: bool, explained: bool) -> "Coverage":
@@ -54,7 +56,18 @@ class Coverage:
             if "" not in seen and not is_opaque:
                 choices[name] = seen
         settings = sorted({name for case in everything for name in case.settings})
-        return Coverage(ranges, choices, settings if has_settings else None)
+        if not has_settings:
+            return Coverage(ranges, choices)
+        names = sorted({name for case in everything for name in case.patches})
+        patches = {name: all(name in case.patches for case in everything) for name in names}
+        return Coverage(ranges, choices, settings, patches)
+
+    def widened(self, earlier: "Coverage") -> "Coverage":
+        """With what varied among the cases that a fine-tuned model had learned from before."""
+        ranges = dict(self.ranges)
+        for name in set(ranges) & set(earlier.varying()):
+            ranges[name] = [min(both := ranges[name] + earlier.ranges[name]), max(both)]
+        return replace(self, ranges=ranges)
 
     def varies(self, name: str) -> bool:
         largest = {other: max(map(abs, pair)) for other, pair in self.ranges.items()}
@@ -65,11 +78,18 @@ class Coverage:
         return [name for name in self.ranges if self.varies(name)]
 
     def check(self, case: Case, conditions: Conditions, force: bool) -> list[str]:
-        """Warnings for a case near the training range. One beyond that is refused unless forced."""
+        """What lies outside the training range. A case far outside it is refused unless forced."""
         near, far = list[str](), list[str]()
         for name, seen in self.choices.items():
             if (word := conditions.words.get(name, seen[0])) not in seen:
                 far.append(f"{name} is {word}, but was {' or '.join(seen)} in training")
+        if self.patches is not None and case.knows_walls:
+            extra = sorted(conditions.patches - set(self.patches))
+            far += [f"it has a patch {name}, which no training case had" for name in extra]
+            lacking = [
+                n for n, always in self.patches.items() if always and n not in conditions.patches
+            ]
+            far += [f"it lacks the patch {name}" for name in lacking]
         if self.settings is not None and case.knows_walls:
             new = sorted(conditions.settings - set(self.settings))
             far += [f"{name} is set, but was not in training" for name in new]
@@ -92,7 +112,11 @@ class Coverage:
                 f"the model does not cover this case: {_first_few(far)}; --force predicts anyway"
             )
             raise InputError(case.path, cause)
-        return [f"outside the training range: {_first_few(far + near)}"] if far or near else []
+        return far + near
+
+
+def range_warnings(outside: list[str]) -> list[str]:
+    return [f"outside the training range: {_first_few(outside)}"] if outside else []
 
 
 def _first_few(messages: list[str]) -> str:
@@ -126,10 +150,8 @@ def check_fields(
 
 
 def check_conditions(encoding: Encoding, case: Case, conditions: Conditions, model: str) -> None:
-    needed = [item.name for item in encoding.inputs + encoding.conditions]
-    needed += [name for output in encoding.outputs for name in output.needs()]
-    for name in needed:
-        if name in FEATURES or name in conditions.numbers:
+    for name in encoding.needs():
+        if is_feature(name) or name in conditions.numbers:
             continue
         if error := conditions.why_unknown(name):
             raise error

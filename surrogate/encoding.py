@@ -98,6 +98,11 @@ class Encoding:
     def output_columns(self) -> int:
         return sum(len(output.learned) for output in self.outputs)
 
+    def needs(self) -> list[str]:
+        """The features and conditions that are read."""
+        names = [item.name for item in self.inputs + self.conditions]
+        return names + [name for output in self.outputs for name in output.needs()]
+
     def encode_inputs(
         self, features: dict[str, np.ndarray], conditions: dict[str, float], rows: int
     ) -> np.ndarray:
@@ -106,6 +111,9 @@ class Encoding:
         for column, item in enumerate(self.inputs):
             x[:, column] = item.encode(known[item.name])
         return x
+
+    def encode_conditions(self, conditions: dict[str, float]) -> list[float]:
+        return [float(item.encode(conditions[item.name])) for item in self.conditions]
 
     def encode_outputs(
         self, fields: dict[str, np.ndarray], conditions: dict[str, float]

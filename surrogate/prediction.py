@@ -1,24 +1,29 @@
 """Predicted fields on this rank's cells, and the ways to hand them on."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from adapters import Case, FoamCase, InputError, Ranks, open_series
+from adapters.flow.flux import mass_imbalance
+from adapters.flow.reference import Reference
+from adapters.flow.summary import flow_of, flow_summary
 from adapters.foam.export import export_case
 from adapters.foam.start import WarmStart, write_start
 from adapters.vtk.step import Step
 from openfoam_io import Time
+from surrogate.coverage import range_warnings
 
 
 class Prediction(Mapping[str, np.ndarray]):
     """`prediction["U"]` is float64 in SI units, with the case's rows. Methods are collective.
 
     The boundary conditions are those of `source`: `time` itself for a steady prediction, and the
-    last written time for a frame of a rollout. `warnings` say where the case lies outside the
-    training range.
+    last written time for a frame of a rollout. `outside_range` names each quantity in which the
+    case lies outside the training range, and `warnings` repeat that for a person.
     """
 
     def __init__(
@@ -28,8 +33,12 @@ class Prediction(Mapping[str, np.ndarray]):
         fields: dict[str, np.ndarray],
         warnings: list[str],
         source: Time | None = None,
+        outside_range: Sequence[str] = (),
     ) -> None:
-        self.case, self.time, self.warnings = case, time, warnings
+        self.case, self.time, self.outside_range = case, time, list(outside_range)
+        self.warnings = range_warnings(self.outside_range) + warnings
+        # Further cell arrays for ParaView, such as the slice weights.
+        self.extras: dict[str, np.ndarray] = {}
         self.source = time if source is None else source
         self._fields = fields
 
@@ -60,11 +69,27 @@ class Prediction(Mapping[str, np.ndarray]):
                 self, {name: case.field(name, time) for name in self}, case.ranks
             )
 
+    @property
+    def has_patches(self) -> bool:
+        """Whether `summary` applies, as it does to the flow of an OpenFOAM case."""
+        return isinstance(self.case, FoamCase) and "U" in self
+
+    def summary(self, **reference: Any) -> dict[str, Any]:
+        """Forces, flow rates, patch averages and the mass imbalance, as `adapters.summarise`."""
+        with self.case.ranks.together():
+            return flow_summary(flow_of(self.case, self, self.source), Reference(**reference))
+
+    def mass_imbalance(self) -> dict[str, float]:
+        """Of the predicted velocity: `boundary` for the whole case, and `cells` for its cells."""
+        with self.case.ranks.together():
+            return mass_imbalance(flow_of(self.case, self, self.source))
+
     def as_step(self) -> Step:
         step = Step(self.case, self.time)
         with self.case.ranks.together():
             for name, values in self.items():
                 step.add(name, values, self.source, predicted=True)
+        step.fields |= self.extras
         return step
 
     def write_vtk(self, path: str | os.PathLike[str]) -> None:

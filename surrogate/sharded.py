@@ -32,11 +32,13 @@ class ShardedTransolver:
         *,
         cell_ids: Any = None,
         seed: int = 0,
+        weights: list[Tensor] | None = None,
     ) -> Tensor:
         """Collective: the outputs for this rank's rows `x` (points, inputs), on their device.
 
         The Gumbel noise of Transolver++ follows from `seed` and `cell_ids`, which by default count
         the rows in order of rank. `noise` may instead be uniform draws (layer, head, row, slice).
+        `weights` collects the last layer's slice weights, as tiles of (row, head, slice).
         """
         ranks, config = Ranks.of(comm), self.module.config
         with ranks.together():
@@ -61,7 +63,8 @@ class ShardedTransolver:
                 draws = keyed_noise(torch.as_tensor(ids, device=device).long(), per_point, seed)
             fits = 4 * len(x) * (config.width + per_point) < free_memory(device, ranks) // 2
             tile = max(256, _TILE_VALUES[device.type] // config.width)
-            return module.predict(x, condition, draws, summing(ranks), tile, fits).to(x.device)
+            y = module.predict(x, condition, draws, summing(ranks), tile, fits, weights)
+            return y.to(x.device)
 
 
 class ShardedBcat:

@@ -11,8 +11,9 @@ from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
 from adapters import InputError
+from adapters.output_files import check_writable, replace_file
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _DESCRIPTION, _CHECKSUM = "foam-surrogate", "sha256"
 
 
@@ -57,9 +58,7 @@ def check_destination(path: str | os.PathLike[str]) -> None:
             is_model = path.is_file() and path.suffix == ".model"
         if not is_model:
             raise InputError(path, "exists and is not a model file; choose another name")
-    folder = next(parent for parent in path.absolute().parents if parent.exists())
-    if not folder.is_dir() or not os.access(folder, os.W_OK):
-        raise InputError(path, f"cannot be written, since {folder} is not a writable folder")
+    check_writable(path)
 
 
 def write_model(
@@ -72,13 +71,7 @@ def write_model(
     content = safetensors.torch.save(
         tensors, {_DESCRIPTION: text, _CHECKSUM: _checksum(tensors, text)}
     )
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        draft.write_bytes(content)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    replace_file(path, content)
 
 
 def _checksum(tensors: dict[str, Tensor], description: str) -> str:

@@ -11,16 +11,18 @@ from functools import cached_property
 import numpy as np
 
 from adapters.case import SPEED, Boundary, Case, Conditions
+from adapters.flow.stencil import Stencil
 from adapters.foam import conditions, controls, results
-from adapters.foam.entries import is_prescribed
+from adapters.foam.frames import Frame, read_frames
 from adapters.foam.links import Links
-from adapters.foam.pieces import Piece, read_pieces, unit_vectors
+from adapters.foam.pieces import Piece, read_pieces
+from adapters.foam.prescribed import turning_faces, values_on
 from adapters.foam.settings import settings
 from adapters.ranks import Ranks
-from adapters.shares import cell_numbers
+from adapters.shares import Share, cell_numbers
 from adapters.vtk.grid import Grid
 from adapters.vtk.shapes import grid_of
-from openfoam_io import Faces, Field, InputError, Layout, Patch, Time
+from openfoam_io import Faces, Field, InputError, Layout, MeshFiles, Patch, Time
 from openfoam_io.fields.units import Dimensions
 from openfoam_io.mesh.reader import mesh_instances
 
@@ -78,6 +80,42 @@ class FoamCase(Case):
         return Links(self.pieces, self.ranks)
 
     @cached_property
+    def stencil(self) -> Stencil:
+        return Stencil(self.pieces, self.links, self.centres, self.volumes)
+
+    @cached_property
+    def zones(self) -> dict[str, np.ndarray]:  # type: ignore[override]
+        found: dict[str, np.ndarray] = {}
+        for piece in self.pieces:
+            size, files = piece.mesh.partition_size, MeshFiles(piece.partition, self.mesh_time)
+            for name, cells in files.cell_zones(size).items():
+                own = cells[(cells >= piece.mesh.cells.start) & (cells < piece.mesh.cells.stop)]
+                inside = found.setdefault(name, np.zeros(len(self.volumes), bool))
+                inside[own - piece.mesh.cells.start + piece.rows.start] = True
+        return found
+
+    @cached_property
+    def frames(self) -> list[Frame] | None:
+        """Rank-local: the rotating frames, or None where one cannot be evaluated."""
+        return read_frames(self.layout)
+
+    @cached_property
+    def frame_velocity(self) -> np.ndarray:  # type: ignore[override]
+        velocity = np.zeros_like(self.centres)
+        for frame in self.frames or []:
+            inside = frame.cells(self.zones, len(velocity))
+            velocity[inside] = frame.velocity(self.centres[inside])
+        return velocity
+
+    @cached_property
+    def patch_areas(self) -> dict[str, float]:
+        """Over all ranks, of the inlets, outlets and walls."""
+        parts = {n: p for n, (kind, p) in self._patch_parts.items() if kind not in _SIDES}
+        areas = [[piece.beside(patch)[2] for piece, patch in own] for own in parts.values()]
+        totals = self.ranks.sum([np.linalg.norm(_join(own), axis=1).sum() for own in areas])
+        return dict(zip(parts, totals.tolist(), strict=True))
+
+    @cached_property
     def template_folder(self) -> str | None:
         return self.ranks.on_root(lambda: results.template_folder(self.layout))
 
@@ -85,10 +123,15 @@ class FoamCase(Case):
         """The same cells in a copy of the case, without reading them again."""
         other = copy.copy(self)
         other.layout, other.path = layout, layout.root
+        vars(other).pop("stencil", None)
         other.pieces = [
             replace(p, partition=layout.partitions[p.share.partition]) for p in self.pieces
         ]
         return other
+
+    def copy_at(self, layout: Layout) -> FoamCase:
+        """A copy of the case, opened anew with the conditions that were given for this one."""
+        return FoamCase(layout, self.ranks, None, self._given)
 
     def list_again(self) -> Layout:
         """Take in the time folders that have appeared or gone since the case was opened."""
@@ -142,28 +185,29 @@ class FoamCase(Case):
     def patch_values(
         self, name: str, values: np.ndarray, time: float | str | None, predicted: bool
     ) -> dict[str, np.ndarray]:
-        def on(piece: Piece, patch: Patch) -> np.ndarray:
-            field = fields[piece.share]
-            rows, cells, areas = piece.beside(patch)
-            if patch.is_processor or not len(rows):
-                return values[cells]
-            # A wall's stored velocity is its own motion, whatever condition computed it.
-            moving = patch.type == "wall" and field.item == "vector"
-            moving &= "lip" not in field.condition(patch).word("type")
-            if not predicted or moving or is_prescribed(field.condition(patch), "value"):
-                stored = field.stored_values(patch, rows)
-                if stored is not None:
-                    return stored
-            return field.derived_values(patch, values[cells], unit_vectors(areas))
+        parts = self.values_by_part(name, values, time, predicted)
+        found = {}
+        for patch, (_, own) in self._patch_parts.items():
+            keys = [(piece.share, part.name) for piece, part in own]
+            if all(key in parts for key in keys):
+                found[patch] = _join([parts[key] for key in keys])
+        return found
 
+    def values_by_part(
+        self, name: str, values: np.ndarray, time: float | str | None, predicted: bool
+    ) -> dict[tuple[Share, str], np.ndarray]:
+        """`patch_values`, by piece and by the name of the patch there."""
         with self.ranks.together():
-            fields = {piece.share: field for piece, field in self._remembered(name, time)}
-            found = {}
-            for patch, (kind, parts) in self._patch_parts.items():
-                # A patch whose entry is missing or cannot be evaluated goes without this field.
-                with suppress(InputError):
-                    if kind != "empty":
-                        found[patch] = _join([on(*part) for part in parts])
+            found, areas = {}, self.patch_areas
+            for piece, field in self._remembered(name, time):
+                for patch in (patch for patch in piece.mesh.patches if patch.type != "empty"):
+                    # A patch whose entry is missing or cannot be evaluated goes without this field.
+                    with suppress(InputError):
+                        own = values_on(piece, field, patch, values, predicted, areas)
+                        if name == "U" and self.frames and patch.type in ("wall", "mappedWall"):
+                            turning, velocity = turning_faces(self, piece, field, patch)
+                            own = np.where(turning[:, None], velocity, own)
+                        found[piece.share, patch.name] = own
             return found
 
     def solved_time(self) -> Time:
@@ -203,6 +247,13 @@ class FoamCase(Case):
                 if SPEED in found.numbers:
                     more.numbers[SPEED] = max(found.numbers[SPEED], more.numbers.get(SPEED, 0))
                 found.update(more)
+            if (
+                fields
+                and self.frames
+                and SPEED not in found.numbers
+                and (speed := self.frame_speed)
+            ):
+                found.numbers[SPEED] = speed
             if clash := sorted(self._given.keys() & found.numbers.keys()):
                 raise InputError(self.path, f"the case itself sets {clash[0]}; change it there")
             found.numbers.update(self._given)

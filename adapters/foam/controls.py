@@ -33,6 +33,24 @@ def is_transient(layout: Layout) -> bool:
     return not (steady_solver or words & {"steadyState", "localEuler"} or words <= {"none"})
 
 
+def stops_early(layout: Layout) -> bool:
+    """Whether anything ends a steady run once it has converged."""
+    solution = layout.dictionary("system", "fvSolution") or Dictionary(layout.root)
+    for algorithm in (solution.get(name) for name in ("SIMPLE", "PIMPLE")):
+        if isinstance(algorithm, Dictionary) and list(algorithm.get("residualControl", ())):
+            return True
+    return False
+
+
+def _has_run_time_control(layout: Layout) -> bool:
+    functions = control_dictionary(layout).get("functions")
+    objects = functions.entries.values() if isinstance(functions, Dictionary) else ()
+    return any(
+        isinstance(item.value, Dictionary) and item.value.get("type") == "runTimeControl"
+        for item in objects
+    )
+
+
 def check_later_start(layout: Layout, source: Time, target: Time) -> None:
     """Refuse a new time that the solver would not start from, or that would hide its results."""
     controls, latest = control_dictionary(layout), layout.times[-1]
@@ -98,6 +116,11 @@ def hazards(layout: Layout, time: Time) -> list[str]:
         found.append(
             f"the solver starts from {time} because of startFrom in system/controlDict, and"
             f" may overwrite the later times up to {later[-1]}"
+        )
+    if not (is_transient(layout) or stops_early(layout) or _has_run_time_control(layout)):
+        found.append(
+            "nothing stops the solver before its endTime, so a warm start saves no time;"
+            " add a residualControl to system/fvSolution"
         )
     steps = _OVERWRITING + (r"|decomposePar" if layout.decomposed else "")
     for script in sorted(path for path in layout.root.glob("Allrun*") if path.is_file()):

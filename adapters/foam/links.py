@@ -4,10 +4,11 @@ Those are the faces where a partition is cut between ranks, and processor and cy
 """
 
 import zlib
+from functools import cached_property
 
 import numpy as np
 
-from adapters.foam.pieces import Piece
+from adapters.foam.pieces import Piece, unit_vectors
 from adapters.ranks import Ranks
 from adapters.shares import scramble
 from openfoam_io import InputError, Patch
@@ -19,7 +20,7 @@ class Links:
     """Collective. `faces[i]` are the linked faces of piece i, and `swap` has a row for each."""
 
     def __init__(self, pieces: list[Piece], ranks: Ranks) -> None:
-        self.ranks = ranks
+        self.pieces, self.ranks = pieces, ranks
         self.faces, keys = zip(*map(_linked_faces, pieces), strict=True)
         stops = np.cumsum([len(faces) for faces in self.faces])
         self.rows = [slice(stop - len(f), stop) for stop, f in zip(stops, self.faces, strict=True)]
@@ -48,6 +49,44 @@ class Links:
         across = np.empty_like(values)
         across[self._arrival_order] = self.ranks.swap(values[self._send_order], self._counts)
         return across
+
+    def swap_turned(self, values: np.ndarray) -> np.ndarray:
+        """Collective: the same, with vectors and tensors turned across rotational cyclics."""
+        across = self.swap(values)
+        if values.shape[1:] in ((3,), (3, 3)):
+            for rows, turns in self._rotations:
+                turned = np.einsum("fij,fj...->fi...", turns, across[rows])
+                across[rows] = turned if values.ndim == 2 else turned @ turns.swapaxes(1, 2)
+        return across
+
+    @cached_property
+    def _rotations(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Collective: the rows of each cyclic patch, and a matrix for each of them."""
+        pairs = zip(self.pieces, self.faces, strict=True)
+        areas = np.concatenate([piece.mesh.faces.select(own).geometry[1] for piece, own in pairs])
+        facing, found = -self.swap(areas), []
+        for piece, linked, place in zip(self.pieces, self.faces, self.rows, strict=True):
+            by_name = {patch.name: patch for patch in piece.mesh.patches}
+            for patch in (patch for patch in piece.mesh.patches if patch.type in LINKED_TYPES):
+                if cyclic := cyclic_of(patch, by_name):
+                    rows = place.start + np.searchsorted(linked, piece.mesh.patch_faces(patch)[0])
+                    found.append((rows, _rotation(facing[rows], areas[rows], cyclic)))
+        return found
+
+
+def _rotation(start: np.ndarray, end: np.ndarray, cyclic: Patch) -> np.ndarray:
+    """The turn about the cyclic's axis that takes each of `start` to `end`."""
+    start, end = unit_vectors(start), unit_vectors(end)
+    turn = np.cross(start, end)
+    stated = cyclic.entries.get("rotationAxis")
+    axis = unit_vectors(turn if stated is None else np.tile(np.array(stated, float), (len(end), 1)))
+
+    def dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        return np.sum(a * b, axis=1)[:, None, None]
+
+    angle = np.arctan2(dot(turn, axis), dot(start, end) - dot(start, axis) * dot(end, axis))
+    along, around = axis[:, :, None] * axis[:, None], np.cross(np.eye(3), axis[:, None])
+    return along + (np.eye(3) - along) * np.cos(angle) + around * np.sin(angle)
 
 
 def _cells_of(piece: Piece, faces: np.ndarray) -> np.ndarray:

@@ -22,7 +22,7 @@ from openfoam_io.syntax.includes import CONSTRAINT_TYPES
 from openfoam_io.syntax.scanner import Encoding
 
 Part = bytes | Path
-_VOLUME_FLUX = (0, 3, -1, 0, 0, 0, 0)
+_VOLUME_FLUX, _MASS_FLUX = (0, 3, -1, 0, 0, 0, 0), (1, 0, -1, 0, 0, 0, 0)
 
 
 def store_for(partition: Partition, time: Time, name: str) -> Store:
@@ -64,7 +64,7 @@ class Staging:
 
         self._add(name, name, fields, [values[piece.rows] for piece, _ in fields], around)
 
-    def add_flux(self, fluxes: list[np.ndarray]) -> None:
+    def add_flux(self, fluxes: list[np.ndarray], of_mass: bool) -> None:
         """`phi`, from a value for each face of each piece."""
         case, parts = self.case, []
         for piece, flux in zip(case.pieces, fluxes, strict=True):
@@ -83,7 +83,8 @@ class Staging:
                 for patch in piece.mesh.patches
             }
             size, kind = piece.mesh.partition_internal_faces, "surfaceScalarField"
-            return writer.around_new_field(kind, "phi", _VOLUME_FLUX, size, patches, field.encoding)
+            dimensions = _MASS_FLUX if of_mass else _VOLUME_FLUX
+            return writer.around_new_field(kind, "phi", dimensions, size, patches, field.encoding)
 
         self._add("phi", "U", self._open("U"), self._in_face_order(fluxes), around, "scalar")
 

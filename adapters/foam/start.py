@@ -10,10 +10,11 @@ from pathlib import Path
 
 import numpy as np
 
+from adapters.flow.flux import conservative_flux
+from adapters.flow.state import Flow
 from adapters.foam import controls
 from adapters.foam.backup import Backup, Manifest, digest
 from adapters.foam.case import FoamCase
-from adapters.foam.flux import conservative_flux
 from adapters.foam.patch_state import patch_state
 from adapters.foam.staging import Staging, store_for
 from adapters.foam.transaction import BACKUP, Transaction, transaction
@@ -71,14 +72,14 @@ def write_fields(
             raise InputError(case.path, f"has another mesh at time {source}; open it at that time")
         staging = Staging(case, source, target, case.path / BACKUP / "staging")
         ranks.on_root(lambda: staging.folder.mkdir(parents=True))
-        stale: list[str] = []
+        flow, stale = Flow(case, fields, source), list[str]()
         for name, values in fields.items():
-            state, notes = patch_state(case, name, fields, source) if on_patches else (None, [])
+            state, notes = patch_state(flow, name) if on_patches else (None, [])
             staging.add_field(name, values, state)
             stale += notes
         names = list(fields)
-        if "U" in fields and (fluxes := conservative_flux(case, fields["U"], source)) is not None:
-            staging.add_flux(fluxes)
+        if "U" in fields and (flux := conservative_flux(flow)) is not None:
+            staging.add_flux(case.stencil.by_piece(flux), of_mass=not flow.fluid.kinematic)
             names.append("phi")
         # The solver needs its other fields too, and they stay as they were.
         carried = case.solved_fields(source) if source != target else []

@@ -92,6 +92,21 @@ class MeshFiles:
         addressing = self._list("cellProcAddressing", "label")
         return addressing if len(addressing) == size else None
 
+    def cell_zones(self, size: int) -> dict[str, np.ndarray]:
+        """The cells of each zone, in a partition of `size` cells."""
+        if not self.partition.find(self.instances["faces"], "polyMesh/cellZones"):
+            return {}
+        zones = {}
+        for name, entries in self.open("cellZones").parse(self._named_entries).items():
+            listed = entries.tokens("cellLabels")[-1:]
+            cells = np.ravel(listed if listed and np.ndim(listed[0]) else [])
+            if len(cells) and not (
+                cells.dtype.kind == "i" and 0 <= cells.min() <= cells.max() < size
+            ):
+                raise entries.error("cellLabels", "names cells that the mesh does not have")
+            zones[name] = cells.astype(np.int64)
+        return zones
+
     def read(self) -> Mesh:
         """The whole partition."""
         size = self.count_cells()
@@ -167,16 +182,22 @@ class MeshFiles:
             raise InputError(self.path("owner"), "leaves a cell without faces")
         return mesh
 
-    def _read_patches(self, scanner: Scanner) -> list[Patch]:
+    def _named_entries(self, scanner: Scanner) -> dict[str, Dictionary]:
         if read_count(scanner) == 0:
-            return []
+            return {}
         scanner.expect("(")
         tokens = Parser(self.partition.case).value(scanner, Dictionary(scanner.path), ")")
-        patches = []
+        named = {}
         for name, entries in zip(tokens[::2], tokens[1::2], strict=False):
             if not isinstance(name, str) or not isinstance(entries, Dictionary):
-                raise InputError(scanner.path, "is not a list of named patches")
+                raise InputError(scanner.path, "is not a list of named patches or zones")
             entries.name, entries.parent = name, Dictionary(scanner.path)
+            named[name] = entries
+        return named
+
+    def _read_patches(self, scanner: Scanner) -> list[Patch]:
+        patches = []
+        for name, entries in self._named_entries(scanner).items():
             kind = entries.word("type")
             listed = entries.tokens("inGroups")[-1:] if "inGroups" in entries else []
             groups = [str(group) for item in listed if isinstance(item, list) for group in item]

@@ -163,10 +163,16 @@ def _with_header(path: Path, data: memoryview) -> FoamFile:
     scanner.expect("{")
     header: dict[str, str] = {}
     words: list[str] = []
-    while not (token := scanner.next()).is_mark("}"):
-        if token.kind == "end":
+    depth = 1
+    while depth:
+        if (token := scanner.next()).kind == "end":
             raise scanner.unexpected(token, "the rest of the header")
-        if not token.is_mark(";"):
+        if token.is_mark("{"):
+            # Zone files list their names in a dictionary within the header.
+            depth, words = depth + 1, []
+        elif token.is_mark("}"):
+            depth -= 1
+        elif not token.is_mark(";"):
             words.append(token.text)
         elif words:
             header[words[0]] = " ".join(words[1:])

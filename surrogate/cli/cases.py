@@ -1,12 +1,25 @@
-"""The commands that need no network: `info` and `convert`."""
+"""The commands that need no network: `info`, `convert` and `forces`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+from surrogate.cli.batch import Row, for_each_case, summary_lines
 from surrogate.cli.job import job
-from surrogate.cli.options import Decomposed, Json, OneCase, Region, Selection
+from surrogate.cli.options import (
+    Area,
+    Cases,
+    Csv,
+    Decomposed,
+    Density,
+    Json,
+    OneCase,
+    Patches,
+    Region,
+    Selection,
+    listed,
+)
 from surrogate.cli.output import table
 
 
@@ -53,3 +66,29 @@ def convert(
         times = adapters.convert(opened, output, out.progress)
         document = {"output": str(output), "times": times}
         out.result(document, f"Wrote {len(times)} times to {output}. Open it in ParaView.")
+
+
+def forces(
+    cases: Cases,
+    patches: Patches = None,
+    density: Density = None,
+    area: Area = None,
+    csv: Csv = None,
+    time: Annotated[str | None, typer.Option(help="Default: the latest results.")] = None,
+    region: Region = None,
+    decomposed: Decomposed = None,
+    as_json: Json = False,
+) -> None:
+    """Report the forces, flow rates and patch averages of solved cases.
+
+    Example: foam-surrogate forces runs/wing* --patches wing --csv forces.csv
+    """
+    with job(as_json) as (ranks, out):
+        from adapters import summarise
+
+        def work(_: int, case: Any) -> Row:
+            return summarise(case, time, patches=listed(patches), density=density, area=area)
+
+        rows = for_each_case(Selection(cases, region, decomposed), time, ranks, out, work, csv)
+        lines = ["\n  ".join([row["case"], *summary_lines(row)]) for row in rows]
+        out.result({"cases": rows}, *([f"Wrote {csv}"] if csv else lines))

@@ -37,7 +37,7 @@ def demo(
         )
     with job(as_json) as (ranks, out):
         from adapters import open_case
-        from surrogate.pictures import draw_comparison
+        from surrogate.report.pictures import draw_comparison
 
         report: dict[str, Any] = {"ranks": ranks.size}
         lines = [f"Ran on {ranks.size} rank{'s' * (ranks.size > 1)}."]

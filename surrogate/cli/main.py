@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from surrogate.cli import cases, demo, models, predicting, starting
+from surrogate.cli import cases, demo, evaluating, models, predicting, starting
 
 app = typer.Typer(
     help="Neural surrogates for OpenFOAM and VTK cases. Every command also runs under mpirun.",
@@ -18,9 +18,10 @@ app = typer.Typer(
 app.command()(demo.demo)
 app.command()(cases.info)
 app.command()(cases.convert)
+app.command()(cases.forces)
 app.command()(models.train)
 app.command()(predicting.predict)
-app.command()(predicting.evaluate)
+app.command()(evaluating.evaluate)
 app.command()(starting.warm_start)
 app.command("import")(models.import_weights)
 

@@ -7,7 +7,16 @@ import typer
 
 import surrogate
 from surrogate.cli.job import STARTED, job
-from surrogate.cli.options import Cases, Condition, Decomposed, Json, Region, Selection, Table
+from surrogate.cli.options import (
+    Cases,
+    Condition,
+    Decomposed,
+    Json,
+    Region,
+    Selection,
+    Table,
+    listed,
+)
 from surrogate.cli.output import percentages
 
 NewModel = Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")]
@@ -22,6 +31,9 @@ def train(
     ] = None,
     size: Annotated[str, typer.Option(help="small, for a CPU, or published.")] = "small",
     minutes: Annotated[float, typer.Option(help="The limit on wall time, reading included.")] = 10,
+    base: Annotated[
+        Path | None, typer.Option("--from", metavar="MODEL", help="Fine-tune an existing model.")
+    ] = None,
     fields: Annotated[
         str | None, typer.Option(metavar="U,p", help="What to learn. Default: all solved fields.")
     ] = None,
@@ -35,7 +47,7 @@ def train(
     seed: int = 0,
     as_json: Json = False,
 ) -> None:
-    """Learn from solved cases. Nothing needs configuring.
+    """Learn from solved cases. Nothing needs configuring, and an interrupted run resumes.
 
     Example: mpirun -n 2 foam-surrogate train runs/step* -o step.model --minutes 10
     """
@@ -43,22 +55,26 @@ def train(
         from surrogate.storage import check_destination
 
         ranks.on_root(lambda: check_destination(output))
+        checkpoint = output.with_name(f"{output.name}.checkpoint")
         model = surrogate.train(
             cases,
             ranks,
             minutes=minutes,
             architecture=architecture,
             size=size,
-            fields=fields.replace(",", " ").split() if fields else None,
+            fields=listed(fields),
             time=time,
             region=region,
             decomposed=decomposed,
             conditions=Selection(cases, assignments=condition, table=table).conditions(),
+            base=surrogate.load(base) if base else None,
+            checkpoint=checkpoint,
             seed=seed,
             started=STARTED,
             progress=out.progress,
         )
         ranks.on_root(lambda: model.save(output))
+        ranks.on_root(lambda: checkpoint.unlink(missing_ok=True))
         record = model.training
         out.warn(record["warnings"])
         lines = [f"Wrote {output}: {record['steps']:,} steps on {len(record['cases'])} cases."]

@@ -42,6 +42,17 @@ Table = Annotated[
     Path | None,
     typer.Option("--conditions", metavar="CSV", help="A table of conditions, with a row a case."),
 ]
+Patches = Annotated[
+    str | None,
+    typer.Option(metavar="A,B", help="Names, groups or patterns, for forces. Default: all walls."),
+]
+Density = Annotated[float | None, typer.Option(help="For a kinematic pressure, in kg/m3.")]
+Area = Annotated[float | None, typer.Option(help="For coefficients, in m2. Default: frontal.")]
+Csv = Annotated[Path | None, typer.Option(metavar="FILE", help="A table with a row a case.")]
+
+
+def listed(text: str | None) -> list[str] | None:
+    return text.replace(",", " ").split() if text else None
 
 
 def steps_for(model: Any, steps: int | None) -> int:
@@ -83,14 +94,19 @@ class Selection:
         return [row | shared for row in rows]
 
     def open(self, ranks: Ranks, time: float | str | None = None) -> Iterator[Case]:
+        for number, given in enumerate(self.conditions()):
+            yield self.open_one(number, ranks, time, given)
+
+    def open_one(
+        self, number: int, ranks: Ranks, time: float | str | None, given: dict[str, float]
+    ) -> Case:
         from adapters import open_case
 
-        for path, given in zip(self.paths, self.conditions(), strict=True):
-            yield open_case(
-                os.fspath(path),
-                ranks,
-                time=time,
-                region=self.region,
-                decomposed=self.decomposed,
-                conditions=given,
-            )
+        return open_case(
+            os.fspath(self.paths[number]),
+            ranks,
+            time=time,
+            region=self.region,
+            decomposed=self.decomposed,
+            conditions=given,
+        )

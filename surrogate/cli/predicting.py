@@ -1,4 +1,4 @@
-"""The commands that apply a model: `predict` and `evaluate`."""
+"""The `predict` command."""
 
 from contextlib import nullcontext
 from enum import StrEnum
@@ -8,27 +8,26 @@ from typing import Annotated, Any
 import typer
 
 import surrogate
+from surrogate.cli.batch import Row, for_each_case, summary_lines
 from surrogate.cli.job import job
 from surrogate.cli.options import (
+    Area,
     Cases,
     Condition,
+    Csv,
     Decomposed,
+    Density,
     Force,
     Json,
     Model,
+    Patches,
     Region,
     Selection,
     Steps,
     Table,
+    listed,
     steps_for,
 )
-from surrogate.cli.output import table as as_table
-
-_BASELINES = {
-    "last_frame": "repeating the last frame",
-    "dmd": "linear model (DMD)",
-    "transfer": "exact frames via the grid",
-}
 
 
 class Format(StrEnum):
@@ -47,6 +46,13 @@ def predict(
         Path | None,
         typer.Option(metavar="DIR", help="Also write a new OpenFOAM case; of several, DIR/<name>."),
     ] = None,
+    csv: Csv = None,
+    patches: Patches = None,
+    density: Density = None,
+    area: Area = None,
+    slices: Annotated[
+        bool, typer.Option("--slices", help="Add each cell's slice weights, for ParaView.")
+    ] = False,
     time: Annotated[
         str | None,
         typer.Option(help="Whose boundary conditions apply; for BCAT, the last input frame."),
@@ -59,7 +65,7 @@ def predict(
     force: Force = False,
     as_json: Json = False,
 ) -> None:
-    """Predict the fields of cases, for ParaView. The cases are never changed.
+    """Predict the fields of cases for ParaView, with their forces. The cases are never changed.
 
     Example: mpirun -n 4 foam-surrogate predict step.model run/new -o out
     """
@@ -67,89 +73,50 @@ def predict(
         from adapters import InputError, open_series
         from adapters.opening import distinct_names
 
-        if output is None and openfoam is None:
-            raise InputError("predict", "say where to write, with -o DIR or --openfoam DIR")
-        names = distinct_names(cases)
-        loaded, written = surrogate.load(model), []
+        if output is None and openfoam is None and csv is None:
+            raise InputError(
+                "predict", "say where to write, with -o DIR, --openfoam DIR or --csv FILE"
+            )
+        names = distinct_names(cases) if output or openfoam else []
+        loaded = surrogate.load(model)
         count = steps_for(loaded, steps)
-        opened = Selection(cases, region, decomposed, condition, table).open(ranks, time)
-        for name, case in zip(names, opened, strict=True):
+        if slices and isinstance(loaded, surrogate.TransientModel):
+            raise InputError(model, "is a BCAT model, which has no slices")
+        reference = {"patches": listed(patches), "density": density, "area": area}
+
+        def work(number: int, case: Any) -> Row:
             out.progress(f"{case.path}: {case.cell_count:,} cells in {case.description}")
             if isinstance(loaded, surrogate.TransientModel):
                 frames = loaded.rollout(case, count, time, force)
             else:
-                frames = iter([loaded.predict(case, time, force)])
-            row: dict[str, Any] = {"case": str(case.path), "times": []}
+                frames = iter([loaded.predict(case, time, force, slices)])
+            row: Row = {"times": []}
             if output is not None:
-                row["output"] = str(output / f"{name}.{file_format}")
-            with open_series(row["output"], ranks) if output else nullcontext() as series:
+                row["output"] = str(output / f"{names[number]}.{file_format}")
+            with open_series(row["output"], case.ranks) if output else nullcontext() as series:
                 for frame in frames:
                     row["times"].append(frame.time)
                     if series:
                         series.add(frame.as_step())
                     if len(row["times"]) % 20 == 0:
                         out.progress(f"time {frame.time}: {len(row['times'])} of {count}")
+                if frame.has_patches or any(value is not None for value in reference.values()):
+                    row |= frame.summary(**reference)
+                row |= {"outside_range": frame.outside_range, "warnings": frame.warnings}
                 if openfoam is not None:
-                    row["openfoam"] = str(openfoam / name if len(cases) > 1 else openfoam)
-                    row["warnings"] = frame.write_openfoam(row["openfoam"])
-            row["warnings"] = frame.warnings + row.get("warnings", [])
-            out.warn(row["warnings"], case.path)
-            written.append(row)
-        paths = (row[key] for row in written for key in ("output", "openfoam") if key in row)
-        out.result(
-            {"cases": written}, *(f"Wrote {path}" for path in paths), "Next: open in ParaView."
+                    row["openfoam"] = str(openfoam / names[number] if len(cases) > 1 else openfoam)
+                    row["warnings"] = frame.warnings + frame.write_openfoam(row["openfoam"])
+            return row
+
+        if csv is None and output and len(cases) > 1:
+            csv = output / "predictions.csv"
+        selection = Selection(cases, region, decomposed, condition, table)
+        rows = for_each_case(selection, time, ranks, out, work, csv)
+        lines = []
+        for row in rows:
+            lines += summary_lines(row) if len(rows) == 1 and "forces" in row else []
+            lines += [f"Wrote {row[key]}" for key in ("output", "openfoam") if key in row]
+        lines += [f"Wrote {csv}"] * bool(csv) + ["Next: open in ParaView."] * bool(
+            output or openfoam
         )
-
-
-def evaluate(
-    model: Model,
-    cases: Cases,
-    solver: Annotated[
-        bool, typer.Option("--solver", help="Also run the solver cold and warm, on copies.")
-    ] = False,
-    time: Annotated[
-        str | None, typer.Option(help="The time to compare with; for BCAT, the last input frame.")
-    ] = None,
-    steps: Steps = None,
-    region: Region = None,
-    decomposed: Decomposed = None,
-    condition: Condition = None,
-    table: Table = None,
-    force: Force = False,
-    as_json: Json = False,
-) -> None:
-    """Measure a model's errors on solved cases, and the iterations that it saves.
-
-    Example: foam-surrogate evaluate step.model runs/unseen* --solver
-    """
-    with job(as_json) as (ranks, out):
-        loaded = surrogate.load(model)
-        opened = Selection(cases, region, decomposed, condition, table).open(ranks)
-        report = surrogate.evaluate(
-            loaded,
-            opened,
-            solver=solver,
-            time=time,
-            steps=steps_for(loaded, steps),
-            force=force,
-            progress=out.progress,
-        )
-        rows = [["case", *loaded.fields, *["cold", "warm", "saving"] * solver]]
-        for row in report["cases"]:
-            out.warn(row["warnings"], row["case"])
-            runs = [_iterations(row["cold"]), _iterations(row["warm"])] if solver else []
-            saving = [f"{row['saving']:.1f}x"] if solver else []
-            rows.append(
-                [row["case"], *(f"{e:.2%}" for e in row["errors"].values()), *runs, *saving]
-            )
-        saving = ["", "median", f"{report['median_saving']:.1f}x"] if solver else []
-        rows.append(["mean", *(f"{error:.2%}" for error in report["errors"].values()), *saving])
-        for key, label in _BASELINES.items():
-            if key in report:
-                rows.append([label, *(f"{error:.2%}" for error in report[key].values())])
-        out.result(report, as_table(rows))
-
-
-def _iterations(run: dict[str, Any]) -> str:
-    outcome = " (failed)" if run["failure"] else "" if run["converged"] else " (not converged)"
-    return f"{run['iterations']}{outcome}"
+        out.result({"cases": rows} | ({"csv": str(csv)} if csv else {}), *lines)

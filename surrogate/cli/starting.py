@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 import surrogate
+from surrogate.cli.batch import imbalance_line
 from surrogate.cli.job import job
 from surrogate.cli.options import (
     Condition,
@@ -86,8 +87,12 @@ def warm_start(
                 f"put this line just before the solver:\n    foam-surrogate warm-start {line}"
             )
         removed = f" and removed {', '.join(start.removed)}" if start.removed else ""
+        trust: dict = {"outside_range": prediction.outside_range, "warnings": warnings}
+        if prediction.has_patches:
+            trust["mass_imbalance"] = prediction.mass_imbalance()
+            out.progress(imbalance_line(trust["mass_imbalance"]))
         return out.result(
-            asdict(start) | {"backup": str(start.backup), "warnings": warnings},
+            asdict(start) | {"backup": str(start.backup)} | trust,
             f"Wrote {', '.join(start.fields)} into time {start.time}{removed}.",
             f"{start.backup} holds the record and any originals; --undo goes back.",
             f"Next, in {opened.path}: {start.solver_command}",

@@ -38,6 +38,9 @@ def case_conditions(case: Case, fields: list[str], time: float | str | None) -> 
     conditions = case.conditions(fields, time)
     conditions.numbers.update(shape_numbers(case))
     conditions.words["walls"] = WALL_PATCHES if case.knows_walls else "all outer faces"
+    patches = [patch for patch in case.patches if patch.type not in ("empty", "cyclic")]
+    own = {patch.name for patch in patches if len(patch.faces)}
+    conditions.patches = own.union(*case.ranks.gather_all(own))
     return conditions
 
 

@@ -14,15 +14,39 @@ _ONEDNN = (
     and hasattr(torch.ops.mkldnn, "_linear_pointwise")
 )
 _FEWEST_ROWS = 256
+# In training, a smaller matrix gains less than the detour through Python costs.
+_FEWEST_WEIGHTS = 2048
+
+
+def _product(x: Tensor, weight: Tensor, bias: Tensor | None = None, gelu: bool = False) -> Tensor:
+    activation: tuple = ("gelu", [], "none") if gelu else ("none", [], "")
+    return torch.ops.mkldnn._linear_pointwise(x, weight, bias, *activation)
+
+
+class _Linear(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+        context.save_for_backward(x, weight)
+        return _product(x, weight, bias).detach()
+
+    @staticmethod
+    def backward(context: Any, slope: Tensor) -> tuple[Tensor | None, ...]:
+        (x, weight), wanted = context.saved_tensors, context.needs_input_grad
+        rows, x = slope.flatten(0, -2), x.flatten(0, -2)
+        # The first factor is copied in order to be transposed, so it should be the narrower one.
+        by_weight = _product(rows.T, x.T) if len(weight) <= x.shape[1] else _product(x.T, rows.T).T
+        by_x = _product(slope, weight.T) if wanted[0] else None
+        return by_x, by_weight, rows.sum(0) if wanted[2] else None
 
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None, gelu: bool = False) -> Tensor:
     """x @ weight.T + bias, then the exact GELU if asked for."""
     suits_onednn = _ONEDNN and x.is_cpu and x.dtype == torch.float32
-    if suits_onednn and not torch.is_grad_enabled() and x.numel() >= _FEWEST_ROWS * x.shape[-1]:
-        activation: tuple = ("gelu", [], "none") if gelu else ("none", [], "")
-        return torch.ops.mkldnn._linear_pointwise(x, weight, bias, *activation)
-    y = functional.linear(x, weight, bias)
+    suits_onednn = suits_onednn and x.numel() >= _FEWEST_ROWS * x.shape[-1]
+    if suits_onednn and not torch.is_grad_enabled():
+        return _product(x, weight, bias, gelu)
+    own_route = suits_onednn and weight.numel() >= _FEWEST_WEIGHTS
+    y = _Linear.apply(x, weight, bias) if own_route else functional.linear(x, weight, bias)
     return functional.gelu(y) if gelu else y
 
 

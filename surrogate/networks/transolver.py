@@ -101,7 +101,8 @@ class _SliceAttention(nn.Module):
         mixed_BHMD = torch.softmax(scores_BHMM, -1) @ self.to_v(z_BHMD)
         out_HDC = weight.T.unflatten(0, (self.heads, -1))
         # A head's weights sum to one, so each head can carry its share of the bias.
-        return (mixed_BHMD @ out_HDC + self.to_out[0].bias / self.heads).flatten(1, 2)
+        tokens_BHMC = torch.einsum("bhmd,hdc->bhmc", mixed_BHMD, out_HDC)
+        return (tokens_BHMC + self.to_out[0].bias / self.heads).flatten(1, 2)
 
 
 def slice_sums(weights_BNHM: Tensor, values_BNHD: Tensor) -> Tensor:
@@ -174,6 +175,7 @@ class Transolver(nn.Module):
         sum_across: SumAcross | None = None,
         tile: int = 2048,
         keep_weights: bool = True,
+        last_weights: list[Tensor] | None = None,
     ) -> Tensor:
         """The same function in tiles, so that only the hidden state has to grow with the mesh.
 
@@ -196,6 +198,8 @@ class Transolver(nn.Module):
             weights = kept[:, rows] if keep_weights else assign(layer, rows, states[:, rows])[0]
             return self.blocks[layer].update(states[:, rows], weights, tokens)
 
+        if last_weights is not None:
+            last_weights.append(torch.empty(0, config.heads, config.slices))
         tokens = None
         for layer, block in enumerate(self.blocks):
             shape = (1, config.heads, config.slices, config.width // config.heads + 1)
@@ -206,6 +210,8 @@ class Transolver(nn.Module):
                 sums += slice_sums(weights, values)
                 if keep_weights:
                     kept[:, rows] = weights
+                if last_weights is not None and block is self.blocks[-1]:
+                    last_weights.append(weights[0].cpu())
             tokens = block.Attn.tokens(sum_across(sums) if sum_across else sums)
             tokens = tokens.mT.contiguous().mT
         for rows in tiles:

@@ -7,8 +7,13 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
+import torch
+from torch import Tensor
 
-from adapters import Case, InputError, Ranks
+from adapters import Case, FoamCase, InputError, Ranks
+from adapters.flow.momentum import relaxed
+from adapters.flow.pressure import settled_pressures
+from adapters.flow.state import Flow
 from surrogate import storage
 from surrogate.coverage import Coverage, check_conditions, check_fields
 from surrogate.encoding import Encoding
@@ -29,6 +34,8 @@ class SteadyModel:
     noise: bool = False
     training: dict[str, Any] = field(default_factory=dict)
     name: str = "the model"
+    # How many sweeps of the momentum equation follow the network.
+    sweeps: int = 0
 
     @property
     def architecture(self) -> str:
@@ -39,12 +46,13 @@ class SteadyModel:
         return self.encoding.fields
 
     def predict(
-        self, case: Case, time: float | str | None = None, force: bool = False
+        self, case: Case, time: float | str | None = None, force: bool = False, slices: bool = False
     ) -> Prediction:
         """Collective: the fields on this rank's cells.
 
         The boundary conditions are those of `time`, by default the case's initial ones. A case far
-        outside the training range is refused unless `force` is set.
+        outside the training range is refused unless `force` is set. With `slices`, VTK output also
+        gets each cell's slice weights in the last layer.
         """
         with case.ranks.together():
             time = case.setup_time(self.fields) if time is None else case.find_time(time)
@@ -52,14 +60,24 @@ class SteadyModel:
             required = case.knows_walls and bool(self.coverage.ranges)
             present = check_fields(self.encoding, case, time, self.name, required)
             conditions = case_conditions(case, present, time)
-            warnings = self.coverage.check(case, conditions, force)
+            outside = self.coverage.check(case, conditions, force)
             check_conditions(self.encoding, case, conditions, self.name)
             features = cell_features(case, wanted=[item.name for item in self.encoding.inputs])
-            fields = self.apply(features, conditions.numbers, case.cell_ids, case.ranks)
+            weights: list[Tensor] | None = [] if slices else None
+            fields = self.apply(features, conditions.numbers, case.cell_ids, case.ranks, weights)
+            del features
             for name, values in fields.items():
                 if not np.isfinite(values).all():
                     raise InputError(case.path, f"{self.name} gives {name} that is not finite here")
-            return Prediction(case, time, fields, warnings)
+            if isinstance(case, FoamCase):
+                fields |= settled_pressures(flow := Flow(case, fields, time))
+                fields |= relaxed(flow, self.sweeps)
+            prediction = Prediction(case, time, fields, [], outside_range=outside)
+            if weights:
+                by_head = torch.cat(weights).numpy()
+                prediction.extras = {f"slices_{h}": by_head[:, h] for h in range(by_head.shape[1])}
+                prediction.extras["strongest_slice"] = by_head[:, 0].argmax(axis=1)
+            return prediction
 
     def apply(
         self,
@@ -67,11 +85,12 @@ class SteadyModel:
         conditions: dict[str, float],
         cell_ids: np.ndarray,
         ranks: Ranks,
+        weights: list[Tensor] | None = None,
     ) -> dict[str, np.ndarray]:
         """Collective: from features and conditions to fields in SI units."""
         x = self.encoding.encode_inputs(features, conditions, len(cell_ids))
-        embedded = [float(item.encode(conditions[item.name])) for item in self.encoding.conditions]
-        y = self.network.predict(x, embedded or None, ranks, self.noise, cell_ids=cell_ids)
+        embedded = self.encoding.encode_conditions(conditions) or None
+        y = self.network.predict(x, embedded, ranks, self.noise, cell_ids=cell_ids, weights=weights)
         return self.encoding.decode(y.numpy(), conditions)
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -83,6 +102,7 @@ class SteadyModel:
             "coverage": asdict(self.coverage),
             "noise": self.noise,
             "training": self.training,
+            "sweeps": self.sweeps,
         }
         storage.write_model(path, self.network.module.state_dict(), description)
 
@@ -97,4 +117,5 @@ class SteadyModel:
             description["noise"],
             description["training"],
             name,
+            description.get("sweeps", 0),
         )

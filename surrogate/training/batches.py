@@ -24,21 +24,22 @@ _ROUNDING = 0.001
 class Batches:
     """Cases that this rank holds whole, or cases that all of `ranks` share.
 
-    `cases` gives each one's inputs and targets here, and the fraction of its cells that are here.
-    Ranks that share cases must pass the same seed, so that they draw the same ones.
+    `cases` gives each one's inputs and targets here, the conditions to embed, and the fraction of
+    its cells that are here. Ranks that share cases need the same seed, to draw the same ones.
     """
 
     def __init__(
         self,
-        cases: list[tuple[Tensor, Tensor, float]],
+        cases: list[tuple[Tensor, Tensor, list[float], float]],
         ranks: Ranks,
         seed: int,
         device: torch.device,
+        noisy: bool,
     ) -> None:
-        self.ranks = ranks
+        self.ranks, self.noisy = ranks, noisy
         self.cases_per_step = min(CASES_PER_STEP, len(cases))
         self.cells = -(-CELLS_PER_CASE * CASES_PER_STEP // self.cases_per_step)
-        inputs, targets, shares = zip(*cases, strict=True)
+        inputs, targets, conditions, shares = zip(*cases, strict=True)
         # A rank with no cells of a case draws this spare row, which then counts for nothing.
         self.x, self.y = (
             torch.cat([*parts, parts[0].new_zeros(1, parts[0].shape[1])]).to(device)
@@ -46,6 +47,7 @@ class Batches:
         )
         self.sizes = torch.tensor([len(x) for x in inputs])
         self.starts = self.sizes.cumsum(0) - self.sizes
+        self.conditions = torch.tensor(conditions, device=device)
         self.shares = torch.tensor(shares)
         self.difficulty = torch.ones(len(self.x))
         self.case_draws = torch.Generator().manual_seed(seed)
@@ -65,11 +67,12 @@ class Batches:
         weights = shares * odds.mean(1, keepdim=True) / odds.gather(1, picked)
 
         noise = None
-        if done < _NOISY_SHARE and config.plus:
+        if self.noisy and done < _NOISY_SHARE and config.plus:
             noise = keyed_noise(
                 draws[:, : self.cells].flatten().to(device), config.heads * config.slices
             )
-        y = network(self.x[rows], None, noise, summing(self.ranks), weights.to(device))
+        embedded = self.conditions[cases] if config.conditions else None
+        y = network(self.x[rows], embedded, noise, summing(self.ranks), weights.to(device))
         errors = torch.sqrt((y - self.y[rows]).square() + _ROUNDING**2).mean(2)
         seen = errors.detach().cpu()
         self.difficulty[rows] = (self.difficulty[rows] + seen / seen.mean()) / 2

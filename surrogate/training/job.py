@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from adapters import Case, Ranks, open_case
-from adapters.opening import estimate_cells
+from adapters.sharing import Sharing
 
 
 @dataclass
@@ -24,6 +25,7 @@ class Job:
     seed: int
     shard_from: int
     progress: Callable[[str], None]
+    checkpoint: Path | None
 
     def open(self, number: int, sharing: Ranks) -> Case:
         if isinstance(source := self.cases[number], Case):
@@ -35,25 +37,8 @@ class Job:
 
     def own_cases(self) -> Iterator[tuple[int, Case]]:
         """Collective. Large cases are opened on all ranks, and small ones by the ranks in turn."""
-        for number in range(len(self.cases)):
-            if number not in self._small:
-                yield number, self.open(number, self.ranks)
-        for start in range(0, len(self._small), self.ranks.size):
-            for number in self._small[start + self.ranks.rank :][:1]:
-                yield number, self.open(number, Ranks())
-            # So that an error in one case need not wait for all the others to be read.
-            self.ranks.barrier()
-
-    def from_all_ranks(self, own: dict[int, Any]) -> dict[int, Any]:
-        """Collective: what the ranks found for their cases, in the order of the cases."""
-        merged = {n: found for part in self.ranks.gather_all(own) for n, found in part.items()}
-        return dict(sorted(merged.items()))
+        return ((number, self.open(number, ranks)) for number, ranks in self.sharing)
 
     @cached_property
-    def _small(self) -> list[int]:
-        def is_small(source: Any) -> bool:
-            return not isinstance(source, Case) and estimate_cells(source) < self.shard_from
-
-        small = self.ranks.on_root(lambda: [n for n, s in enumerate(self.cases) if is_small(s)])
-        # A rank without a case of its own would idle.
-        return small if len(small) >= self.ranks.size else []
+    def sharing(self) -> Sharing:
+        return Sharing(self.cases, self.ranks, self.shard_from)

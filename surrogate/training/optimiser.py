@@ -39,6 +39,20 @@ class Soap:
             if shape:
                 self.stacks.append(_Stack(slice(first, start), (len(group), *shape), self.values))
 
+    def state(self) -> dict[str, Tensor]:
+        tensors = {"values": self.values, "momentum": self.momentum, "squares": self.squares}
+        for number, stack in enumerate(self.stacks):
+            tensors |= {f"factor.{number}.{side}": own for side, own in stack.factors.items()}
+        return tensors
+
+    @torch.no_grad()
+    def restore(self, state: dict[str, Tensor], steps: int) -> None:
+        self.steps = steps
+        for name, tensor in self.state().items():
+            tensor.copy_(state[name])
+        for stack in self.stacks:
+            stack.refresh()
+
     def gradient(self, loss: Tensor) -> Tensor:
         gradients = torch.autograd.grad(loss, self.parameters)
         return torch.cat([gradient.flatten() for gradient in gradients])

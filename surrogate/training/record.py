@@ -1,18 +1,23 @@
 """Holding cases back, and the record of a training run that is stored with its model."""
 
+import statistics
 import time
 from typing import Any
 
 import numpy as np
 
+from adapters import InputError
 from surrogate.coverage import Coverage
-from surrogate.features.shape import WALL_PATCHES
+from surrogate.features.shape import PREFIX, WALL_PATCHES
+from surrogate.loading import Model
 from surrogate.training.job import Job
 from surrogate.training.loop import FEWEST_STEPS
 from surrogate.training.samples import Summary
 from surrogate.training.scaling import check_same_fields
 
 _HOLD_BACK_FROM = 8
+# A run is suspect if its momentum is out of balance by this much, and ten times the usual.
+_UNBALANCED = 1e-4
 
 
 def coverage_of(job: Job, summaries: list[Summary]) -> Coverage:
@@ -22,6 +27,38 @@ def coverage_of(job: Job, summaries: list[Summary]) -> Coverage:
     check_same_fields(summaries)
     has_settings = summaries[0].conditions.words["walls"] == WALL_PATCHES
     return Coverage.of(cases, has_settings, explained=any(job.conditions or []))
+
+
+def check_base(base: Model, summaries: list[Summary]) -> None:
+    """Refuse cases that the model to be fine-tuned cannot take in."""
+    encoding = base.encoding
+    for summary in summaries:
+        for output in encoding.outputs:
+            found = summary.dimensions[output.name]
+            differs = found and output.dimensions and list(found) != output.dimensions
+            if differs or summary.components[output.name] != len(output.scale):
+                raise InputError(
+                    summary.path, f"{output.name} has other dimensions than in {base.name}"
+                )
+        for name in encoding.needs():
+            if name not in (*summary.features, *summary.conditions.numbers):
+                raise InputError(
+                    summary.path, f"has no {name}, which {base.name} needs; train anew"
+                )
+
+
+def identity_of(summaries: list[Summary], config: object, base: Model | None) -> object:
+    """What a checkpoint must have been made from."""
+    cases = [
+        (s.name, s.cells, s.time, list(s.dimensions), _rounded(s.conditions.numbers))
+        for s in summaries
+    ]
+    return cases, config, base and base.training
+
+
+def _rounded(numbers: dict[str, float]) -> list[str]:
+    """Without the shape, whose last digits depend on the ranks."""
+    return [f"{name} {x:.5g}" for name, x in sorted(numbers.items()) if not name.startswith(PREFIX)]
 
 
 def choose_held_back(summaries: list[Summary], coverage: Coverage) -> list[int]:
@@ -37,6 +74,18 @@ def choose_held_back(summaries: list[Summary], coverage: Coverage) -> list[int]:
     return sorted(sorted(shuffled, key=at_an_end.__getitem__)[: max(1, len(summaries) // 10)])
 
 
+def convergence_warnings(summaries: list[Summary]) -> list[str]:
+    residuals = [summary.residual for summary in summaries if summary.residual is not None]
+    usual, found = statistics.median_low(residuals or [0]), []
+    for summary in summaries:
+        doubt, residual = summary.doubt, summary.residual or 0
+        if not doubt and residual > max(_UNBALANCED, 10 * usual):
+            doubt = f"its momentum residual is {residual:.1g}, against {usual:.1g} in the others"
+        if doubt:
+            found.append(f"{summary.path} did not converge: {doubt}; run it on, or leave it out")
+    return found
+
+
 def training_record(
     job: Job,
     summaries: list[Summary],
@@ -45,7 +94,7 @@ def training_record(
     steps: int,
 ) -> dict[str, Any]:
     """Collective. `own_errors` are those of this rank's cases that were held back."""
-    errors = job.from_all_ranks(own_errors)
+    errors = job.sharing.collect(own_errors)
     warnings = [
         f"{name} differs between the cases ({', '.join(seen)}), and the model cannot see that"
         for name, seen in coverage.choices.items()
@@ -53,6 +102,7 @@ def training_record(
     ]
     unknown = {name: error for s in summaries for name, error in s.conditions.unknown.items()}
     warnings += [f"{error}; it is taken to be the same in every case" for error in unknown.values()]
+    warnings += convergence_warnings(summaries)
     if steps == FEWEST_STEPS != job.steps:
         warnings.append("the time ran out within the first steps, so the model is barely trained")
     fields = {name: None for own in errors.values() for name in own}
@@ -62,7 +112,8 @@ def training_record(
         "validation_errors": {
             n: float(np.mean([e[n] for e in errors.values() if e])) for n in fields
         },
-        "varying": coverage.varying(),
+        "varying": (varying := coverage.varying()),
+        "sources": {s.path: [s.conditions.numbers[name] for name in varying] for s in summaries},
         "steps": steps,
         "seconds": job.ranks.on_root(lambda: round(time.monotonic() - job.started, 1)),
         "warnings": warnings,

@@ -5,9 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from adapters import Case, Conditions, InputError
+from adapters import Case, Conditions, FoamCase, InputError
+from adapters.flow.convergence import convergence_doubt
+from adapters.flow.momentum import Momentum
+from adapters.flow.pressure import departures
+from adapters.flow.state import Flow
+from openfoam_io import Time
 from openfoam_io.fields.units import Dimensions
-from surrogate.features.cells import FEATURES, cell_features
+from surrogate.features.cells import POSITIONS, all_features, cell_features
 from surrogate.features.shape import case_conditions
 from surrogate.training.job import Job
 
@@ -22,11 +27,16 @@ class Summary:
 
     name: str
     path: str
+    time: float
     conditions: Conditions
     dimensions: dict[str, Dimensions | None]
     components: dict[str, int]
     cells: int
     sharded: bool
+    features: list[str]
+    # A sign that the run had not converged, and the imbalance of momentum where that is known.
+    doubt: str | None = None
+    residual: float | None = None
 
 
 @dataclass
@@ -46,19 +56,20 @@ def read_samples(job: Job) -> tuple[list[Summary], list[Sample]]:
     summaries, samples = {}, []
     for number, case in job.own_cases():
         time = case.solved_time() if job.time is None else case.find_time(job.time)
-        summaries[number], sample = read_sample(number, case.at(time), job.fields, time, most)
+        case = case.at(time)
+        summaries[number], sample = read_sample(number, case, job.fields, time, most, steady=True)
         samples.append(sample)
         job.progress(f"read {case.path}: {case.cell_count:,} cells")
-    return list(job.from_all_ranks(summaries).values()), samples
+    return list(job.sharing.collect(summaries).values()), samples
 
 
 def read_sample(
     number: int,
     case: Case,
     wanted: Sequence[str] | None,
-    time: float,
+    time: Time,
     most: int,
-    features: Sequence[str] = FEATURES,
+    steady: bool,
 ) -> tuple[Summary, Sample]:
     """Collective among the ranks that share the case: at most `most` of its cells."""
     solved = case.solved_fields(time)
@@ -69,20 +80,32 @@ def read_sample(
     share = len(case.volumes) / case.cell_count
     count = min(len(case.volumes), int(np.ceil(most * share)))
     rows = np.sort(np.random.default_rng(number).choice(len(case.volumes), count, replace=False))
-    fields, dimensions = {}, {}
+    fields, dimensions = dict[str, np.ndarray](), {}
     for name in names:
-        values = case.finite_fields([name], time)[name]
-        fields[name], dimensions[name] = values[rows], case.dimensions(name, time)
-
+        fields |= case.finite_fields([name], time)
+        dimensions[name] = case.dimensions(name, time)
     components = {name: int(np.prod(values.shape[1:])) for name, values in fields.items()}
-    conditions = _conditions(case, names, time)
-    sharded = case.ranks.size > 1
+    features = all_features(case) if steady else list(POSITIONS)
     summary = Summary(
-        case.name, str(case.path), conditions, dimensions, components, case.cell_count, sharded
+        case.name,
+        str(case.path),
+        float(time),
+        _conditions(case, names, time),
+        dimensions,
+        components,
+        case.cell_count,
+        case.ranks.size > 1,
+        features,
     )
-    return summary, Sample(
-        number, cell_features(case, rows, features), fields, case.cell_ids[rows], share
-    )
+    if steady and isinstance(case, FoamCase):
+        flow = Flow(case, fields, time, solved=True)
+        momentum = Momentum.of(flow)
+        residual = momentum.residual() if momentum else None
+        summary = replace(summary, doubt=convergence_doubt(flow), residual=residual)
+        fields = fields | departures(flow)
+    kept = {name: values[rows] for name, values in fields.items()}
+    found = cell_features(case, rows, features)
+    return summary, Sample(number, found, kept, case.cell_ids[rows], share)
 
 
 def _conditions(case: Case, names: list[str], time: float) -> Conditions:

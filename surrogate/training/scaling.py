@@ -9,7 +9,7 @@ from adapters.case import PRESSURES, SPEED
 from openfoam_io.fields.units import format_dimensions
 from surrogate.coverage import Coverage
 from surrogate.encoding import Input, Output
-from surrogate.features.cells import DISTANCES, FEATURES, POSITIONS
+from surrogate.features.cells import DISTANCES, POSITIONS
 from surrogate.training.samples import Sample, Summary
 
 # A positive field is learned as a logarithm once its values span more than this factor.
@@ -44,7 +44,8 @@ def fit_inputs(
     summaries: list[Summary], samples: list[Sample], coverage: Coverage, ranks: Ranks
 ) -> list[Input]:
     """Collective: the features and conditions that vary. `samples` are this rank's."""
-    return _feature_inputs(samples, ranks) + _condition_inputs(summaries, coverage)
+    common = [n for n in summaries[0].features if all(n in s.features for s in summaries)]
+    return _feature_inputs(common, samples, ranks) + _condition_inputs(summaries, coverage)
 
 
 def fit_outputs(
@@ -69,9 +70,9 @@ def _statistics(arrays: list[np.ndarray], width: int, ranks: Ranks) -> np.ndarra
     return np.array([mean, deviation, lowest, highest])
 
 
-def _feature_inputs(samples: list[Sample], ranks: Ranks) -> list[Input]:
-    # Cell volumes would tie the model to the resolution of the training meshes.
-    candidates = [Input(name) for name in FEATURES if name != "volume"]
+def _feature_inputs(common: list[str], samples: list[Sample], ranks: Ranks) -> list[Input]:
+    # Volumes would tie the model to the resolution of its meshes, which `fineness` does not.
+    candidates = [Input(name) for name in common if name != "volume"]
     candidates += [Input(name, log=True) for name in DISTANCES]
     fitted = []
     for item in candidates:

@@ -1,10 +1,13 @@
 """Training Transolver++ on the final state of each case."""
 
+from dataclasses import replace
+
 import torch
 
 from adapters import Ranks
 from surrogate.devices import claim_device
-from surrogate.encoding import Encoding
+from surrogate.encoding import Encoding, Input
+from surrogate.features.cells import is_feature
 from surrogate.networks.transolver import Transolver, TransolverConfig
 from surrogate.prediction import relative_errors
 from surrogate.sharded import ShardedTransolver
@@ -12,15 +15,23 @@ from surrogate.steady.model import SteadyModel
 from surrogate.training.batches import Batches
 from surrogate.training.job import Job
 from surrogate.training.loop import Pace, Source, optimise, seeded
-from surrogate.training.record import choose_held_back, coverage_of, training_record
+from surrogate.training.record import (
+    check_base,
+    choose_held_back,
+    coverage_of,
+    identity_of,
+    training_record,
+)
 from surrogate.training.samples import Sample, Summary, read_samples
 from surrogate.training.scaling import fit_inputs, fit_outputs
 
-SMALL = {"layers": 3, "width": 64, "heads": 4, "slices": 16}
+SMALL = {"layers": 3, "width": 64, "heads": 2, "slices": 8}
 PACE = Pace(rate=3e-3, momentum=0.98)
 
 
-def train_steady(job: Job, plus: bool, published: bool) -> SteadyModel:
+def train_steady(
+    job: Job, plus: bool = True, published: bool = False, base: SteadyModel | None = None
+) -> SteadyModel:
     ranks, device = job.ranks, claim_device(job.ranks)
     summaries, samples = read_samples(job)
     coverage = coverage_of(job, summaries)
@@ -28,19 +39,26 @@ def train_steady(job: Job, plus: bool, published: bool) -> SteadyModel:
     learning = [sample for sample in samples if sample.number not in held_back]
     checking = [sample for sample in samples if sample.number in held_back]
     inputs = fit_inputs(summaries, learning, coverage, ranks)
-    encoding = Encoding(inputs, fit_outputs(summaries, learning, coverage, ranks), [])
-
-    size = {} if published else SMALL
-    config = TransolverConfig(len(inputs), encoding.output_columns, plus=plus, **size)
-    network = seeded(lambda: Transolver(config), job.seed).to(device)
-    model = SteadyModel(ShardedTransolver(network), encoding, coverage)
+    if base is None:
+        encoding = Encoding(inputs, fit_outputs(summaries, learning, coverage, ranks), [])
+        size = {} if published else SMALL
+        config = TransolverConfig(len(inputs), encoding.output_columns, plus=plus, **size)
+        network = seeded(lambda: Transolver(config), job.seed)
+    else:
+        check_base(base, summaries)
+        encoding, network = _widened(base, inputs)
+        coverage = coverage.widened(base.coverage)
+    model = SteadyModel(ShardedTransolver(network.to(device)), encoding, coverage)
     total = len(summaries) - len(held_back)
     job.progress(f"{model.architecture} learns {', '.join(model.fields)} from {total} cases")
 
-    sources = _sources(job, encoding, summaries, learning, total, device)
+    sources = _sources(
+        job, encoding, summaries, learning, total, device, base is None or base.noise
+    )
     # Checking the held-back cases, saving and exiting take time too.
     spare = 1.5 + 1e-5 * sum(len(sample.cell_ids) for sample in checking)
-    steps = optimise(network, sources, PACE, job, spare)
+    identity = identity_of(summaries, network.config, base)
+    steps = optimise(network, sources, PACE.gentler() if base else PACE, job, spare, identity)
     errors = {}
     for sample in checking:
         summary = summaries[sample.number]
@@ -54,6 +72,21 @@ def train_steady(job: Job, plus: bool, published: bool) -> SteadyModel:
     return model
 
 
+def _widened(base: SteadyModel, inputs: list[Input]) -> tuple[Encoding, Transolver]:
+    """A copy that also reads the conditions that only now vary, at first to no effect."""
+    old, known = (
+        base.network.module,
+        {item.name for item in base.encoding.inputs + base.encoding.conditions},
+    )
+    known |= set(base.coverage.varying())
+    added = [item for item in inputs if item.name not in known and not is_feature(item.name)]
+    weights, first = old.state_dict(), "preprocess.linear_pre.0.weight"
+    weights[first] = torch.nn.functional.pad(weights[first], (0, len(added)))
+    network = Transolver(replace(old.config, inputs=old.config.inputs + len(added)))
+    network.load_state_dict(weights)
+    return replace(base.encoding, inputs=base.encoding.inputs + added), network
+
+
 def _sources(
     job: Job,
     encoding: Encoding,
@@ -61,6 +94,7 @@ def _sources(
     samples: list[Sample],
     total: int,
     device: torch.device,
+    noisy: bool,
 ) -> list[tuple[float, Source]]:
     """Batches of the cases that all ranks share, and of this rank's own. Empties the samples."""
     sources: list[tuple[float, Source]] = []
@@ -70,11 +104,12 @@ def _sources(
             numbers = summaries[sample.number].conditions.numbers
             x = encoding.encode_inputs(sample.features, numbers, len(sample.cell_ids))
             y = encoding.encode_outputs(sample.fields, numbers)
-            cases.append((torch.from_numpy(x), torch.from_numpy(y), sample.share))
+            embedded = encoding.encode_conditions(numbers)
+            cases.append((torch.from_numpy(x), torch.from_numpy(y), embedded, sample.share))
             sample.features, sample.fields = {}, {}
         if cases:
             sharing, own_seed = (job.ranks, 0) if sharded else (Ranks(), 1 + job.ranks.rank)
             sources.append(
-                (len(cases) / total, Batches(cases, sharing, job.seed + own_seed, device))
+                (len(cases) / total, Batches(cases, sharing, job.seed + own_seed, device, noisy))
             )
     return sources

@@ -4,10 +4,13 @@ import math
 import os
 import time as clock
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from adapters import InputError, Ranks
+from adapters.sharing import SHARD_FROM
 from surrogate.loading import Model
+from surrogate.steady.model import SteadyModel
 from surrogate.training.job import Job
 from surrogate.training.steady import train_steady
 from surrogate.training.transient import train_transient
@@ -28,9 +31,11 @@ def train(
     region: str | None = None,
     decomposed: bool | None = None,
     conditions: Sequence[Mapping[str, float]] | None = None,
+    base: Model | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
     steps: int | None = None,
     seed: int = 0,
-    shard_from: int = 500_000,
+    shard_from: int = SHARD_FROM,
     started: float | None = None,
     progress: Callable[[str], None] = lambda _: None,
 ) -> Model:
@@ -39,7 +44,8 @@ def train(
     Transient cases get BCAT, and others Transolver++. `minutes` bounds the wall time, reading
     included, from the `time.monotonic()` reading `started`. With `steps`, the run ends after that
     many if it can, and is repeatable. `conditions` adds to each case's own. Cases of about
-    `shard_from` cells or more are shared among all ranks.
+    `shard_from` cells or more are shared among all ranks. A copy of `base` is fine-tuned, with
+    its own fields and size. The run keeps its state in the file `checkpoint`, and resumes from it.
     """
     ranks = Ranks.of(comm)
     with ranks.together():
@@ -58,7 +64,7 @@ def train(
             ranks=ranks,
             minutes=minutes,
             started=clock.monotonic() if started is None else started,
-            fields=fields,
+            fields=base.fields if base else fields,
             time=time,
             region=region,
             decomposed=decomposed,
@@ -67,7 +73,17 @@ def train(
             seed=seed,
             shard_from=shard_from,
             progress=progress,
+            checkpoint=None if checkpoint is None else Path(checkpoint),
         )
+        if base is not None:
+            same_fields = set(fields or base.fields) == set(base.fields)
+            if architecture not in (None, base.architecture) or not same_fields:
+                kind = f"{base.architecture} for {', '.join(base.fields)}"
+                cause = f"is {kind}, and fine-tuning keeps that"
+                raise InputError(base.name, cause)
+            if isinstance(base, SteadyModel):
+                return train_steady(job, base=base)
+            return train_transient(job, base=base)
         if architecture == "bcat" or (architecture is None and job.open(0, ranks).is_transient()):
             return train_transient(job, published=size == "published")
         return train_steady(job, architecture != "transolver", published=size == "published")

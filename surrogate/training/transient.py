@@ -1,5 +1,6 @@
 """Training BCAT to predict each written time of a case from those before it."""
 
+import copy
 import math
 from dataclasses import dataclass, replace
 
@@ -9,13 +10,20 @@ from torch import Tensor
 
 from adapters import Case, InputError
 from openfoam_io import Time
+from surrogate.coverage import Coverage
 from surrogate.devices import claim_device
 from surrogate.encoding import Encoding
 from surrogate.networks.bcat import INPUT_FRAMES, Bcat, BcatConfig
 from surrogate.sharded import ShardedBcat
 from surrogate.training.job import Job
 from surrogate.training.loop import Pace, Source, optimise, seeded
-from surrogate.training.record import choose_held_back, coverage_of, training_record
+from surrogate.training.record import (
+    check_base,
+    choose_held_back,
+    coverage_of,
+    identity_of,
+    training_record,
+)
 from surrogate.training.samples import Sample, Summary, read_sample
 from surrogate.training.scaling import fit_outputs
 from surrogate.transient.frames import check_interval, even_frames, interval_of
@@ -43,27 +51,31 @@ class _Survey:
     centres: np.ndarray
 
 
-def train_transient(job: Job, published: bool) -> TransientModel:
+def train_transient(
+    job: Job, published: bool = False, base: TransientModel | None = None
+) -> TransientModel:
     ranks, device = job.ranks, claim_device(job.ranks)
     own, samples = {}, []
     for number, case in job.own_cases():
         own[number], own_samples = _survey(job, number, case)
         samples += own_samples
-    surveys: list[_Survey] = list(job.from_all_ranks(own).values())
+    surveys: list[_Survey] = list(job.sharing.collect(own).values())
     summaries, interval = [survey.summary for survey in surveys], interval_of(surveys[0].times)
     for survey in surveys:
         check_interval(survey.summary.path, interval_of(survey.times), interval, summaries[0].path)
     coverage = coverage_of(job, summaries)
     held_back = choose_held_back(summaries, coverage)
-    encoding = Encoding([], fit_outputs(summaries, samples, coverage, ranks), [])
-
-    config, lattice = _choose_grid(surveys, encoding.output_columns, published)
-    network = seeded(lambda: Bcat(config), job.seed).to(device)
-    model = TransientModel(ShardedBcat(network), encoding, lattice, interval, coverage=coverage)
-    total = len(surveys) - len(held_back)
-    grid = " x ".join(map(str, config.grid))
+    if base is None:
+        encoding = Encoding([], fit_outputs(summaries, samples, coverage, ranks), [])
+        config, lattice = _choose_grid(surveys, encoding.output_columns, published)
+        network = seeded(lambda: Bcat(config), job.seed)
+        model = TransientModel(ShardedBcat(network), encoding, lattice, interval, coverage=coverage)
+    else:
+        model = _continued(base, surveys, interval, coverage)
+    network = model.network.module.to(device)
+    total, grid = len(surveys) - len(held_back), " x ".join(map(str, network.config.grid))
     job.progress(f"bcat learns {', '.join(model.fields)} from {total} cases, on a {grid} grid")
-    runs = _read_runs(job, model, lattice, surveys, held_back)
+    runs = _read_runs(job, model, surveys, held_back)
     _standardise(model, runs, job)
 
     share = len(runs) / float(ranks.sum(len(runs)))
@@ -71,7 +83,8 @@ def train_transient(job: Job, published: bool) -> TransientModel:
     if runs:
         sources.append((share, _Windows(runs, network, job.seed + ranks.rank, device)))
     spare = 2 + 1e-5 * INPUT_FRAMES * sum(summaries[number].cells for number in held_back)
-    steps = optimise(network, sources, PACE, job, spare)
+    identity = identity_of(summaries, network.config, base)
+    steps = optimise(network, sources, PACE.gentler() if base else PACE, job, spare, identity)
     errors, failures = {number: dict[str, float]() for number in held_back}, []
     for number in held_back:
         times = surveys[number].times[-2 * INPUT_FRAMES :]
@@ -89,6 +102,20 @@ def train_transient(job: Job, published: bool) -> TransientModel:
     return model
 
 
+def _continued(
+    base: TransientModel, surveys: list[_Survey], interval: float, coverage: Coverage
+) -> TransientModel:
+    check_base(base, [survey.summary for survey in surveys])
+    if base.interval is None:
+        raise InputError(base.name, "holds imported weights, which have no grid to fine-tune on")
+    check_interval(
+        surveys[0].summary.path, interval, base.interval, f"{base.name} learned from times"
+    )
+    return replace(
+        base, network=copy.deepcopy(base.network), coverage=coverage.widened(base.coverage)
+    )
+
+
 def _survey(job: Job, number: int, case: Case) -> tuple[_Survey, list[Sample]]:
     try:
         times = even_frames(case, INPUT_FRAMES + 1, len(case.times), job.time)
@@ -97,7 +124,7 @@ def _survey(job: Job, number: int, case: Case) -> tuple[_Survey, list[Sample]]:
         raise InputError(error.source, f"{error.cause}; {other}") from None
     moments = (times[0], times[len(times) // 2], times[-1])
     read = [
-        read_sample(number, case, job.fields, t, _SURVEYED_CELLS, ("x", "y", "z")) for t in moments
+        read_sample(number, case, job.fields, t, _SURVEYED_CELLS, steady=False) for t in moments
     ]
     own = np.column_stack(list(read[0][1].features.values()))
     centres = np.concatenate(case.ranks.gather_all(own))
@@ -133,7 +160,7 @@ class _Run:
 
 
 def _read_runs(
-    job: Job, model: TransientModel, lattice: Lattice, surveys: list[_Survey], held_back: list[int]
+    job: Job, model: TransientModel, surveys: list[_Survey], held_back: list[int]
 ) -> list[_Run]:
     """Collective. Every rank ends up with the frames of the cases that all of them share."""
     config = model.network.module.config
@@ -144,7 +171,7 @@ def _read_runs(
     runs = []
     for number, case in job.own_cases():
         if number not in held_back:
-            survey, transfer = surveys[number], Transfer(lattice, case)
+            survey, transfer = surveys[number], Transfer(model.lattice_for(case), case)
             numbers, times = survey.summary.conditions.numbers, survey.times[-most:]
             frames = [transfer.to_grid(model.encoded(case, time, numbers)) for time in times]
             runs.append(_Run(np.array(frames, np.float32), transfer.cells_at))
@@ -155,16 +182,17 @@ def _read_runs(
 def _standardise(model: TransientModel, runs: list[_Run], job: Job) -> None:
     """Collective: make the frames departures from the mean frame, and record that in the model."""
     ranks, config = job.ranks, model.network.module.config
-    count = ranks.sum(len(runs))
-    nothing = np.zeros((math.prod(config.grid), config.channels))
-    mean = ranks.sum(sum((run.frames.mean(axis=0) for run in runs), nothing)) / count
-    squares = [np.average(((r.frames - mean) ** 2).mean(axis=0), 0, r.cells_at) for r in runs]
-    scale = np.sqrt(ranks.sum(sum(squares, nothing[0])) / count) + 1e-6
+    if model.mean_frame is None:
+        count = ranks.sum(len(runs))
+        nothing = np.zeros((math.prod(config.grid), config.channels))
+        mean = ranks.sum(sum((run.frames.mean(axis=0) for run in runs), nothing)) / count
+        squares = [np.average(((r.frames - mean) ** 2).mean(axis=0), 0, r.cells_at) for r in runs]
+        scale = np.sqrt(ranks.sum(sum(squares, nothing[0])) / count) + 1e-6
+        model.mean_frame, model.scale = mean.astype(np.float32), scale.tolist()
     for run in runs:
-        run.frames[:] = (run.frames - mean) / scale * (run.cells_at[:, None] > 0)
+        run.frames[:] = (run.frames - model.mean_frame) / model.scale * (run.cells_at[:, None] > 0)
     largest = max((float(np.abs(run.frames).max()) for run in runs), default=0)
-    model.mean_frame, model.scale = mean.astype(np.float32), scale.tolist()
-    model.largest = max(ranks.gather_all(largest))
+    model.largest = max(model.largest, *ranks.gather_all(largest))
 
 
 class _Windows:
@@ -183,7 +211,7 @@ class _Windows:
         self.starts = [
             (run, start)
             for run, frames in enumerate(self.frames)
-            for start in range(len(frames) - config.window + 1)
+            for start in range(max(len(frames) - config.window, 0) + 1)
         ]
         self.draws = np.random.default_rng(seed)
         self.noise = torch.Generator(device).manual_seed(seed)

@@ -32,6 +32,7 @@ class Start:
 
     times: list[Time]
     conditions: dict[str, float]
+    outside: list[str]
     warnings: list[str]
     transfer: Transfer
     grids: np.ndarray
@@ -80,7 +81,7 @@ class TransientModel:
                 check_interval(str(case.path), interval_of(times), self.interval, whose)
             check_fields(self.encoding, case, times[-1], self.name, required=True)
             conditions = case_conditions(case, self.fields, times[-1])
-            warnings = self.coverage.check(case, conditions, force)
+            outside, warnings = self.coverage.check(case, conditions, force), []
             # Only a table has more than three numbers without being a tensor.
             for name in conditions.numbers:
                 if name.endswith("Value.3"):
@@ -88,14 +89,20 @@ class TransientModel:
                         f"{name[:-2]} changes with time, which a rollout cannot foresee"
                     )
             check_conditions(self.encoding, case, conditions, self.name)
-            transfer = Transfer(self._lattice_for(case), case)
+            transfer = Transfer(self.lattice_for(case), case)
             grids, detail = [], 0.0
             for moment in times:
                 values = self.encoded(case, moment, conditions.numbers)
                 grids.append(transfer.to_grid(values))
                 detail += (values - transfer.to_cells(grids[-1])) / len(times)
             return Start(
-                times, conditions.numbers, warnings, transfer, np.array(grids), np.array(detail)
+                times,
+                conditions.numbers,
+                outside,
+                warnings,
+                transfer,
+                np.array(grids),
+                np.array(detail),
             )
 
     def encoded(self, case: Case, time: Time, conditions: dict[str, float]) -> np.ndarray:
@@ -124,7 +131,7 @@ class TransientModel:
                     cause = f"the rollout of {self.name} blows up at step {step}, time {time}"
                     raise InputError(case.path, f"{cause}; ask for fewer steps, or train further")
                 fields = self.decoded(start, frame * scale + mean)
-            yield Prediction(case, time, fields, start.warnings, source=start.times[-1])
+            yield Prediction(case, time, fields, start.warnings, start.times[-1], start.outside)
 
     def decoded(self, start: Start, grid: np.ndarray) -> dict[str, np.ndarray]:
         values = start.transfer.to_cells(grid) + start.detail
@@ -169,7 +176,7 @@ class TransientModel:
             name,
         )
 
-    def _lattice_for(self, case: Case) -> Lattice:
+    def lattice_for(self, case: Case) -> Lattice:
         grid = self.network.module.config.grid
         if len(case.axes) != len(grid) or (self.lattice and self.lattice.axes != case.axes):
             spans = ", ".join("xyz"[axis] for axis in case.axes)

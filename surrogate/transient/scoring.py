@@ -18,6 +18,7 @@ def score_rollout(
 
     `last_frame` repeats that frame, `dmd` continues the input frames linearly, and `transfer` sends
     the solver's own frames to the grid and back, which bounds what the network can reach.
+    `final` is the last frame, as predicted and as solved.
     """
     written = case.result_times()
     if time is not None:
@@ -55,7 +56,8 @@ def score_rollout(
         method: {n: float(np.sqrt(totals[method, n] / (totals["zero", n] or 1))) for n in inputs}
         for method in ("errors", "last_frame", "dmd", "transfer")
     }
-    return {"time": start.times[-1], "steps": steps, **errors, "warnings": start.warnings}
+    row = {"time": start.times[-1], "steps": steps, **errors, "warnings": frame.warnings}
+    return row | {"final": (frame, solved)}
 
 
 def dmd_weights(frames: np.ndarray, steps: int, ranks: Ranks) -> np.ndarray:

@@ -9,7 +9,7 @@ _ITERATIONS = 50
 
 def wall_viscosity(
     condition: Dictionary,
-    nu: float,
+    nu: np.ndarray,
     y: np.ndarray,
     to_face: np.ndarray,
     speed: np.ndarray,

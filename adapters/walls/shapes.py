@@ -2,19 +2,12 @@
 
 import numpy as np
 
-from adapters import Case
 from adapters.foam.pieces import unit_vectors
 from adapters.shares import point_keys
 from openfoam_io import Faces
 
 # Not a round angle, so that no designed corner sits on the threshold.
 _SHARP = np.cos(np.radians(33.3))
-
-
-def gather_faces(case: Case, walls: bool) -> Faces:
-    """Collective: the faces of all ranks on walls, or else on inlets, outlets and the far field."""
-    patches = [p for p in case.patches if (p.is_wall if walls else p.type == "patch")]
-    return Faces.join(case.ranks.gather_all(Faces.join([patch.faces for patch in patches])))
 
 
 def triangles(walls: Faces) -> np.ndarray:

@@ -4,6 +4,7 @@ The result depends only on the geometry, never on the order of the triangles, so
 any partition.
 """
 
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -19,9 +20,14 @@ _STENCIL = 0.25
 
 
 class DistanceField:
-    """`triangles` is (count, 3 corners, 3). A segment is a triangle without area."""
+    """`triangles` is (count, 3 corners, 3). A segment is a triangle without area.
 
-    def __init__(self, triangles: np.ndarray) -> None:
+    Only the coordinates along `axes` count.
+    """
+
+    def __init__(self, triangles: np.ndarray, axes: Sequence[int] = (0, 1, 2)) -> None:
+        self._kept = np.isin(range(3), axes).astype(float)
+        triangles = triangles * self._kept
         centres = triangles.mean(axis=1)
         low, extent = centres.min(axis=0), np.ptp(centres, axis=0).max() or 1.0
         # The odd shift keeps the lattice off the planes on which structured meshes put their faces.
@@ -33,7 +39,7 @@ class DistanceField:
 
     def query(self, points: np.ndarray, axes: list[int], threads: int = 1) -> np.ndarray:
         """For each point the distance, and its slope along each of `axes`: a blended direction."""
-        result = np.zeros((len(points), 4))
+        points, result = points * self._kept, np.zeros((len(points), 4))
 
         def fill(start: int) -> None:
             rows = slice(start, start + _CHUNK)

@@ -1,0 +1,107 @@
+"""Gauss gradients of extended arrays, plain or limited in each cell."""
+
+import numpy as np
+from numba import njit
+
+from adapters.flow.stencil import Stencil
+
+
+def gradient(stencil: Stencil, values: np.ndarray, limit: float = 0) -> np.ndarray:
+    """Collective: an extended array of (rows, direction) or (rows, direction, component).
+
+    `limit` is the coefficient of OpenFOAM's cellLimited, and 0 for none.
+    """
+    s, columns = stencil, values.reshape(len(values), -1)
+    slopes = _gauss(s.near, s.far, s.weights, s.areas, s.volumes, columns, values.ndim == 1)
+    if limit:
+        _limit(s.near, s.far, s.centres, s.positions, columns, slopes, limit)
+    return s.refresh(slopes[:, :, 0] if values.ndim == 1 else slopes)
+
+
+def with_normal_slopes(stencil: Stencil, values: np.ndarray, slopes: np.ndarray) -> np.ndarray:
+    """In place: on the boundary, a vector's slope along the normal follows from its value there."""
+    s, faces = stencil, stencil.boundary_faces
+    _normal_slopes(s.near[faces], s.far[faces], s.areas[faces], s.openness[faces], values, slopes)
+    return slopes
+
+
+@njit(cache=True, error_model="numpy")
+def _gauss(
+    near: np.ndarray,
+    far: np.ndarray,
+    weights: np.ndarray,
+    areas: np.ndarray,
+    volumes: np.ndarray,
+    values: np.ndarray,
+    is_scalar: bool,
+) -> np.ndarray:
+    width = 1 if is_scalar else 3
+    slopes = np.zeros((len(values), 3, width))
+    for face in range(len(near)):
+        own, other, weight = near[face], far[face], weights[face]
+        for j in range(width):
+            # Differences, so that a large level does not round the slope away.
+            step = values[other, j] - values[own, j]
+            for i in range(3):
+                slopes[own, i, j] += areas[face, i] * step * (1 - weight)
+                slopes[other, i, j] += areas[face, i] * step * weight
+    for cell in range(len(volumes)):
+        inverse = 1 / volumes[cell]
+        for i in range(3):
+            for j in range(width):
+                slopes[cell, i, j] *= inverse
+    return slopes
+
+
+@njit(cache=True, error_model="numpy")
+def _limit(
+    near: np.ndarray,
+    far: np.ndarray,
+    centres: np.ndarray,
+    positions: np.ndarray,
+    values: np.ndarray,
+    slopes: np.ndarray,
+    limit: float,
+) -> None:
+    """Flatten each slope until no face's value passes those of the cell's neighbours."""
+    width = values.shape[1]
+    above, below, kept = np.zeros_like(values), np.zeros_like(values), np.ones_like(values)
+    for face in range(len(near)):
+        for row, other in ((near[face], far[face]), (far[face], near[face])):
+            for j in range(width):
+                step = values[other, j] - values[row, j]
+                above[row, j], below[row, j] = max(above[row, j], step), min(below[row, j], step)
+    for face in range(len(near)):
+        for row in (near[face], far[face]):
+            for j in range(width):
+                reach = 0.0
+                for i in range(3):
+                    reach += (centres[face, i] - positions[row, i]) * slopes[row, i, j]
+                if abs(reach) > 1e-15:
+                    slack = (1 / limit - 1) * (above[row, j] - below[row, j])
+                    room = above[row, j] + slack if reach > 0 else below[row, j] - slack
+                    kept[row, j] = min(kept[row, j], room / reach)
+    for row in range(len(values)):
+        for i in range(3):
+            for j in range(width):
+                slopes[row, i, j] *= kept[row, j]
+
+
+@njit(cache=True, error_model="numpy")
+def _normal_slopes(
+    near: np.ndarray,
+    far: np.ndarray,
+    areas: np.ndarray,
+    openness: np.ndarray,
+    values: np.ndarray,
+    slopes: np.ndarray,
+) -> None:
+    for face in range(len(near)):
+        own, row = near[face], far[face]
+        square = areas[face, 0] ** 2 + areas[face, 1] ** 2 + areas[face, 2] ** 2 + 1e-300
+        for j in range(3):
+            lacking = openness[face] * (values[row, j] - values[own, j])
+            for i in range(3):
+                lacking -= areas[face, i] * slopes[row, i, j]
+            for i in range(3):
+                slopes[row, i, j] += areas[face, i] * lacking / square

@@ -1,0 +1,140 @@
+"""A steady flow's momentum equation in the case's own schemes, with the eddy viscosity held fixed.
+
+A network cannot know the ripples from cell to cell that a mesh gives the solver's answer. A solver
+is slow to restore them, since SIMPLE damps a ripple in the pressure by only a tenth an iteration.
+They are local, so a few sweeps over neighbouring cells do it at a fraction of the cost.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from adapters.flow.boundaries import Kind, PressureRules
+from adapters.flow.face_terms import FaceGeometry, carried_in, momentum_terms, pressure_slopes
+from adapters.flow.gradients import gradient, with_normal_slopes
+from adapters.flow.projection import project
+from adapters.flow.schemes import Schemes, momentum_schemes
+from adapters.flow.state import Flow
+
+# A sweep is an implicit step in each cell's own time, at this Courant number.
+COURANT = 2.0
+VELOCITY_PASSES, PRESSURE_PASSES = 2, 12
+
+
+class Momentum:
+    """Collective. `velocity` and `pressure` are extended arrays, which `sweep` changes."""
+
+    def __init__(self, flow: Flow, schemes: Schemes, viscosity: np.ndarray) -> None:
+        self.flow, self.schemes, self.viscosity = flow, schemes, viscosity
+        self.stencil = s = flow.case.stencil
+        self.faces = FaceGeometry(
+            s.near, s.far, s.weights, s.openness, s.areas, s.centres, s.positions,
+            s.boundary_faces.start,
+        )  # fmt: skip
+        self.velocity_rules = flow.velocity_rules
+        self.pressure_rules = PressureRules(flow.case, "p", flow.time)
+        self.velocity, self.pressure = s.extend(flow.fields["U"]), s.extend(flow.fields["p"])
+        # Two layers of cells beside a condition that we cannot follow stay as they are.
+        unknown = np.zeros(len(s.near))
+        rules = (self.velocity_rules, self.pressure_rules)
+        unknown[s.boundary_faces] = sum(rule.are(Kind.UNKNOWN) for rule in rules)
+        beside = s.to_faces(s.extend(s.outflow(unknown, 1.0)))
+        self.free = (s.outflow(beside, 1.0) == 0).astype(float)
+        self._in_plane = np.isin(range(3), flow.case.axes)
+        self._apply_rules()
+        self.flux = flow.relative_flux(self.velocity)
+        # The flux and the matrix depend on each other, above all in thin cells.
+        for _ in range(3):
+            self._assemble()
+            self.flux = self._coupled_flux()
+
+    @staticmethod
+    def of(flow: Flow) -> Momentum | None:
+        """None where the solver's equation is not one that we follow."""
+        case = flow.case
+        schemes = case.ranks.on_root(lambda: momentum_schemes(case.layout, flow.settings))
+        is_wedge = any(patch.type == "wedge" for patch in case.pieces[0].mesh.patches)
+        if not schemes or is_wedge or case.frames is None or not {"U", "p"} <= set(flow.fields):
+            return None
+        return None if flow.viscosity is None else Momentum(flow, schemes, flow.viscosity)
+
+    def residual(self) -> float:
+        """The change in velocity that the imbalance of momentum asks for, over the mean speed."""
+        self._assemble()
+        asked = self.free @ (np.linalg.norm(self.gain, axis=1) / self.diagonal)
+        speed = np.linalg.norm(self.velocity[: self.stencil.cells], axis=1).sum()
+        asked, speed = self.flow.case.ranks.sum([asked, speed])
+        return float(asked / (speed + 1e-300))
+
+    def sweep(self) -> None:
+        s, cells = self.stencil, slice(self.stencil.cells)
+        self._assemble()
+        inverse = (self.free / (self.diagonal * (1 + 1 / COURANT)))[:, None] * self._in_plane
+        change = np.zeros_like(self.velocity)
+        change[cells] = inverse * self.gain
+        for _ in range(VELOCITY_PASSES):
+            brought = carried_in(self.faces, self.flux, self.viscosity, s.share(change))
+            change[cells] = inverse * (self.gain + brought[cells])
+        self.velocity += change
+        self._apply_rules()
+
+        self.flux = self._coupled_flux()
+        response = s.extend(COURANT * s.volumes / self.diagonal)
+        conductance = s.to_faces(response) * s.openness
+        conductance[s.boundary_faces] *= self._pressure_share
+        correction = project(s, self.flux, conductance, PRESSURE_PASSES, self.free)
+        correction[s.boundary_rows] = correction[s.adjacent] * (1 - self._pressure_share)
+        self.pressure += correction
+        push = gradient(s, correction)[cells] * self._in_plane
+        self.velocity[cells] -= (self.free * response[cells])[:, None] * push
+        self._apply_rules()
+
+    def _apply_rules(self) -> None:
+        self._velocity_share = self.velocity_rules.apply(self.stencil.share(self.velocity))
+        share = self.pressure_rules.apply(self.stencil.share(self.pressure), self.velocity)
+        self._pressure_share = share
+
+    def _assemble(self) -> None:
+        s, schemes, case = self.stencil, self.schemes, self.flow.case
+        slopes = upwind = gradient(s, self.velocity, schemes.velocity_limit)
+        if schemes.convection_limit != schemes.velocity_limit:
+            upwind = gradient(s, self.velocity, schemes.convection_limit)
+        with_normal_slopes(s, self.velocity, slopes)
+        gain, sums = momentum_terms(
+            self.faces, schemes, self.flux, self.velocity, self.viscosity, slopes, upwind
+        )
+        self._pressure_slopes = gradient(s, self.pressure, schemes.pressure_limit)
+        self.gain = gain[: s.cells] - s.volumes[:, None] * self._pressure_slopes[: s.cells]
+        for frame in case.frames or []:
+            inside = frame.cells(case.zones, s.cells) * s.volumes
+            self.gain -= inside[:, None] * np.cross(frame.spin, self.velocity[: s.cells])
+        faces = s.boundary_faces
+        diffusion = self.viscosity[s.boundary_rows] * s.openness[faces]
+        held = self._velocity_share * (diffusion - self.flux[faces])
+        own = sums[: s.cells, 0] + np.bincount(s.adjacent, held, s.cells)
+        self.diagonal = np.maximum(np.maximum(own, sums[: s.cells, 1]), 1e-300)
+
+    def _coupled_flux(self) -> np.ndarray:
+        """Rhie and Chow's flux: the face's own pressure slope replaces the interpolated one."""
+        s, slopes = self.stencil, self._pressure_slopes
+        response = s.extend(self.schemes.relaxation * s.volumes / self.diagonal)
+        unpushed = self.velocity + response[:, None] * slopes
+        held = self.velocity_rules.held[:, None]
+        rows = s.boundary_rows
+        unpushed[rows] = np.where(held, self.velocity[rows], unpushed[s.adjacent])
+        across = pressure_slopes(self.faces, self.schemes.correction, self.pressure, slopes)
+        return self.flow.relative_flux(unpushed) - s.to_faces(response) * across
+
+
+def relaxed(flow: Flow, sweeps: int) -> dict[str, np.ndarray]:
+    """Collective: U and p after the sweeps, or nothing where those cannot or do not help."""
+    if not sweeps or (momentum := Momentum.of(flow)) is None:
+        return {}
+    with np.errstate(all="ignore"):
+        before = momentum.residual()
+        for _ in range(sweeps):
+            momentum.sweep()
+        if not momentum.residual() < before:
+            return {}
+    cells = slice(flow.case.stencil.cells)
+    return {"U": momentum.velocity[cells], "p": momentum.pressure[cells]}

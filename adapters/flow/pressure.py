@@ -1,0 +1,47 @@
+"""A gas's two pressures, which must agree with each other and, if it is shut in, with its mass."""
+
+import numpy as np
+
+from adapters.case import PRESSURES
+from adapters.flow.state import Flow
+
+
+def has_floating_pressure(flow: Flow) -> bool:
+    """Whether the gas is shut in, so that its mass sets the pressure's level."""
+    is_closed = not any(patch.type == "patch" for patch in flow.case.pieces[0].mesh.patches)
+    return is_closed and bool(flow.fluid.gas_constant) and {"p", "T"} <= set(flow.fields)
+
+
+def departures(flow: Flow) -> dict[str, np.ndarray]:
+    """Collective: floating pressures less their means, which would swamp all else in them."""
+    case, names = flow.case, [name for name in PRESSURES if name in flow.fields]
+    if not has_floating_pressure(flow):
+        return {}
+    *sums, volume = case.ranks.sum(
+        [*(case.volumes @ flow.fields[n] for n in names), case.volumes.sum()]
+    )
+    return {n: flow.fields[n] - total / volume for n, total in zip(names, sums, strict=True)}
+
+
+def settled_pressures(flow: Flow) -> dict[str, np.ndarray]:
+    """Collective: `p` from `p_rgh`, at the level that keeps the mass of the flow's own time."""
+    case, fields, constant = flow.case, flow.fields, flow.fluid.gas_constant
+    if not constant or not {"p", "T"} <= set(fields):
+        return {}
+    heat, numbers = constant * fields["T"], flow.settings.numbers
+    height, offset = np.zeros(len(heat)), 0.0
+    if "p_rgh" in fields:
+        gravity = np.array([numbers.get(f"g.{axis}", 0) for axis in "xyz"])
+        datum = gravity @ np.abs(gravity) / (np.linalg.norm(gravity) or 1) * numbers.get("hRef", 0)
+        height, offset = case.centres @ gravity - datum, numbers.get("pRef", 0)
+    reduced = fields.get("p_rgh", fields["p"]) + offset
+    # The density is the reduced pressure times this.
+    response = 1 / (heat - height)
+    if has_floating_pressure(flow):
+        density = case.field("p", flow.time) / (constant * case.field("T", flow.time))
+        lacking, rate = case.ranks.sum(
+            [case.volumes @ (density - reduced * response), case.volumes @ response]
+        )
+        reduced = reduced + lacking / rate
+    found = {"p": reduced * response * heat, "p_rgh": reduced - offset}
+    return {name: values for name, values in found.items() if name in fields}

@@ -1,0 +1,1 @@
+"""The shape of a case's walls, and distances to them."""

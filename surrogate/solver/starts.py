@@ -1,0 +1,82 @@
+"""Copies of a case to run the solver on, and the classical ways to start them. Rank-local."""
+
+import os
+import secrets
+import tempfile
+from pathlib import Path
+
+from adapters import InputError, undo_warm_start
+from adapters.foam.backup import Backup
+from adapters.foam.controls import control_dictionary, writable_start_time
+from adapters.foam.export import copy_setup
+from adapters.foam.results import is_predicted, latest_results, was_decomposed_after
+from openfoam_io import Dictionary, Layout, Time
+from openfoam_io.fields.writer import header
+from openfoam_io.syntax.scanner import Encoding
+from surrogate.solver.runs import FORCES, Run, run_program
+
+
+def hidden_sibling(root: Path, label: str) -> Path:
+    """Beside the case if possible: all nodes see that, and includes that leave it still work."""
+    parent = root.resolve().parent
+    parent = parent if os.access(parent, os.W_OK) else Path(tempfile.gettempdir())
+    return parent / f".{root.resolve().name}.{label}.{secrets.token_hex(4)}"
+
+
+def cold_copy(layout: Layout, setup: Time, folder: Path) -> Layout:
+    if was_decomposed_after(layout, setup):
+        cause = "was decomposed after a warm start; undo that and run decomposePar -force"
+        raise InputError(layout.root, f"{cause}, or no run would be cold")
+    copy_setup(layout, setup, folder)
+    if not Backup(folder).is_stale:
+        undo_warm_start(folder)
+    copy = Layout(folder, layout.region, layout.decomposed)
+    if is_predicted(copy, start := writable_start_time(copy)):
+        raise InputError(layout.root, f"time {setup} holds a prediction, so no run would be cold")
+    # One write, at the end, whether or not the run converges before it.
+    controls = control_dictionary(copy)
+    steps = max(1, round((controls.number("endTime") - start) / controls.number("deltaT")))
+    _append(controls, f"writeControl timeStep;\nwriteInterval {steps};")
+    return copy
+
+
+def record_forces(layout: Layout, patches: list[str], kinematic: bool) -> None:
+    """Have the solver write the force on these patches at every iteration."""
+    density = "rho rhoInf; rhoInf 1;" * kinematic
+    region = f"region {layout.region};" * bool(layout.region)
+    entries = f'type forces; libs ("libforces.so"); {region} patches ({" ".join(patches)});'
+    entries += f" {density} CofR (0 0 0); log no; writeControl timeStep; writeInterval 1;"
+    _append(control_dictionary(layout), f"functions {{ {FORCES} {{ {entries} }} }}")
+
+
+def start_from_potential(layout: Layout, pressure: str) -> Run:
+    """Runs potentialFoam, with the usual settings where the case has none for it."""
+    if (solution := layout.dictionary("system", "fvSolution")) is not None:
+        if "Phi" not in solution.section("solvers"):
+            solver = "solver GAMG; smoother GaussSeidel; tolerance 1e-7; relTol 0.01;"
+            _append(solution, f"solvers {{ Phi {{ {solver} }} }}")
+        if "potentialFlow" not in solution:
+            entries = "nNonOrthogonalCorrectors 3; PhiRefCell 0; PhiRefValue 0;"
+            _append(solution, f"potentialFlow {{ {entries} }}")
+    return run_program(layout, ["potentialFoam", "-pName", pressure], layout.decomposed)
+
+
+def start_from_solved(layout: Layout, source: Path) -> Run:
+    """Runs mapFields. It maps no patches, which would bring the other case's inlet values along."""
+    solved = Layout(source, layout.region)
+    mapping = (
+        header("dictionary", "mapFieldsDict", Encoding()) + b"patchMap ();\ncuttingPatches ();\n"
+    )
+    (layout.root / "system" / "mapFieldsDict").write_bytes(mapping)
+    command = ["mapFields", str(source.absolute()), "-sourceTime", latest_results(solved).name]
+    command += ["-parallelSource"] * solved.decomposed + ["-parallelTarget"] * layout.decomposed
+    command += ["-sourceRegion", layout.region, "-targetRegion", layout.region] * bool(
+        layout.region
+    )
+    return run_program(layout, command, parallel=False)
+
+
+def _append(content: Dictionary, text: str) -> None:
+    """A later entry overrides an earlier one, and a repeated dictionary is merged into it."""
+    with content.path.open("a") as stream:
+        stream.write(f"\n{text}\n")
