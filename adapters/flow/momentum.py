@@ -18,7 +18,7 @@ from adapters.flow.state import Flow
 
 # A sweep is an implicit step in each cell's own time, at this Courant number.
 COURANT = 2.0
-VELOCITY_PASSES, PRESSURE_PASSES = 2, 12
+MOST_SWEEPS, VELOCITY_PASSES, PRESSURE_PASSES = 16, 2, 12
 
 
 class Momentum:
@@ -47,6 +47,7 @@ class Momentum:
         for _ in range(3):
             self._assemble()
             self.flux = self._coupled_flux()
+        self._assemble()
 
     @staticmethod
     def of(flow: Flow) -> Momentum | None:
@@ -60,7 +61,6 @@ class Momentum:
 
     def residual(self) -> float:
         """The change in velocity that the imbalance of momentum asks for, over the mean speed."""
-        self._assemble()
         asked = self.free @ (np.linalg.norm(self.gain, axis=1) / self.diagonal)
         speed = np.linalg.norm(self.velocity[: self.stencil.cells], axis=1).sum()
         asked, speed = self.flow.case.ranks.sum([asked, speed])
@@ -68,7 +68,6 @@ class Momentum:
 
     def sweep(self) -> None:
         s, cells = self.stencil, slice(self.stencil.cells)
-        self._assemble()
         inverse = (self.free / (self.diagonal * (1 + 1 / COURANT)))[:, None] * self._in_plane
         change = np.zeros_like(self.velocity)
         change[cells] = inverse * self.gain
@@ -88,6 +87,7 @@ class Momentum:
         push = gradient(s, correction)[cells] * self._in_plane
         self.velocity[cells] -= (self.free * response[cells])[:, None] * push
         self._apply_rules()
+        self._assemble()
 
     def _apply_rules(self) -> None:
         self._velocity_share = self.velocity_rules.apply(self.stencil.share(self.velocity))
@@ -126,15 +126,20 @@ class Momentum:
         return self.flow.relative_flux(unpushed) - s.to_faces(response) * across
 
 
-def relaxed(flow: Flow, sweeps: int) -> dict[str, np.ndarray]:
-    """Collective: U and p after the sweeps, or nothing where those cannot or do not help."""
-    if not sweeps or (momentum := Momentum.of(flow)) is None:
+def relaxed(flow: Flow, floor: float | None) -> dict[str, np.ndarray]:
+    """Collective: U and p after the sweeps, or nothing where those cannot or do not help.
+
+    `floor` is the residual of the solver's own answers. Below it, sweeps lead away from them.
+    """
+    if floor is None or (momentum := Momentum.of(flow)) is None:
         return {}
     with np.errstate(all="ignore"):
-        before = momentum.residual()
-        for _ in range(sweeps):
+        first = residual = momentum.residual()
+        for _ in range(MOST_SWEEPS):
+            if not residual > floor:
+                break
             momentum.sweep()
-        if not momentum.residual() < before:
-            return {}
+            residual = momentum.residual()
     cells = slice(flow.case.stencil.cells)
-    return {"U": momentum.velocity[cells], "p": momentum.pressure[cells]}
+    found = {"U": momentum.velocity[cells], "p": momentum.pressure[cells]}
+    return found if residual < first else {}

@@ -16,7 +16,7 @@ DIRECTIONS = tuple(
     for axis in POSITIONS
 )
 FRAME = tuple(f"frame_velocity_{axis}" for axis in POSITIONS)
-FEATURES = (*POSITIONS, *DISTANCES, *DIRECTIONS, *FRAME, "at_wall", "volume", "fineness")
+FEATURES = (*POSITIONS, *DISTANCES, *DIRECTIONS, *FRAME, "at_wall", "volume")
 # Starts the name of a feature that is 1 in a cell zone.
 ZONE = "zone:"
 _MOST_ZONES = 16
@@ -37,9 +37,6 @@ def cell_features(
     centres = case.centres[rows]
     features = dict(zip(POSITIONS, centres.T, strict=True))
     features["volume"] = case.volumes[rows]
-    if "fineness" in wanted:
-        usual = case.ranks.sum(np.log(np.abs(case.volumes) + 1e-300).sum()) / case.cell_count
-        features["fineness"] = usual - np.log(np.abs(features["volume"]) + 1e-300)
     normals = np.zeros_like(centres) if case.normals is None else case.normals[rows]
     features |= {f"normal_{axis}": n for axis, n in zip(POSITIONS, normals.T, strict=True)}
     # Wall functions make the first cell's values jump.

@@ -34,8 +34,8 @@ class SteadyModel:
     noise: bool = False
     training: dict[str, Any] = field(default_factory=dict)
     name: str = "the model"
-    # How many sweeps of the momentum equation follow the network.
-    sweeps: int = 0
+    # The momentum residual of the training cases, down to which sweeps follow the network.
+    residual: float | None = None
 
     @property
     def architecture(self) -> str:
@@ -71,7 +71,7 @@ class SteadyModel:
                     raise InputError(case.path, f"{self.name} gives {name} that is not finite here")
             if isinstance(case, FoamCase):
                 fields |= settled_pressures(flow := Flow(case, fields, time))
-                fields |= relaxed(flow, self.sweeps)
+                fields |= relaxed(flow, self.residual)
             prediction = Prediction(case, time, fields, [], outside_range=outside)
             if weights:
                 by_head = torch.cat(weights).numpy()
@@ -102,7 +102,7 @@ class SteadyModel:
             "coverage": asdict(self.coverage),
             "noise": self.noise,
             "training": self.training,
-            "sweeps": self.sweeps,
+            "residual": self.residual,
         }
         storage.write_model(path, self.network.module.state_dict(), description)
 
@@ -117,5 +117,5 @@ class SteadyModel:
             description["noise"],
             description["training"],
             name,
-            description.get("sweeps", 0),
+            description.get("residual"),
         )

@@ -74,9 +74,13 @@ def choose_held_back(summaries: list[Summary], coverage: Coverage) -> list[int]:
     return sorted(sorted(shuffled, key=at_an_end.__getitem__)[: max(1, len(summaries) // 10)])
 
 
-def convergence_warnings(summaries: list[Summary]) -> list[str]:
+def usual_residual(summaries: list[Summary]) -> float | None:
     residuals = [summary.residual for summary in summaries if summary.residual is not None]
-    usual, found = statistics.median_low(residuals or [0]), []
+    return statistics.median_low(residuals) if residuals else None
+
+
+def convergence_warnings(summaries: list[Summary]) -> list[str]:
+    usual, found = usual_residual(summaries) or 0, []
     for summary in summaries:
         doubt, residual = summary.doubt, summary.residual or 0
         if not doubt and residual > max(_UNBALANCED, 10 * usual):

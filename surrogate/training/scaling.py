@@ -71,7 +71,7 @@ def _statistics(arrays: list[np.ndarray], width: int, ranks: Ranks) -> np.ndarra
 
 
 def _feature_inputs(common: list[str], samples: list[Sample], ranks: Ranks) -> list[Input]:
-    # Volumes would tie the model to the resolution of its meshes, which `fineness` does not.
+    # Cell volumes would tie the model to the resolution of the training meshes.
     candidates = [Input(name) for name in common if name != "volume"]
     candidates += [Input(name, log=True) for name in DISTANCES]
     fitted = []

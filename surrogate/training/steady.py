@@ -21,6 +21,7 @@ from surrogate.training.record import (
     coverage_of,
     identity_of,
     training_record,
+    usual_residual,
 )
 from surrogate.training.samples import Sample, Summary, read_samples
 from surrogate.training.scaling import fit_inputs, fit_outputs
@@ -49,6 +50,7 @@ def train_steady(
         encoding, network = _widened(base, inputs)
         coverage = coverage.widened(base.coverage)
     model = SteadyModel(ShardedTransolver(network.to(device)), encoding, coverage)
+    model.residual = usual_residual(summaries)
     total = len(summaries) - len(held_back)
     job.progress(f"{model.architecture} learns {', '.join(model.fields)} from {total} cases")
 
