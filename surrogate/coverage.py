@@ -26,6 +26,8 @@ class Coverage:
     settings: list[str] | None = None
     # The patches that the cases had, each with whether all of them did.
     patches: dict[str, bool] | None = None
+    # The ranges with those before fine-tuning, which may be half forgotten: warned of, not refused.
+    earlier: dict[str, list[float]] = field(default_factory=dict)
 
     @staticmethod
     def of(cases: dict[str, Conditions], has_settings: bool, explained: bool) -> "Coverage":
@@ -62,12 +64,11 @@ class Coverage:
         patches = {name: all(name in case.patches for case in everything) for name in names}
         return Coverage(ranges, choices, settings, patches)
 
-    def widened(self, earlier: "Coverage") -> "Coverage":
-        """With what varied among the cases that a fine-tuned model had learned from before."""
-        ranges = dict(self.ranges)
-        for name in set(ranges) & set(earlier.varying()):
-            ranges[name] = [min(both := ranges[name] + earlier.ranges[name]), max(both)]
-        return replace(self, ranges=ranges)
+    def after(self, base: "Coverage") -> "Coverage":
+        """Of a model that was fine-tuned from one that covered `base`."""
+        before = base.ranges | base.earlier
+        both = {name: own + before.get(name, []) for name, own in self.ranges.items()}
+        return replace(self, earlier={name: [min(ends), max(ends)] for name, ends in both.items()})
 
     def varies(self, name: str) -> bool:
         largest = {other: max(map(abs, pair)) for other, pair in self.ranges.items()}
@@ -106,7 +107,9 @@ class Coverage:
             scale = typical_size(name, conditions.numbers)
             trained = f"{low:.4g} to {high:.4g}" if self.varies(name) else f"always {low:.4g}"
             message = f"{name} is {value:.4g}, but was {trained} in training"
-            (far if beyond > max(high - low, _NEAR * scale) else near).append(message)
+            low, high = self.earlier.get(name, (low, high))
+            is_far = max(low - value, value - high) > max(high - low, _NEAR * scale)
+            (far if is_far else near).append(message)
         if far and not force:
             cause = (
                 f"the model does not cover this case: {_first_few(far)}; --force predicts anyway"

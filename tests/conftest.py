@@ -5,7 +5,7 @@ import sys
 
 import pytest
 from hypothesis import settings
-from support import MPIEXEC, ROOT, copy_step, foam, write_foam
+from support import MPIEXEC, ROOT, copy_step, foam, make_family, write_foam
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -59,13 +59,7 @@ def solved_step(tmp_path):
 
 @pytest.fixture(scope="session")
 def family(openfoam, tmp_path_factory):
-    """Nine solved cases, made by the example's own script."""
-    folder = tmp_path_factory.mktemp("family")
-    script = ROOT / "examples" / "make_family.py"
-    subprocess.run(
-        [sys.executable, script, "step", folder, "-n", "9", "--seed", "5"], check=True, timeout=600
-    )
-    return sorted(folder.iterdir())
+    return make_family("step", tmp_path_factory.mktemp("family"), "-n", 9, "--seed", 5)
 
 
 @pytest.fixture(scope="session")

@@ -89,6 +89,12 @@ def copy_step(folder, solved=False):
     return folder
 
 
+def make_family(name, folder, *options):
+    """Cases made by the example's own script."""
+    python(ROOT / "examples" / "make_family.py", name, folder, *options, timeout=600)
+    return sorted(folder.glob(f"{name}*/"))
+
+
 def decompose(case, parts, *options, method="simple", split=None):
     text = (
         f"numberOfSubdomains {parts}; method {method}; coeffs {{ n {split or f'({parts} 1 1)'}; }}"

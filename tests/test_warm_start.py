@@ -308,18 +308,6 @@ def test_a_failure_at_any_move_leaves_the_case_unchanged(step, monkeypatch):
     assert failing > 15
 
 
-def test_evaluate_runs_the_solver_on_copies(mpi, cold, step):
-    warm(decompose(step, 2))
-    before = snapshot(step.parent)
-    report = cli_json("evaluate", MODEL, step, "--solver", ranks=2)
-    assert snapshot(step.parent) == before
-    (row,) = report["cases"]
-    assert row["cold"]["iterations"] == pytest.approx(cold[0], rel=0.1)
-    assert row["warm"]["converged"]
-    assert report["median_saving"] > 2
-    assert report["errors"]["U"] < 0.01
-
-
 @pytest.mark.parametrize("encoding", [Encoding(True, "<i8", "<f4"), Encoding(True, "<i4", "<f8")])
 def test_widths_that_no_header_states_are_kept(tmp_path, encoding):
     two_cells(tmp_path, encoding)

@@ -12,7 +12,9 @@ def gradient(stencil: Stencil, values: np.ndarray, limit: float = 0) -> np.ndarr
     `limit` is the coefficient of OpenFOAM's cellLimited, and 0 for none.
     """
     s, columns = stencil, values.reshape(len(values), -1)
-    slopes = _gauss(s.near, s.far, s.weights, s.areas, s.volumes, columns, values.ndim == 1)
+    # A tuple's length is part of its type, so the loops over it are unrolled.
+    components = tuple(range(columns.shape[1]))
+    slopes = _gauss(s.near, s.far, s.weights, s.areas, s.volumes, columns, components)
     if limit:
         _limit(s.near, s.far, s.centres, s.positions, columns, slopes, limit)
     return s.refresh(slopes[:, :, 0] if values.ndim == 1 else slopes)
@@ -33,18 +35,19 @@ def _gauss(
     areas: np.ndarray,
     volumes: np.ndarray,
     values: np.ndarray,
-    is_scalar: bool,
+    components: tuple[int, ...],
 ) -> np.ndarray:
-    width = 1 if is_scalar else 3
+    width = len(components)
     slopes = np.zeros((len(values), 3, width))
     for face in range(len(near)):
         own, other, weight = near[face], far[face], weights[face]
+        area = areas[face, 0], areas[face, 1], areas[face, 2]
         for j in range(width):
             # Differences, so that a large level does not round the slope away.
             step = values[other, j] - values[own, j]
             for i in range(3):
-                slopes[own, i, j] += areas[face, i] * step * (1 - weight)
-                slopes[other, i, j] += areas[face, i] * step * weight
+                slopes[own, i, j] += area[i] * (step * (1 - weight))
+                slopes[other, i, j] += area[i] * (step * weight)
     for cell in range(len(volumes)):
         inverse = 1 / volumes[cell]
         for i in range(3):

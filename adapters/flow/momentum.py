@@ -18,7 +18,10 @@ from adapters.flow.state import Flow
 
 # A sweep is an implicit step in each cell's own time, at this Courant number.
 COURANT = 2.0
-MOST_SWEEPS, VELOCITY_PASSES, PRESSURE_PASSES = 16, 2, 12
+VELOCITY_PASSES, PRESSURE_PASSES = 2, 12
+# A sweep costs a quarter of a solver's iteration. The first few remove the ripples; later ones pay
+# only on a mesh so small that they reach across much of it.
+FEWEST_SWEEPS, MOST_SWEEPS, SWEPT_CELLS = 8, 64, 2_000_000
 
 
 class Momentum:
@@ -41,6 +44,7 @@ class Momentum:
         beside = s.to_faces(s.extend(s.outflow(unknown, 1.0)))
         self.free = (s.outflow(beside, 1.0) == 0).astype(float)
         self._in_plane = np.isin(range(3), flow.case.axes)
+        self._speeds = flow.case.ranks.sum(np.linalg.norm(flow.fields["U"], axis=1).sum())
         self._apply_rules()
         self.flux = flow.relative_flux(self.velocity)
         # The flux and the matrix depend on each other, above all in thin cells.
@@ -61,10 +65,8 @@ class Momentum:
 
     def residual(self) -> float:
         """The change in velocity that the imbalance of momentum asks for, over the mean speed."""
-        asked = self.free @ (np.linalg.norm(self.gain, axis=1) / self.diagonal)
-        speed = np.linalg.norm(self.velocity[: self.stencil.cells], axis=1).sum()
-        asked, speed = self.flow.case.ranks.sum([asked, speed])
-        return float(asked / (speed + 1e-300))
+        asked = self.free @ (np.sqrt(np.einsum("ij,ij->i", self.gain, self.gain)) / self.diagonal)
+        return float(self.flow.case.ranks.sum(asked) / (self._speeds + 1e-300))
 
     def sweep(self) -> None:
         s, cells = self.stencil, slice(self.stencil.cells)
@@ -135,7 +137,7 @@ def relaxed(flow: Flow, floor: float | None) -> dict[str, np.ndarray]:
         return {}
     with np.errstate(all="ignore"):
         first = residual = momentum.residual()
-        for _ in range(MOST_SWEEPS):
+        for _ in range(np.clip(SWEPT_CELLS // flow.case.cell_count, FEWEST_SWEEPS, MOST_SWEEPS)):
             if not residual > floor:
                 break
             momentum.sweep()

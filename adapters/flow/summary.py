@@ -57,16 +57,18 @@ def flow_summary(flow: Flow, reference: Reference) -> dict[str, Any]:
 
 
 def oncoming_flow(flow: Flow) -> tuple[np.ndarray, float]:
-    """Collective: the mean velocity and density of what enters; no velocity in a closed case."""
+    """Collective: the mean velocity and density of what enters; if closed, none and the mean."""
     stencil, rules = flow.case.stencil, flow.velocity_rules
     velocity = flow.velocity[stencil.boundary_rows].copy()
     named = rules.are(Kind.FREE_STREAM, Kind.FIXED_INFLOW)
     velocity[named] = rules.named[named]
     entering = np.maximum(-np.sum(velocity * stencil.areas[stencil.boundary_faces], axis=1), 0)
     entering[rules.walls | rules.are(Kind.SLIP)] = 0
-    density = 1 if flow.density is None else flow.density[stencil.boundary_rows]
-    totals = flow.case.ranks.sum([*entering @ velocity, np.sum(entering * density), entering.sum()])
-    return totals[:3] / (totals[4] or 1), float(totals[3] / totals[4]) if totals[4] else 1.0
+    density = np.ones(stencil.size) if flow.density is None else flow.density
+    own = [*entering @ velocity, entering @ density[stencil.boundary_rows], entering.sum()]
+    own += [stencil.volumes @ density[: stencil.cells], stencil.volumes.sum()]
+    *momentum, mass_flow, inflow, mass, volume = flow.case.ranks.sum(own).tolist()
+    return np.array(momentum) / (inflow or 1), mass_flow / inflow if inflow else mass / volume
 
 
 def _by_patch(flow: Flow, values: np.ndarray, names: list[str]) -> dict[str, np.ndarray]:

@@ -1,12 +1,26 @@
 """The values that a solver would have left on the patches, for fields that it has not touched."""
 
+from collections.abc import Sequence
+
 from adapters.flow.boundaries import PressureRules
 from adapters.flow.state import Flow
 from adapters.foam.entries import is_prescribed
 from adapters.foam.processors import PatchValues, whole_patches
 
+# The solver's first momentum equation takes these as they are stored, before it updates them.
+_STALE_AT_THE_START = ("freestreamPressure", "totalPressure")
 
-def patch_state(flow: Flow, name: str) -> tuple[PatchValues, list[str]]:
+
+def starting_state(flow: Flow, name: str) -> PatchValues | None:
+    """Collective: of `patch_state`, the little that a steady solver's start depends on."""
+    if name != "p" or "U" not in flow.fields or not flow.fluid.kinematic:
+        return None
+    return patch_state(flow, name, _STALE_AT_THE_START)[0]
+
+
+def patch_state(
+    flow: Flow, name: str, kinds: Sequence[str] | None = None
+) -> tuple[PatchValues, list[str]]:
     """Collective: new values where a patch stores one that nobody set, and what is left stale.
 
     Openings take the adjacent cells' values, and `nut` on walls follows its wall function.
@@ -25,6 +39,8 @@ def patch_state(flow: Flow, name: str) -> tuple[PatchValues, list[str]]:
     for number, side in enumerate(stencil.sides):
         condition, values = fields[side.piece.share].condition(side.patch), None
         if "value" not in condition or is_prescribed(condition, "value"):
+            continue
+        if kinds and condition.word("type") not in kinds:
             continue
         if side.patch.type in ("patch", "cyclicAMI"):
             values = on_openings[side.place]

@@ -15,7 +15,7 @@ from adapters.flow.state import Flow
 from adapters.foam import controls
 from adapters.foam.backup import Backup, Manifest, digest
 from adapters.foam.case import FoamCase
-from adapters.foam.patch_state import patch_state
+from adapters.foam.patch_state import patch_state, starting_state
 from adapters.foam.staging import Staging, store_for
 from adapters.foam.transaction import BACKUP, Transaction, transaction
 from openfoam_io import InputError, Layout, MeshFiles, Time
@@ -74,7 +74,9 @@ def write_fields(
         ranks.on_root(lambda: staging.folder.mkdir(parents=True))
         flow, stale = Flow(case, fields, source), list[str]()
         for name, values in fields.items():
-            state, notes = patch_state(flow, name) if on_patches else (None, [])
+            state, notes = (
+                patch_state(flow, name) if on_patches else (starting_state(flow, name), [])
+            )
             staging.add_field(name, values, state)
             stale += notes
         names = list(fields)

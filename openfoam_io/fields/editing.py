@@ -3,7 +3,7 @@
 import numpy as np
 
 from openfoam_io.fields.field import Field
-from openfoam_io.fields.writer import condition_text, list_brackets, type_entry
+from openfoam_io.fields.writer import condition_text, list_brackets, nonuniform, type_entry
 from openfoam_io.mesh.polymesh import Patch
 from openfoam_io.syntax.dictionary import Entry
 from openfoam_io.syntax.files import open_file
@@ -22,11 +22,16 @@ def around_new_values(
     data, internal = field.file.data, field.entries.entries[field.internal_key]
     opening, closing = list_brackets(size, field.encoding)
     opening = f"nonuniform List<{field.item}> ".encode() + opening
-    edits = _patch_edits(field, patches)
+    spans = {patch: _own_value(field, patch) for patch in patches if not patch.is_processor}
+    rewritten = {patch: values for patch, values in patches.items() if not spans.get(patch)}
+    edits = _patch_edits(field, rewritten)
+    for patch, span in spans.items():
+        if span:
+            edits.append((span, nonuniform(patches[patch], field.item, field.encoding)))
 
     uses = [reference for reference in field.references if reference.entry is internal]
     replaceable = all(use.path == field.file.path and use.span for use in uses)
-    repeats_text = not all(patch.is_processor for patch in patches)
+    repeats_text = not all(patch.is_processor for patch in rewritten)
     if replaceable and not repeats_text and _span(field, internal) and internal.value_span:
         replaced = [span for span, _ in edits]
         for span in (use.span for use in uses if use.span):
@@ -53,6 +58,18 @@ def around_new_values(
 def _span(field: Field, entry: Entry | None) -> slice | None:
     """Where an entry stands, if that is in the field's own file."""
     return entry.span if entry and entry.path == field.file.path else None
+
+
+def _own_value(field: Field, patch: Patch) -> slice | None:
+    """Where a patch's `value` stands, if it has one that nothing else shares."""
+    boundary = field.entries.entries["boundaryField"]
+    own = field.entries.section("boundaryField").entries.get(patch.name)
+    value = field.condition(patch).entries.get("value")
+    around, inner = _span(field, own), _span(field, value)
+    if not (value and around and inner and around.start <= inner.start < around.stop):
+        return None
+    is_shared = any(use.entry is e for use in field.references for e in (boundary, own, value))
+    return None if is_shared else value.value_span
 
 
 def _patch_edits(field: Field, patches: dict[Patch, np.ndarray]) -> list[Edit]:

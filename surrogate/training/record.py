@@ -47,6 +47,14 @@ def check_base(base: Model, summaries: list[Summary]) -> None:
                 )
 
 
+def forgetting_warnings(base: Model | None, summaries: list[Summary]) -> list[str]:
+    if base is None:
+        return []
+    absent = set(base.training.get("cases", [])) - {summary.name for summary in summaries}
+    cause = f"{len(absent)} cases that {base.name} learned from were not given again"
+    return [f"{cause}, so it may have forgotten them"] * bool(absent)
+
+
 def identity_of(summaries: list[Summary], config: object, base: Model | None) -> object:
     """What a checkpoint must have been made from."""
     cases = [

@@ -19,6 +19,7 @@ from surrogate.training.record import (
     check_base,
     choose_held_back,
     coverage_of,
+    forgetting_warnings,
     identity_of,
     training_record,
     usual_residual,
@@ -48,7 +49,7 @@ def train_steady(
     else:
         check_base(base, summaries)
         encoding, network = _widened(base, inputs)
-        coverage = coverage.widened(base.coverage)
+        coverage = coverage.after(base.coverage)
     model = SteadyModel(ShardedTransolver(network.to(device)), encoding, coverage)
     model.residual = usual_residual(summaries)
     total = len(summaries) - len(held_back)
@@ -68,6 +69,7 @@ def train_steady(
         fields = model.apply(sample.features, summary.conditions.numbers, sample.cell_ids, sharing)
         errors[sample.number] = relative_errors(fields, sample.fields, sharing)
     model.training = training_record(job, summaries, coverage, errors, steps)
+    model.training["warnings"] += forgetting_warnings(base, summaries)
     if not coverage.varying() and len(summaries) > 1:
         hint = "nothing varies between the cases; name what does with --conditions"
         model.training["warnings"].append(hint)
@@ -76,11 +78,7 @@ def train_steady(
 
 def _widened(base: SteadyModel, inputs: list[Input]) -> tuple[Encoding, Transolver]:
     """A copy that also reads the conditions that only now vary, at first to no effect."""
-    old, known = (
-        base.network.module,
-        {item.name for item in base.encoding.inputs + base.encoding.conditions},
-    )
-    known |= set(base.coverage.varying())
+    old, known = base.network.module, {*base.encoding.needs(), *base.coverage.varying()}
     added = [item for item in inputs if item.name not in known and not is_feature(item.name)]
     weights, first = old.state_dict(), "preprocess.linear_pre.0.weight"
     weights[first] = torch.nn.functional.pad(weights[first], (0, len(added)))

@@ -21,6 +21,7 @@ from surrogate.training.record import (
     check_base,
     choose_held_back,
     coverage_of,
+    forgetting_warnings,
     identity_of,
     training_record,
 )
@@ -98,7 +99,7 @@ def train_transient(
         except InputError as error:
             failures.append(f"a case that was held back could not be checked: {error}")
     model.training = training_record(job, summaries, coverage, errors, steps)
-    model.training["warnings"] += failures
+    model.training["warnings"] += failures + forgetting_warnings(base, summaries)
     return model
 
 
@@ -112,7 +113,7 @@ def _continued(
         surveys[0].summary.path, interval, base.interval, f"{base.name} learned from times"
     )
     return replace(
-        base, network=copy.deepcopy(base.network), coverage=coverage.widened(base.coverage)
+        base, network=copy.deepcopy(base.network), coverage=coverage.after(base.coverage)
     )
 
 
