@@ -12,17 +12,11 @@ wake     Vortex shedding from a square, from start-up, by pimpleFoam: Reynolds n
 """
 
 import argparse
-import os
-import re
-import shutil
-import subprocess
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from scipy.stats import qmc
 
-from openfoam_io import Layout
-from surrogate.solver.runs import run_solver
+import surrogate
 
 RANGES = {
     "step": {"stepHeight": (0.015, 0.035), "roofAngle": (-1.5, 2.5), "inletSpeed": (10.0, 25.0)},
@@ -42,19 +36,6 @@ RANGES = {
     "mixer": {"omega": (30.0, 120.0)},
     "wake": {"nu": (1 / 170, 1 / 70)},
 }
-
-
-def make_case(family: str, folder: Path, design: dict[str, float], solve: bool) -> None:
-    shutil.copytree(Path(__file__).parent / family / "template", folder)
-    usual = re.findall(r"^(\w+) +(\S+);", (folder / "system" / "design").read_text(), re.MULTILINE)
-    lines = (f"{name} {design.get(name, float(value)):.5g};\n" for name, value in usual)
-    (folder / "system" / "design").write_text("".join(lines))
-    with (folder / "log.mesh").open("w") as log:
-        mesher = "./Allmesh" if (folder / "Allmesh").exists() else "blockMesh"
-        subprocess.run([mesher], cwd=folder, stdout=log, stderr=log, check=True)
-    if solve and (failure := run_solver(Layout(folder)).failure):
-        raise SystemExit(f"{folder}: {failure}")
-    print(folder, flush=True)
 
 
 def main() -> None:
@@ -77,14 +58,19 @@ def main() -> None:
     low, high = zip(*ranges.values(), strict=True)
     rows = qmc.scale(qmc.Halton(len(ranges), seed=options.seed).random(options.n), low, high)
 
-    def make(number: int) -> None:
-        design = dict(zip(ranges, rows[number], strict=True)) | fixed
-        folder = options.folder / f"{options.family}{number:02}"
-        make_case(options.family, folder, design, solve=not options.mesh_only)
-
-    ranks = 2 if options.family == "pod" else 1
-    with ThreadPoolExecutor(options.jobs or max(1, os.cpu_count() // ranks)) as pool:
-        list(pool.map(make, range(options.n)))
+    designs = {
+        f"{options.family}{number:02}": {
+            f"system/design:{name}": float(f"{value:.5g}")
+            for name, value in (dict(zip(ranges, row, strict=True)) | fixed).items()
+        }
+        for number, row in enumerate(rows)
+    }
+    template = Path(__file__).parent / options.family / "template"
+    settings = {"jobs": options.jobs, "mesh_only": options.mesh_only, "progress": print}
+    # Without a table or a model, the folder holds nothing but the cases.
+    found = surrogate.sweep(template, options.folder, designs, cold=True, table=False, **settings)
+    if any("error" in row for row in found["cases"]):
+        raise SystemExit("some cases failed")
 
 
 if __name__ == "__main__":

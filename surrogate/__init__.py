@@ -4,11 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from surrogate.accelerating.run import accelerate
     from surrogate.evaluation import evaluate
     from surrogate.importing import import_model, import_network
     from surrogate.loading import load
     from surrogate.prediction import Prediction
     from surrogate.steady.model import SteadyModel
+    from surrogate.sweeping.run import sweep
     from surrogate.training.train import train
     from surrogate.transient.model import TransientModel
 
@@ -16,10 +18,12 @@ __all__ = [
     "Prediction",
     "SteadyModel",
     "TransientModel",
+    "accelerate",
     "evaluate",
     "import_model",
     "import_network",
     "load",
+    "sweep",
     "train",
 ]
 
@@ -28,10 +32,12 @@ _MODULES = {
     "Prediction": "prediction",
     "TransientModel": "transient.model",
     "SteadyModel": "steady.model",
+    "accelerate": "accelerating.run",
     "evaluate": "evaluation",
     "import_model": "importing",
     "import_network": "importing",
     "load": "loading",
+    "sweep": "sweeping.run",
     "train": "training.train",
 }
 

@@ -12,9 +12,24 @@ from adapters import InputError, Ranks
 from surrogate.devices import claim_device, free_memory, gathering, summing
 from surrogate.networks.bcat import Bcat
 from surrogate.networks.noise import Noise, given_noise, keyed_noise
+from surrogate.networks.tiling import Tiling, predict_in_tiles
 from surrogate.networks.transolver import Transolver
 
 _TILE_VALUES = {"cpu": 2**19, "cuda": 2**26}
+# On a CPU, only the states themselves may take more, since the rest saves little time.
+_AMPLE_BYTES = 4e9
+
+
+def _room(device: torch.device, ranks: Ranks, memory: float | None, state_values: int) -> float:
+    """Collective: the bytes for what is kept between the layers."""
+    free = free_memory(device, ranks)
+    if memory is None:
+        return (
+            min(free, max(_AMPLE_BYTES, 4 * state_values)) if device.type == "cpu" else free * 0.7
+        )
+    if not memory >= 0:
+        raise InputError("memory", f"must be at least 0, not {memory}")
+    return memory * 1e9
 
 
 class ShardedTransolver:
@@ -33,12 +48,16 @@ class ShardedTransolver:
         cell_ids: Any = None,
         seed: int = 0,
         weights: list[Tensor] | None = None,
+        memory: float | None = None,
+        half: bool = False,
+        fused: bool = False,
     ) -> Tensor:
         """Collective: the outputs for this rank's rows `x` (points, inputs), on their device.
 
         The Gumbel noise of Transolver++ follows from `seed` and `cell_ids`, which by default count
         the rows in order of rank. `noise` may instead be uniform draws (layer, head, row, slice).
         `weights` collects the last layer's slice weights, as tiles of (row, head, slice).
+        `memory` bounds this rank's hidden state, in GB. See `Tiling` for `half` and `fused`.
         """
         ranks, config = Ranks.of(comm), self.module.config
         with ranks.together():
@@ -61,9 +80,9 @@ class ShardedTransolver:
                 draws = given_noise(noise.to(device))
             elif noise and config.plus:
                 draws = keyed_noise(torch.as_tensor(ids, device=device).long(), per_point, seed)
-            fits = 4 * len(x) * (config.width + per_point) < free_memory(device, ranks) // 2
             tile = max(256, _TILE_VALUES[device.type] // config.width)
-            y = module.predict(x, condition, draws, summing(ranks), tile, fits, weights)
+            plan = Tiling(tile, _room(device, ranks, memory, len(x) * config.width), half, fused)
+            y = predict_in_tiles(module, x, condition, draws, summing(ranks), plan, weights)
             return y.to(x.device)
 
 
@@ -73,13 +92,31 @@ class ShardedBcat:
     def __init__(self, module: Bcat) -> None:
         self.module = module
 
-    def rollout(self, frames: Any, steps: int = 10, comm: Any = None) -> Tensor:
-        """Collective: the `steps` frames that follow `frames` (time, x, y, [z,] channel)."""
+    def rollout(
+        self,
+        frames: Any,
+        steps: int = 10,
+        comm: Any = None,
+        half: bool = False,
+        graphs: bool = False,
+    ) -> Tensor:
+        """Collective: the `steps` frames that follow `frames` (time, x, y, [z,] channel).
+
+        `half` computes in bfloat16, and `graphs` replays CUDA graphs on a single GPU.
+        """
         frames = torch.as_tensor(frames)
-        following = [frame[None] for frame in islice(self.frames(frames, comm), steps)]
+        stream = self.frames(frames, comm, None, half, graphs)
+        following = [frame[None] for frame in islice(stream, steps)]
         return torch.cat([frames[:0].float(), *following])
 
-    def frames(self, frames: Any, comm: Any = None, mask: Any = None) -> Iterator[Tensor]:
+    def frames(
+        self,
+        frames: Any,
+        comm: Any = None,
+        mask: Any = None,
+        half: bool = False,
+        graphs: bool = False,
+    ) -> Iterator[Tensor]:
         """Collective: the same without end, one at a time, on the device of `frames`."""
         ranks, config, frames = Ranks.of(comm), self.module.config, torch.as_tensor(frames)
         shape = (*config.grid, config.channels)
@@ -91,5 +128,6 @@ class ShardedBcat:
         like, count = module.embedder.head.weight, math.prod(config.patches)
         own = slice(*(count * rank // ranks.size for rank in (ranks.rank, ranks.rank + 1)))
         mask = None if mask is None else torch.as_tensor(mask).to(like)
-        stream = module.rollout(frames.to(like), own, gathering(ranks), mask)
+        graphs = graphs and like.is_cuda and ranks.size == 1
+        stream = module.rollout(frames.to(like), own, gathering(ranks), mask, half, graphs)
         return (frame.to(frames.device) for frame in stream)

@@ -4,7 +4,10 @@ import pytest
 import torch
 from support import program, relative_error
 
+from surrogate.networks import bcat
 from surrogate.networks.bcat import Bcat, BcatConfig
+from surrogate.sharded import ShardedBcat
+from surrogate.training.loop import seeded
 
 
 def tiny(patches):
@@ -59,3 +62,15 @@ def test_cubic_patches_are_those_of_a_convolution():
 def test_the_published_size():
     with torch.device("meta"):
         assert sum(weights.numel() for weights in Bcat(BcatConfig()).parameters()) == 155_634_372
+
+
+def test_frames_may_go_in_one_by_one_or_in_bfloat16(monkeypatch):
+    config = BcatConfig(2, (12, 12), 2, layers=2, width=128, heads=2, feed_forward=32)
+    network = ShardedBcat(seeded(lambda: Bcat(config), 0))
+    frames = torch.randn(10, 24, 24, 2, generator=torch.Generator().manual_seed(0))
+    module = network.module
+    plain = module.to_frames(module(module.to_patches(frames)[None])[0])[-1].detach().numpy()
+    for cached in (1, 60_000, 10**9):
+        monkeypatch.setattr(bcat, "_CACHED_VALUES", cached)
+        assert relative_error(network.rollout(frames, 1)[0], plain) < 1e-5
+    assert 1e-6 < relative_error(network.rollout(frames, 1, half=True)[0], plain) < 0.02

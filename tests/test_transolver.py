@@ -5,6 +5,7 @@ from support import DATA, program, relative_error
 
 import surrogate
 from surrogate.networks.noise import keyed_noise
+from surrogate.networks.tiling import Tiling, predict_in_tiles
 
 
 @pytest.fixture
@@ -22,14 +23,20 @@ def test_outputs_and_gradients_match_on_any_ranks(request, counts):
     assert max(errors.values()) < 1e-5, errors
 
 
-@pytest.mark.parametrize("keep_weights", [True, False])
+@pytest.mark.parametrize("room", [0, 40_000, 120_000, 1e9])
 @pytest.mark.parametrize("tile", [7, 256, 1000])
-def test_tiles_give_the_plain_forward_pass(plus, tile, keep_weights):
+def test_tiles_give_the_plain_forward_pass(plus, tile, room):
     module, io = plus[0].module, plus[1]
     noise = keyed_noise(torch.arange(501), 48)
     plain = module(io["x"][None], io["condition"][None], noise)[0].detach()
-    tiled = module.predict(io["x"], io["condition"], noise, None, tile, keep_weights)
+    tiled = predict_in_tiles(module, io["x"], io["condition"], noise, None, Tiling(tile, room))
     assert relative_error(tiled, plain.numpy()) < 1e-5
+
+
+def test_bfloat16_stays_near_float32(plus):
+    network, io = plus
+    exact, half = (network.predict(io["x"], io["condition"], half=h) for h in (False, True))
+    assert 1e-5 < relative_error(half, exact.numpy()) < 0.05
 
 
 def test_noise_follows_the_cell_and_not_its_row(plus):
@@ -65,9 +72,8 @@ def test_temperature_stops_at_its_floor(plus):
 def test_bytes_exchanged_do_not_depend_on_the_mesh(plus):
     def exchanged(points):
         sizes = []
-        plus[0].module.predict(
-            torch.ones(points, 7), sum_across=lambda s: sizes.append(s.nbytes) or s
-        )
+        x, module = torch.ones(points, 7), plus[0].module
+        predict_in_tiles(module, x, None, None, lambda s: sizes.append(s.nbytes) or s, Tiling())
         return sizes
 
     assert exchanged(10) == exchanged(10_000) == [8 * 4 * 12 * (8 + 1)] * 3

@@ -34,7 +34,7 @@ def convergence_doubt(flow: Flow) -> str | None:
         has_controls = layout.dictionary("system", "controlDict") is not None
         end = control_dictionary(layout).get("endTime") if has_controls else None
         if end == flow.time and stops_early(layout):
-            return f"it ran to its endTime of {flow.time} without meeting its residualControl"
+            return f"it ran to its endTime of {flow.time} without meeting its criteria"
         return None
 
     return case.ranks.on_root(recorded)

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from adapters.flow.schemes import Schemes
+from openfoam_io.kernels import inlined, kernel
 
 Vector = tuple[float, float, float]
 
@@ -21,22 +21,22 @@ class FaceGeometry(NamedTuple):
     first_boundary: int
 
 
-@njit(cache=True, inline="always")
+@inlined
 def _row(table: np.ndarray, row: int) -> Vector:
     return table[row, 0], table[row, 1], table[row, 2]
 
 
-@njit(cache=True, inline="always")
+@inlined
 def _mix(a: float, x: Vector, b: float, y: Vector) -> Vector:
     return a * x[0] + b * y[0], a * x[1] + b * y[1], a * x[2] + b * y[2]
 
 
-@njit(cache=True, inline="always")
+@inlined
 def _dot(x: Vector, y: Vector) -> float:
     return x[0] * y[0] + x[1] * y[1] + x[2] * y[2]
 
 
-@njit(cache=True, inline="always")
+@inlined
 def _along(direction: Vector, slopes: np.ndarray, row: int) -> Vector:
     """A vector's change along a direction."""
     x, y, z = direction
@@ -47,7 +47,7 @@ def _along(direction: Vector, slopes: np.ndarray, row: int) -> Vector:
     )
 
 
-@njit(cache=True, inline="always")
+@inlined
 def _transposed(area: Vector, slopes: np.ndarray, row: int) -> Vector:
     """The rest of the strain: the area times the transposed gradient, less 2/3 of its trace."""
     x, y, z = area
@@ -59,7 +59,7 @@ def _transposed(area: Vector, slopes: np.ndarray, row: int) -> Vector:
     )
 
 
-@njit(cache=True, inline="always")
+@inlined
 def _allowed(share: float, plain_square: float, correction_square: float) -> float:
     """How much of a non-orthogonal correction the scheme `limited` lets through."""
     if share in (0.0, 1.0):
@@ -67,7 +67,7 @@ def _allowed(share: float, plain_square: float, correction_square: float) -> flo
     return min(share / (1 - share) * np.sqrt(plain_square / (correction_square + 1e-300)), 1.0)
 
 
-@njit(cache=True, error_model="numpy", fastmath={"contract"})
+@kernel
 def momentum_terms(
     faces: FaceGeometry,
     schemes: Schemes,
@@ -128,7 +128,7 @@ def momentum_terms(
     return gain, diagonal
 
 
-@njit(cache=True, error_model="numpy", fastmath={"contract"})
+@kernel
 def pressure_slopes(
     faces: FaceGeometry, correction: float, pressure: np.ndarray, slopes: np.ndarray
 ) -> np.ndarray:
@@ -146,7 +146,7 @@ def pressure_slopes(
     return found
 
 
-@njit(cache=True, fastmath={"contract"})
+@kernel
 def carried_in(
     faces: FaceGeometry, flux: np.ndarray, viscosity: np.ndarray, change: np.ndarray
 ) -> np.ndarray:

@@ -1,9 +1,9 @@
 """Gauss gradients of extended arrays, plain or limited in each cell."""
 
 import numpy as np
-from numba import njit
 
 from adapters.flow.stencil import Stencil
+from openfoam_io.kernels import kernel
 
 
 def gradient(stencil: Stencil, values: np.ndarray, limit: float = 0) -> np.ndarray:
@@ -27,7 +27,7 @@ def with_normal_slopes(stencil: Stencil, values: np.ndarray, slopes: np.ndarray)
     return slopes
 
 
-@njit(cache=True, error_model="numpy")
+@kernel
 def _gauss(
     near: np.ndarray,
     far: np.ndarray,
@@ -56,7 +56,7 @@ def _gauss(
     return slopes
 
 
-@njit(cache=True, error_model="numpy")
+@kernel
 def _limit(
     near: np.ndarray,
     far: np.ndarray,
@@ -90,7 +90,7 @@ def _limit(
                 slopes[row, i, j] *= kept[row, j]
 
 
-@njit(cache=True, error_model="numpy")
+@kernel
 def _normal_slopes(
     near: np.ndarray,
     far: np.ndarray,

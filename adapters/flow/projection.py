@@ -1,9 +1,9 @@
 """Removing the local leaks of a face flux."""
 
 import numpy as np
-from numba import njit
 
 from adapters.flow.stencil import Stencil
+from openfoam_io.kernels import kernel
 
 
 def project(
@@ -32,7 +32,7 @@ def project(
     return potential
 
 
-@njit(cache=True)
+@kernel
 def _advance(
     potential: np.ndarray,
     step: np.ndarray,
@@ -46,7 +46,7 @@ def _advance(
         potential[cell] += step[cell]
 
 
-@njit(cache=True)
+@kernel
 def _drain(
     near: np.ndarray,
     far: np.ndarray,
@@ -60,7 +60,7 @@ def _drain(
         residual[far[face]] += moved
 
 
-@njit(cache=True)
+@kernel
 def _correct(
     near: np.ndarray,
     far: np.ndarray,

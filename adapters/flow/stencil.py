@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from numba import njit
 
 from adapters.foam.links import LINKED_TYPES, Links
 from adapters.foam.pieces import Piece, unit_vectors
 from openfoam_io import Patch
+from openfoam_io.kernels import kernel
 
 
 @dataclass(frozen=True)
@@ -125,7 +125,7 @@ def _signs(piece: Piece, faces: np.ndarray) -> np.ndarray:
     return np.where(piece.mesh.owner[faces] < 0, -1.0, 1.0)
 
 
-@njit(cache=True, error_model="numpy")
+@kernel
 def _coefficients(
     near: np.ndarray,
     far: np.ndarray,
@@ -150,7 +150,7 @@ def _coefficients(
     return weights, openness
 
 
-@njit(cache=True)
+@kernel
 def _flux(
     near: np.ndarray, far: np.ndarray, weights: np.ndarray, areas: np.ndarray, vectors: np.ndarray
 ) -> np.ndarray:
@@ -164,7 +164,7 @@ def _flux(
     return flux
 
 
-@njit(cache=True)
+@kernel
 def _to_faces(
     near: np.ndarray, far: np.ndarray, weights: np.ndarray, scalars: np.ndarray
 ) -> np.ndarray:
@@ -175,7 +175,7 @@ def _to_faces(
     return values
 
 
-@njit(cache=True)
+@kernel
 def _outflow(
     near: np.ndarray, far: np.ndarray, flux: np.ndarray, far_sign: float, size: int
 ) -> np.ndarray:

@@ -68,7 +68,8 @@ def oncoming_flow(flow: Flow) -> tuple[np.ndarray, float]:
     own = [*entering @ velocity, entering @ density[stencil.boundary_rows], entering.sum()]
     own += [stencil.volumes @ density[: stencil.cells], stencil.volumes.sum()]
     *momentum, mass_flow, inflow, mass, volume = flow.case.ranks.sum(own).tolist()
-    return np.array(momentum) / (inflow or 1), mass_flow / inflow if inflow else mass / volume
+    mean = mass_flow / inflow if inflow else mass / volume
+    return np.array(momentum) / (inflow or 1), 1.0 if flow.fluid.kinematic else mean
 
 
 def _by_patch(flow: Flow, values: np.ndarray, names: list[str]) -> dict[str, np.ndarray]:

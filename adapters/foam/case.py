@@ -24,6 +24,7 @@ from adapters.vtk.grid import Grid
 from adapters.vtk.shapes import grid_of
 from openfoam_io import Faces, Field, InputError, Layout, MeshFiles, Patch, Time
 from openfoam_io.fields.units import Dimensions
+from openfoam_io.memo import remembered
 from openfoam_io.mesh.reader import mesh_instances
 
 _SIDES = ("empty", "wedge")
@@ -62,7 +63,8 @@ class FoamCase(Case):
             faces, cells = [], []
             for piece, patch in parts:
                 numbers = piece.mesh.patch_faces(patch)[0]
-                faces.append(piece.mesh.faces.select(numbers))
+                # The sides of a 2-D mesh have all its points anyway.
+                faces.append(piece.mesh.faces.select(numbers, keep_points=kind in _SIDES))
                 cells.append(piece.mesh.owner[numbers] + piece.rows.start)
             boundaries.append(Boundary(name, kind, Faces.join(faces), _join(cells)))
         return boundaries
@@ -161,6 +163,10 @@ class FoamCase(Case):
         """The parsed file behind each of this rank's pieces."""
         found = self.find_time(time)
         folder = self.template_folder if found == 0 else None
+        key = (self, name, found)
+        return remembered(key, lambda: self._parse_field(name, found, folder))
+
+    def _parse_field(self, name: str, found: Time, folder: str | None) -> list[tuple[Piece, Field]]:
         if self.layout.partitions[0].find(found.name, name):
             folder = None
         files = [

@@ -39,7 +39,7 @@ def stops_early(layout: Layout) -> bool:
     for algorithm in (solution.get(name) for name in ("SIMPLE", "PIMPLE")):
         if isinstance(algorithm, Dictionary) and list(algorithm.get("residualControl", ())):
             return True
-    return False
+    return _has_run_time_control(layout)
 
 
 def _has_run_time_control(layout: Layout) -> bool:
@@ -117,7 +117,7 @@ def hazards(layout: Layout, time: Time) -> list[str]:
             f"the solver starts from {time} because of startFrom in system/controlDict, and"
             f" may overwrite the later times up to {later[-1]}"
         )
-    if not (is_transient(layout) or stops_early(layout) or _has_run_time_control(layout)):
+    if not (is_transient(layout) or stops_early(layout)):
         found.append(
             "nothing stops the solver before its endTime, so a warm start saves no time;"
             " add a residualControl to system/fvSolution"

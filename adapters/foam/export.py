@@ -4,6 +4,7 @@ import os
 import secrets
 import shutil
 import stat
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -17,26 +18,33 @@ from openfoam_io.layout import times_in
 _OUTPUTS = ("postProcessing", "VTK", "log", "logs")
 
 
-def copy_setup(layout: Layout, time: Time, folder: Path) -> None:
+def copy_setup(layout: Layout, time: Time, folder: Path, since: float = 0) -> None:
     """Rank-local: copy what the solver needs to start at `time`, and no later results or logs.
 
-    Links become copies of what they point at, so that nothing done to the copy reaches the case.
+    Results before `since` are left out too.
     """
-    holders = {layout.root, *(path for path in layout.root.glob("processor*") if path.is_dir())}
+    copy_case(
+        layout.root, folder, lambda other: other > time or 0 < other < since, layout.decomposed
+    )
+
+
+def copy_case(root: Path, folder: Path, is_unwanted: Callable[[Time], bool], parts: bool) -> None:
+    """Rank-local. Links become copies, so that nothing done to the copy reaches the case."""
+    holders = {root, *(path for path in root.glob("processor*") if path.is_dir())}
 
     def left_out(directory: str, names: list[str]) -> list[str]:
         here = Path(directory)
-        skipped = [name for name in names if (here / name).absolute() == folder.absolute()]
+        skipped = [name for name in names if (here / name).resolve() == folder.resolve()]
         skipped += [name for name in names if not (here / name).exists()]
         if here in holders:
-            skipped += [later.name for later in times_in(here) if later > time]
+            skipped += [time.name for time in times_in(here) if is_unwanted(time)]
             skipped += [name for name in names if name in _OUTPUTS or name.startswith("log.")]
             skipped += [name for name in names if name.endswith((".pvd", ".pieces", ".vtkhdf"))]
-        if here == layout.root and not layout.decomposed:
+        if here == root and not parts:
             skipped += [name for name in names if here / name in holders]
         return skipped
 
-    shutil.copytree(layout.root, folder, ignore=left_out)
+    shutil.copytree(root, folder, ignore=left_out)
     for path in (folder, *folder.rglob("*")):
         path.chmod(path.stat().st_mode | stat.S_IWUSR)
 

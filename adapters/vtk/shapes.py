@@ -5,10 +5,10 @@ one order has a positive volume in both ParaView 5.11 and current VTK.
 """
 
 import numpy as np
-from numba import njit
 
 from adapters.vtk.grid import POLYHEDRON, Grid
 from openfoam_io import Faces, Mesh
+from openfoam_io.kernels import inlined, kernel
 
 _TETRAHEDRON, _HEXAHEDRON, _PYRAMID = 10, 12, 14
 
@@ -27,7 +27,7 @@ def grid_of(mesh: Mesh) -> Grid:
     )
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _sides_by_cell(
     owner: np.ndarray, neighbour: np.ndarray, count: int
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -47,7 +47,7 @@ def _sides_by_cell(
     return starts[:-1], sides
 
 
-@njit(cache=True, nogil=True, inline="always")
+@inlined
 def _copy_face(
     offsets: np.ndarray, vertices: np.ndarray, face: int, reverse: bool, out: np.ndarray, at: int
 ) -> int:
@@ -57,7 +57,7 @@ def _copy_face(
     return size
 
 
-@njit(cache=True, nogil=True, inline="always")
+@inlined
 def _standard_shape(
     offsets: np.ndarray, vertices: np.ndarray, sides: np.ndarray, out: np.ndarray, at: int
 ) -> tuple[int, int]:
@@ -106,7 +106,7 @@ def _standard_shape(
     return (kind, count) if corners + distinct == count else (POLYHEDRON, 0)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _shapes(
     offsets: np.ndarray, vertices: np.ndarray, starts: np.ndarray, sides: np.ndarray, points: int
 ) -> tuple[np.ndarray, ...]:

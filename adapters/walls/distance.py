@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-from numba import njit
+
+from openfoam_io.kernels import helper, inlined, kernel
 
 # A group of triangles stands in as one point once it spans less than this share of its distance.
 _COARSENESS = 0.05
@@ -57,7 +58,7 @@ def _interleave(lattice: np.ndarray) -> np.ndarray:
     return codes
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _build(triangles: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A binary tree over Morton codes. Each node has links (first, stop, first child or 0) and a
     box (low corner, high corner, centroid, squared distance from which the centroid stands in)."""
@@ -99,29 +100,29 @@ def _build(triangles: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.nda
 Vector = tuple[float, float, float]
 
 
-@njit(cache=True, inline="always")
+@inlined
 def _dot(a: Vector, b: Vector) -> float:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
-@njit(cache=True, inline="always")
+@inlined
 def _minus(a: Vector, b: Vector) -> Vector:
     return a[0] - b[0], a[1] - b[1], a[2] - b[2]
 
 
-@njit(cache=True, inline="always")
+@inlined
 def _row(table: np.ndarray, row: int, column: int) -> Vector:
     return table[row, column], table[row, column + 1], table[row, column + 2]
 
 
-@njit(cache=True, error_model="numpy")
+@helper
 def _to_segment(offset: Vector, edge: Vector) -> float:
     along = min(max(_dot(offset, edge) / max(_dot(edge, edge), 1e-300), 0.0), 1.0)
     rest = _minus(offset, (along * edge[0], along * edge[1], along * edge[2]))
     return _dot(rest, rest)
 
 
-@njit(cache=True, error_model="numpy")
+@helper
 def _to_triangle(point: Vector, a: Vector, b: Vector, c: Vector) -> float:
     """The squared distance."""
     ab, ac, ap = _minus(b, a), _minus(c, a), _minus(point, a)
@@ -138,14 +139,14 @@ def _to_triangle(point: Vector, a: Vector, b: Vector, c: Vector) -> float:
     return min(_to_segment(ap, ab), _to_segment(ap, ac), far_edge)
 
 
-@njit(cache=True, inline="always")
+@inlined
 def _to_box(point: Vector, boxes: np.ndarray, node: int) -> float:
     below, above = _minus(_row(boxes, node, 0), point), _minus(point, _row(boxes, node, 3))
     gap = max(below[0], above[0], 0.0), max(below[1], above[1], 0.0), max(below[2], above[2], 0.0)
     return _dot(gap, gap)
 
 
-@njit(cache=True, error_model="numpy")
+@helper
 def _nearest(
     corners: np.ndarray, links: np.ndarray, boxes: np.ndarray, point: Vector, stack: np.ndarray
 ) -> float:
@@ -172,7 +173,7 @@ def _nearest(
     return np.sqrt(best)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def _query(
     triangles: np.ndarray,
     links: np.ndarray,

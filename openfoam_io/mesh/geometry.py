@@ -1,10 +1,11 @@
 """Finite-volume geometry: faces split into triangles, and cells into pyramids."""
 
 import numpy as np
-from numba import njit
+
+from openfoam_io.kernels import kernel
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def face_geometry(
     points: np.ndarray, offsets: np.ndarray, vertices: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -38,7 +39,7 @@ def face_geometry(
     return centres, areas
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def cell_geometry(
     face_centres: np.ndarray,
     face_areas: np.ndarray,

@@ -62,6 +62,8 @@ class Faces:
 
     @staticmethod
     def join(parts: list[Faces]) -> Faces:
+        if len(parts) == 1:
+            return parts[0]
         point_starts = np.cumsum([0, *(len(part.points) for part in parts)])
         shifted = (part.vertices + start for part, start in zip(parts, point_starts, strict=False))
         sizes = np.concatenate([[0], *(np.diff(part.offsets) for part in parts)])

@@ -1,7 +1,9 @@
 """The compiled loop that turns a long ASCII list into numbers."""
 
 import numpy as np
-from numba import njit, types
+from numba import types
+
+from openfoam_io.kernels import helper, kernel
 
 DONE, CUT_OFF, NOT_A_NUMBER, TOO_LONG = range(4)
 
@@ -10,7 +12,7 @@ _MAX_DIGITS = 40
 _strtod = types.ExternalFunction("strtod", types.float64(types.uintp, types.uintp))
 
 
-@njit(cache=True, nogil=True)
+@helper
 def _round_exactly(
     data: np.ndarray, start: int, stop: int, exponent: int, scratch: np.ndarray
 ) -> float:
@@ -39,7 +41,7 @@ def _round_exactly(
     return _strtod(scratch.ctypes.data, np.uintp(0))  # type: ignore[operator]
 
 
-@njit(cache=True, nogil=True)
+@helper
 def _skip_comment(data: np.ndarray, at: int) -> int:
     end = len(data)
     if data[at + 1] == 47:
@@ -52,7 +54,7 @@ def _skip_comment(data: np.ndarray, at: int) -> int:
     return at + 1
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def parse_numbers(
     data: np.ndarray, at: int, values: np.ndarray, group_ends: np.ndarray, labels: bool
 ) -> tuple[int, int, int, int]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from openfoam_io.errors import InputError
+from openfoam_io.memo import remembered
 from openfoam_io.syntax import arithmetic, macros
 from openfoam_io.syntax.dictionary import Bracket, Dictionary, Entry, Unresolved, first_unresolved
 from openfoam_io.syntax.files import open_file
@@ -40,7 +41,9 @@ class Reference:
 def read_dictionary(path: Path, case: Path | None = None, block: int | None = None) -> Dictionary:
     """Read a dictionary file. `case` is the folder that `$FOAM_CASE` and `<case>` stand for."""
     case = case or path.absolute().parent.parent
-    return open_file(path, block).parse(lambda scanner: Parser(case).document(scanner))
+    return remembered(
+        (path, case, block), lambda: open_file(path, block).parse(Parser(case).document)
+    )
 
 
 class Parser:

@@ -30,7 +30,7 @@ def info(
 
     Example: foam-surrogate info run/step --json
     """
-    with job(as_json) as (ranks, out):
+    with job(as_json, networks=False) as (ranks, out):
         (opened,) = Selection([case], region, decomposed).open(ranks)
         found = opened.info()
         low, high = (" ".join(f"{x:.6g}" for x in corner) for corner in found["bounds"])
@@ -58,7 +58,7 @@ def convert(
 
     Example: mpirun -n 4 foam-surrogate convert run/step -o step.pvd
     """
-    with job(as_json) as (ranks, out):
+    with job(as_json, networks=False) as (ranks, out):
         import adapters
 
         (opened,) = Selection([case], region, decomposed).open(ranks)
@@ -83,7 +83,7 @@ def forces(
 
     Example: foam-surrogate forces runs/wing* --patches wing --csv forces.csv
     """
-    with job(as_json) as (ranks, out):
+    with job(as_json, networks=False) as (ranks, out):
         from adapters import summarise
 
         def work(_: int, case: Any) -> Row:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import signal
 import sys
 import time
@@ -21,8 +22,15 @@ STARTED = time.monotonic()
 
 
 @contextmanager
-def job(as_json: bool = False) -> Iterator[tuple[Ranks, Output]]:
+def job(as_json: bool = False, networks: bool = True) -> Iterator[tuple[Ranks, Output]]:
+    # Imports make a million lasting objects, which the collector would search again and again.
+    gc.disable()
     from adapters import InputError, Ranks, world
+
+    if networks:
+        import surrogate.loading  # noqa: F401
+    gc.freeze()
+    gc.enable()
 
     # A scheduler's SIGTERM then unwinds like an error, so that drafts and copies are removed.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from surrogate.cli import cases, demo, evaluating, models, predicting, starting
+from surrogate.cli import cases, demo, driving, evaluating, models, predicting, starting
 
 app = typer.Typer(
     help="Neural surrogates for OpenFOAM and VTK cases. Every command also runs under mpirun.",
@@ -23,6 +23,8 @@ app.command()(models.train)
 app.command()(predicting.predict)
 app.command()(evaluating.evaluate)
 app.command()(starting.warm_start)
+app.command()(driving.sweep)
+app.command()(driving.accelerate)
 app.command("import")(models.import_weights)
 
 

@@ -46,6 +46,10 @@ Patches = Annotated[
     str | None,
     typer.Option(metavar="A,B", help="Names, groups or patterns, for forces. Default: all walls."),
 ]
+Memory = Annotated[
+    float | None,
+    typer.Option(min=0, metavar="GB", help="The most for a rank's Transolver; less takes longer."),
+]
 Density = Annotated[float | None, typer.Option(help="For a kinematic pressure, in kg/m3.")]
 Area = Annotated[float | None, typer.Option(help="For coefficients, in m2. Default: frontal.")]
 Csv = Annotated[Path | None, typer.Option(metavar="FILE", help="A table with a row a case.")]

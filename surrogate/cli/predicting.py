@@ -19,6 +19,7 @@ from surrogate.cli.options import (
     Density,
     Force,
     Json,
+    Memory,
     Model,
     Patches,
     Region,
@@ -63,6 +64,7 @@ def predict(
     condition: Condition = None,
     table: Table = None,
     force: Force = False,
+    memory: Memory = None,
     as_json: Json = False,
 ) -> None:
     """Predict the fields of cases for ParaView, with their forces. The cases are never changed.
@@ -72,6 +74,7 @@ def predict(
     with job(as_json) as (ranks, out):
         from adapters import InputError, open_series
         from adapters.opening import distinct_names
+        from openfoam_io.memo import unchanging_files
 
         if output is None and openfoam is None and csv is None:
             raise InputError(
@@ -89,11 +92,12 @@ def predict(
             if isinstance(loaded, surrogate.TransientModel):
                 frames = loaded.rollout(case, count, time, force)
             else:
-                frames = iter([loaded.predict(case, time, force, slices)])
+                frames = iter([loaded.predict(case, time, force, slices, memory)])
             row: Row = {"times": []}
             if output is not None:
                 row["output"] = str(output / f"{names[number]}.{file_format}")
-            with open_series(row["output"], case.ranks) if output else nullcontext() as series:
+            writing = open_series(row["output"], case.ranks) if output else nullcontext()
+            with writing as series, unchanging_files():
                 for frame in frames:
                     row["times"].append(frame.time)
                     if series:
@@ -103,9 +107,9 @@ def predict(
                 if frame.has_patches or any(value is not None for value in reference.values()):
                     row |= frame.summary(**reference)
                 row |= {"outside_range": frame.outside_range, "warnings": frame.warnings}
-                if openfoam is not None:
-                    row["openfoam"] = str(openfoam / names[number] if len(cases) > 1 else openfoam)
-                    row["warnings"] = frame.warnings + frame.write_openfoam(row["openfoam"])
+            if openfoam is not None:
+                row["openfoam"] = str(openfoam / names[number] if len(cases) > 1 else openfoam)
+                row["warnings"] = frame.warnings + frame.write_openfoam(row["openfoam"])
             return row
 
         if csv is None and output and len(cases) > 1:

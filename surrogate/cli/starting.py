@@ -17,6 +17,7 @@ from surrogate.cli.options import (
     Decomposed,
     Force,
     Json,
+    Memory,
     Region,
     Selection,
     Steps,
@@ -40,13 +41,14 @@ def warm_start(
     condition: Condition = None,
     table: Table = None,
     force: Force = False,
+    memory: Memory = None,
     as_json: Json = False,
 ) -> None:
     """Write the prediction where the solver will start from. Then run the solver as usual.
 
     Example: foam-surrogate warm-start step.model run/new && simpleFoam -case run/new
     """
-    with job(as_json) as (ranks, out):
+    with job(as_json, networks=not (undo or status)) as (ranks, out):
         from adapters import InputError, undo_warm_start, warm_start_status
         from adapters.foam.controls import writable_start_time
         from openfoam_io import Layout
@@ -73,7 +75,7 @@ def warm_start(
         else:
             time = ranks.on_root(lambda: writable_start_time(Layout(case, region, decomposed)))
             (opened,) = selection.open(ranks, time)
-            prediction = model.predict(opened, time, force)
+            prediction = model.predict(opened, time, force, memory=memory)
         out.progress(f"{opened.path}: {opened.cell_count:,} cells in {opened.description}")
         start = prediction.warm_start()
         out.warn(warnings := [*prediction.warnings, *start.warnings], case)

@@ -13,12 +13,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from surrogate.networks.linear import apply_layer, linear
+from surrogate.networks.graphs import graphed
+from surrogate.networks.linear import apply_layer, attention, linear
 
 # Joins each rank's patches, along the last axis but one, in the order of the ranks.
 GatherAcross = Callable[[Tensor], Tensor]
 
 INPUT_FRAMES = 10
+_CACHED_VALUES = 2**18
 
 
 @dataclass(frozen=True)
@@ -43,9 +45,10 @@ class BcatConfig:
 class Cache:
     """One layer's keys and values for the frames so far, of all ranks' patches."""
 
-    def __init__(self, config: BcatConfig, like: Tensor) -> None:
+    def __init__(self, config: BcatConfig, like: Tensor, half: bool) -> None:
         tokens, head_width = math.prod(config.patches), config.width // config.heads
-        self.stored = like.new_empty(2, 1, config.heads, config.window, tokens, head_width)
+        shape = (2, 1, config.heads, config.window, tokens, head_width)
+        self.stored = like.new_empty(shape, dtype=torch.bfloat16 if half else None)
 
     def extend(self, new_2BHTPD: Tensor, start: int) -> Tensor:
         stop = start + new_2BHTPD.shape[3]
@@ -96,20 +99,27 @@ class _Attention(nn.Module):
         self.q_norm, self.k_norm = nn.LayerNorm(self.split[1]), nn.LayerNorm(self.split[1])
 
     def forward(
-        self, x_BTPC: Tensor, start: int, cache: Cache | None, gather: GatherAcross | None
+        self,
+        x_BTPC: Tensor,
+        start: int,
+        cache: Cache | None,
+        gather: GatherAcross | None,
+        skip: int,
     ) -> Tensor:
         q, k, v = (
-            apply_layer(layer, x_BTPC).unflatten(-1, self.split)
-            for layer in (self.linear_q, self.linear_k, self.linear_v)
+            apply_layer(layer, x_BTPC[:, first:]).unflatten(-1, self.split)
+            for layer, first in ((self.linear_q, skip), (self.linear_k, 0), (self.linear_v, 0))
         )
         q_BHTPD = self.q_norm(q).permute(0, 3, 1, 2, 4)
         seen = torch.stack([part.permute(0, 3, 1, 2, 4) for part in (self.k_norm(k), v)])
         seen = gather(seen) if gather else seen
         seen = cache.extend(seen, start) if cache else seen
+        if skip == x_BTPC.shape[1]:
+            return x_BTPC[:, skip:]
         # A call for each frame needs no mask, and skips the half of the scores that one would hide.
         attended = [
-            functional.scaled_dot_product_attention(query, *seen[:, :, :, :stop].flatten(3, 4))
-            for stop, query in enumerate(q_BHTPD.unbind(2), start + 1)
+            attention(query, *seen[:, :, :, :stop].flatten(3, 4))
+            for stop, query in enumerate(q_BHTPD.unbind(2), start + skip + 1)
         ]
         return apply_layer(self.out_proj, torch.stack(attended, 1).transpose(2, 3).flatten(3))
 
@@ -134,9 +144,10 @@ class _Layer(nn.Module):
         self.self_attn, self.ffn = _Attention(config), _FeedForward(config)
 
     def forward(
-        self, x: Tensor, start: int, cache: Cache | None, gather: GatherAcross | None
+        self, x: Tensor, start: int, cache: Cache | None, gather: GatherAcross | None, skip: int
     ) -> Tensor:
-        x = x + self.self_attn(self.norm1(x), start, cache, gather)
+        """The first `skip` frames are attended to, but get no output."""
+        x = x[:, skip:] + self.self_attn(self.norm1(x), start, cache, gather, skip)
         return x + self.ffn(self.norm2(x))
 
 
@@ -177,6 +188,8 @@ class Bcat(nn.Module):
         own: slice = slice(None),
         gather: GatherAcross | None = None,
         mask: Tensor | None = None,
+        half: bool = False,
+        graphs: bool = False,
     ) -> Iterator[Tensor]:
         """The frames that follow `frames`, without end. This rank computes the patches `own`.
 
@@ -184,14 +197,26 @@ class Bcat(nn.Module):
         Time embeddings are absolute, so a full window starts again from its last ten frames.
         """
         window = self.config.window
-        caches = [Cache(self.config, frames) for _ in range(self.config.layers)]
+        caches = [Cache(self.config, frames, half) for _ in range(self.config.layers)]
+        # Frames go in together only as far as they stay in a processor's cache.
+        frame_values = math.prod(self.config.patches) * self.config.width
+        at_once = window if frames.is_cuda else max(1, _CACHED_VALUES // frame_values)
+
+        def following(patches_BTPV: Tensor, start: int) -> Tensor:
+            with torch.autocast(frames.device.type, torch.bfloat16, half, cache_enabled=False):
+                for first in range(0, patches_BTPV.shape[1], at_once):
+                    part = patches_BTPV[:, first : first + at_once]
+                    unwanted = min(part.shape[1], patches_BTPV.shape[1] - 1 - first)
+                    tokens = self._tokens(part, start + first, own, caches, gather, unwanted)
+            return self._decode(tokens.to(frames.dtype))
+
+        step = graphed(following) if graphs else following
         recent = new = self.to_patches(frames)[None, :, own]
         start, kept = 0, 1 if mask is None else self.to_patches(mask[None])[:, own]
         while True:
             if start + new.shape[1] >= window:
                 start, new = 0, recent[:, -min(INPUT_FRAMES, window - 1) :]
-            tokens = self._tokens(new, start, own, caches, gather)
-            start, new = start + new.shape[1], self._decode(tokens[:, -1:]) * kept
+            start, new = start + new.shape[1], step(new, start) * kept
             recent = torch.cat([recent[:, 1 - INPUT_FRAMES :], new], 1)
             yield self.to_frames(gather(new[0]) if gather else new[0])[0]
 
@@ -202,10 +227,13 @@ class Bcat(nn.Module):
         own: slice,
         caches: list[Cache] | None,
         gather: GatherAcross | None,
+        unwanted: int = 0,
     ) -> Tensor:
+        """Without the first `unwanted` frames, which only fill the caches."""
         tokens = self.embedder.encode(patches_BTPV, start, own)
         for number, layer in enumerate(self.transformer["layers"]):
-            tokens = layer(tokens, start, caches[number] if caches else None, gather)
+            skip = unwanted if number == self.config.layers - 1 else 0
+            tokens = layer(tokens, start, caches[number] if caches else None, gather, skip)
         return tokens
 
     def _decode(self, tokens_BTPC: Tensor) -> Tensor:

@@ -13,7 +13,7 @@ _ONEDNN = (
     and platform.machine() in ("x86_64", "AMD64")
     and hasattr(torch.ops.mkldnn, "_linear_pointwise")
 )
-_FEWEST_ROWS = 256
+_FEWEST_ROWS, _NARROWEST_HEAD = 128, 64
 # In training, a smaller matrix gains less than the detour through Python costs.
 _FEWEST_WEIGHTS = 2048
 
@@ -39,10 +39,15 @@ class _Linear(torch.autograd.Function):
         return by_x, by_weight, rows.sum(0) if wanted[2] else None
 
 
+def _suits_onednn(x: Tensor) -> bool:
+    is_exact = _ONEDNN and x.is_cpu and x.dtype == torch.float32
+    is_eager = not torch.is_autocast_enabled("cpu") and not torch.compiler.is_compiling()
+    return is_exact and is_eager and x.numel() >= _FEWEST_ROWS * x.shape[-1]
+
+
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None, gelu: bool = False) -> Tensor:
     """x @ weight.T + bias, then the exact GELU if asked for."""
-    suits_onednn = _ONEDNN and x.is_cpu and x.dtype == torch.float32
-    suits_onednn = suits_onednn and x.numel() >= _FEWEST_ROWS * x.shape[-1]
+    suits_onednn = _suits_onednn(x)
     if suits_onednn and not torch.is_grad_enabled():
         return _product(x, weight, bias, gelu)
     own_route = suits_onednn and weight.numel() >= _FEWEST_WEIGHTS
@@ -53,3 +58,17 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None, gelu: bool = F
 def apply_layer(layer: Any, x: Tensor, gelu: bool = False) -> Tensor:
     """A linear layer, or a convolution whose stride is its kernel."""
     return linear(x, layer.weight.flatten(1), layer.bias, gelu)
+
+
+def attention(query: Tensor, keys: Tensor, values: Tensor) -> Tensor:
+    """Scaled dot-product attention on (run, head, token, width)."""
+    is_large = len(query) == 1 and query.shape[-1] >= _NARROWEST_HEAD
+    if torch.is_grad_enabled() or not is_large or not _suits_onednn(query):
+        return functional.scaled_dot_product_attention(query, keys, values)
+    attended = query * query.shape[-1] ** -0.5
+    for own, k, v in zip(attended[0], keys[0], values[0], strict=True):
+        scores = _product(own, k)
+        own.copy_(_product(torch.softmax(scores, -1, out=scores), v.T))
+        # Freed before the next is made, the memory is reused instead of being mapped anew.
+        del scores
+    return attended

@@ -107,7 +107,10 @@ class _SliceAttention(nn.Module):
 
 def slice_sums(weights_BNHM: Tensor, values_BNHD: Tensor) -> Tensor:
     """What a set of points adds to each slice. Tiles and ranks are both added up from these."""
-    sums_BHMD = weights_BNHM.permute(0, 2, 3, 1) @ values_BNHD.transpose(1, 2)
+    with torch.autocast(weights_BNHM.device.type, enabled=False):
+        exact = torch.promote_types(weights_BNHM.dtype, torch.float32)
+        weights_BNHM, values_BNHD = weights_BNHM.to(exact), values_BNHD.to(exact)
+        sums_BHMD = weights_BNHM.permute(0, 2, 3, 1) @ values_BNHD.transpose(1, 2)
     return torch.cat([sums_BHMD, weights_BNHM.sum(1).unsqueeze(-1)], -1).double()
 
 
@@ -156,7 +159,7 @@ class Transolver(nn.Module):
         counts_BN: Tensor | None = None,
     ) -> Tensor:
         """The differentiable pass over this rank's points, each counting `counts_BN` times."""
-        state = self._lift(x_BNI, condition_BK)
+        state = self.lift(x_BNI, condition_BK)
         for layer, block in enumerate(self.blocks):
             weights, values = block.assign(state, noise(layer, slice(None)) if noise else None)
             counted = weights if counts_BN is None else weights * counts_BN[..., None, None]
@@ -164,66 +167,14 @@ class Transolver(nn.Module):
             if sum_across is not None:
                 sums = _SumAcrossRanks.apply(sums, sum_across)
             state = block.update(state, weights, block.Attn.tokens(sums))
-        return self._head(state)
+        return self.head(state)
 
-    @torch.no_grad()
-    def predict(
-        self,
-        x_NI: Tensor,
-        condition_K: Tensor | None = None,
-        noise: Noise | None = None,
-        sum_across: SumAcross | None = None,
-        tile: int = 2048,
-        keep_weights: bool = True,
-        last_weights: list[Tensor] | None = None,
-    ) -> Tensor:
-        """The same function in tiles, so that only the hidden state has to grow with the mesh.
-
-        Each pass finishes one layer and starts the next while a tile is in cache. Slice weights
-        are kept between passes, or computed a second time.
-        """
-        config, like = self.config, self.placeholder
-        condition = None if condition_K is None else condition_K[None]
-        tiles = [slice(start, start + tile) for start in range(0, len(x_NI), tile)]
-        states = like.new_empty(1, len(x_NI), config.width)
-        kept = like.new_empty(1, len(x_NI) * keep_weights, config.heads, config.slices)
-        output = like.new_empty(len(x_NI), config.outputs)
-
-        def assign(layer: int, rows: slice, state: Tensor) -> tuple[Tensor, Tensor]:
-            return self.blocks[layer].assign(state, noise(layer, rows) if noise else None)
-
-        def state_after(layer: int, rows: slice, tokens: Tensor | None) -> Tensor:
-            if tokens is None:
-                return self._lift(x_NI[None, rows].to(like), condition)
-            weights = kept[:, rows] if keep_weights else assign(layer, rows, states[:, rows])[0]
-            return self.blocks[layer].update(states[:, rows], weights, tokens)
-
-        if last_weights is not None:
-            last_weights.append(torch.empty(0, config.heads, config.slices))
-        tokens = None
-        for layer, block in enumerate(self.blocks):
-            shape = (1, config.heads, config.slices, config.width // config.heads + 1)
-            sums = like.new_zeros(shape, dtype=torch.float64)
-            for rows in tiles:
-                states[:, rows] = state = state_after(layer - 1, rows, tokens)
-                weights, values = assign(layer, rows, state)
-                sums += slice_sums(weights, values)
-                if keep_weights:
-                    kept[:, rows] = weights
-                if last_weights is not None and block is self.blocks[-1]:
-                    last_weights.append(weights[0].cpu())
-            tokens = block.Attn.tokens(sum_across(sums) if sum_across else sums)
-            tokens = tokens.mT.contiguous().mT
-        for rows in tiles:
-            output[rows] = self._head(state_after(config.layers - 1, rows, tokens))[0]
-        return output
-
-    def _lift(self, x_BNI: Tensor, condition_BK: Tensor | None) -> Tensor:
+    def lift(self, x_BNI: Tensor, condition_BK: Tensor | None) -> Tensor:
         offset = self.placeholder
         if condition_BK is not None:
             offset = offset + self.embedding(condition_BK)[:, None]
         return self.preprocess(x_BNI).add_(offset)
 
-    def _head(self, state_BNC: Tensor) -> Tensor:
+    def head(self, state_BNC: Tensor) -> Tensor:
         last = self.blocks[-1]
         return apply_layer(last.mlp2, last.ln_3(state_BNC))

@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import subprocess
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,6 +9,7 @@ from pathlib import Path
 from adapters.foam.controls import control_dictionary, solver_name
 from adapters.ranks import child_environment
 from openfoam_io import InputError, Layout
+from surrogate.solver.children import Children
 
 # The name of the function object that we add to a copy.
 FORCES = "surrogateForces"
@@ -32,25 +32,21 @@ def solver_command(layout: Layout) -> list[str]:
     return _command(layout, [solver_name(control_dictionary(layout))], layout.decomposed)
 
 
-def run_solver(layout: Layout) -> Run:
-    return run_logged(solver_command(layout), layout.root, "log.solver")
+def run_solver(layout: Layout, children: Children | None = None) -> Run:
+    return run_logged(solver_command(layout), layout.root, "log.solver", children)
 
 
-def run_program(layout: Layout, words: list[str], parallel: bool) -> Run:
-    return run_logged(_command(layout, words, parallel), layout.root, f"log.{words[0]}")
+def run_program(
+    layout: Layout, words: list[str], parallel: bool, children: Children | None = None
+) -> Run:
+    return run_logged(_command(layout, words, parallel), layout.root, f"log.{words[0]}", children)
 
 
-def run_logged(command: list[str], folder: Path, log_name: str) -> Run:
+def run_logged(
+    command: list[str], folder: Path, log_name: str, children: Children | None = None
+) -> Run:
     log, started = folder / log_name, time.monotonic()
-    with log.open("wb") as stream:
-        status = subprocess.run(
-            command,
-            cwd=folder,
-            env=child_environment() | {"PWD": str(folder.absolute())},
-            stdin=subprocess.DEVNULL,
-            stdout=stream,
-            stderr=subprocess.STDOUT,
-        ).returncode
+    status = (children or Children()).run(command, folder, log)
     seconds, text = time.monotonic() - started, log.read_text(errors="replace")
     fatal = text[text.find("FOAM FATAL") :] if "FOAM FATAL" in text else text[-300:]
     steps = re.split(r"^Time = ", text, flags=re.MULTILINE)[1:]
@@ -62,7 +58,7 @@ def run_logged(command: list[str], folder: Path, log_name: str) -> Run:
     return Run(
         iterations=len(steps),
         seconds=round(seconds, 3),
-        converged=status == 0 and "converged in" in text,
+        converged=status == 0 and ("converged in" in text or "Stopping calculation" in text),
         failure=f"status {status}: {' '.join(fatal.split())[:300]}" if status else None,
         residuals=residuals,
         elapsed=[round(max(seconds - clocks[-1] + clock, 0), 3) for clock in clocks],

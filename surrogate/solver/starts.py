@@ -36,7 +36,7 @@ def cold_copy(layout: Layout, setup: Time, folder: Path) -> Layout:
     # One write, at the end, whether or not the run converges before it.
     controls = control_dictionary(copy)
     steps = max(1, round((controls.number("endTime") - start) / controls.number("deltaT")))
-    _append(controls, f"writeControl timeStep;\nwriteInterval {steps};")
+    append(controls, f"writeControl timeStep;\nwriteInterval {steps};")
     return copy
 
 
@@ -46,7 +46,7 @@ def record_forces(layout: Layout, patches: list[str], kinematic: bool) -> None:
     region = f"region {layout.region};" * bool(layout.region)
     entries = f'type forces; libs ("libforces.so"); {region} patches ({" ".join(patches)});'
     entries += f" {density} CofR (0 0 0); log no; writeControl timeStep; writeInterval 1;"
-    _append(control_dictionary(layout), f"functions {{ {FORCES} {{ {entries} }} }}")
+    append(control_dictionary(layout), f"functions {{ {FORCES} {{ {entries} }} }}")
 
 
 def start_from_potential(layout: Layout, pressure: str) -> Run:
@@ -54,10 +54,10 @@ def start_from_potential(layout: Layout, pressure: str) -> Run:
     if (solution := layout.dictionary("system", "fvSolution")) is not None:
         if "Phi" not in solution.section("solvers"):
             solver = "solver GAMG; smoother GaussSeidel; tolerance 1e-7; relTol 0.01;"
-            _append(solution, f"solvers {{ Phi {{ {solver} }} }}")
+            append(solution, f"solvers {{ Phi {{ {solver} }} }}")
         if "potentialFlow" not in solution:
             entries = "nNonOrthogonalCorrectors 3; PhiRefCell 0; PhiRefValue 0;"
-            _append(solution, f"potentialFlow {{ {entries} }}")
+            append(solution, f"potentialFlow {{ {entries} }}")
     return run_program(layout, ["potentialFoam", "-pName", pressure], layout.decomposed)
 
 
@@ -76,7 +76,7 @@ def start_from_solved(layout: Layout, source: Path) -> Run:
     return run_program(layout, command, parallel=False)
 
 
-def _append(content: Dictionary, text: str) -> None:
+def append(content: Dictionary, text: str) -> None:
     """A later entry overrides an earlier one, and a repeated dictionary is merged into it."""
     with content.path.open("a") as stream:
         stream.write(f"\n{text}\n")

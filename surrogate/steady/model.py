@@ -14,6 +14,7 @@ from adapters import Case, FoamCase, InputError, Ranks
 from adapters.flow.momentum import relaxed
 from adapters.flow.pressure import settled_pressures
 from adapters.flow.state import Flow
+from openfoam_io.memo import unchanging_files
 from surrogate import storage
 from surrogate.coverage import Coverage, check_conditions, check_fields
 from surrogate.encoding import Encoding
@@ -46,15 +47,20 @@ class SteadyModel:
         return self.encoding.fields
 
     def predict(
-        self, case: Case, time: float | str | None = None, force: bool = False, slices: bool = False
+        self,
+        case: Case,
+        time: float | str | None = None,
+        force: bool = False,
+        slices: bool = False,
+        memory: float | None = None,
     ) -> Prediction:
         """Collective: the fields on this rank's cells.
 
         The boundary conditions are those of `time`, by default the case's initial ones. A case far
         outside the training range is refused unless `force` is set. With `slices`, VTK output also
-        gets each cell's slice weights in the last layer.
+        gets each cell's slice weights in the last layer. `memory` bounds the network's, in GB.
         """
-        with case.ranks.together():
+        with case.ranks.together(), unchanging_files():
             time = case.setup_time(self.fields) if time is None else case.find_time(time)
             # Only an OpenFOAM case has its fields before it is solved.
             required = case.knows_walls and bool(self.coverage.ranges)
@@ -64,8 +70,14 @@ class SteadyModel:
             check_conditions(self.encoding, case, conditions, self.name)
             features = cell_features(case, wanted=[item.name for item in self.encoding.inputs])
             weights: list[Tensor] | None = [] if slices else None
-            fields = self.apply(features, conditions.numbers, case.cell_ids, case.ranks, weights)
-            del features
+            fields = self.apply(
+                features,
+                conditions.numbers,
+                case.cell_ids,
+                case.ranks,
+                weights=weights,
+                memory=memory,
+            )
             for name, values in fields.items():
                 if not np.isfinite(values).all():
                     raise InputError(case.path, f"{self.name} gives {name} that is not finite here")
@@ -85,12 +97,13 @@ class SteadyModel:
         conditions: dict[str, float],
         cell_ids: np.ndarray,
         ranks: Ranks,
-        weights: list[Tensor] | None = None,
+        **options: Any,
     ) -> dict[str, np.ndarray]:
-        """Collective: from features and conditions to fields in SI units."""
+        """Collective: from features and conditions to fields in SI units. Empties `features`."""
         x = self.encoding.encode_inputs(features, conditions, len(cell_ids))
+        features.clear()
         embedded = self.encoding.encode_conditions(conditions) or None
-        y = self.network.predict(x, embedded, ranks, self.noise, cell_ids=cell_ids, weights=weights)
+        y = self.network.predict(x, embedded, ranks, self.noise, cell_ids=cell_ids, **options)
         return self.encoding.decode(y.numpy(), conditions)
 
     def save(self, path: str | os.PathLike[str]) -> None:

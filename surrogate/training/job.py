@@ -26,6 +26,7 @@ class Job:
     shard_from: int
     progress: Callable[[str], None]
     checkpoint: Path | None
+    hold_back: bool
 
     def open(self, number: int, sharing: Ranks) -> Case:
         if isinstance(source := self.cases[number], Case):

@@ -69,9 +69,9 @@ def _rounded(numbers: dict[str, float]) -> list[str]:
     return [f"{name} {x:.5g}" for name, x in sorted(numbers.items()) if not name.startswith(PREFIX)]
 
 
-def choose_held_back(summaries: list[Summary], coverage: Coverage) -> list[int]:
+def choose_held_back(job: Job, summaries: list[Summary], coverage: Coverage) -> list[int]:
     """A tenth of the cases, and preferably none that alone stretches the training range."""
-    if len(summaries) < _HOLD_BACK_FROM:
+    if len(summaries) < _HOLD_BACK_FROM or not job.hold_back:
         return []
     varying = coverage.varying()
     at_an_end = [

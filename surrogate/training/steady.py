@@ -37,7 +37,7 @@ def train_steady(
     ranks, device = job.ranks, claim_device(job.ranks)
     summaries, samples = read_samples(job)
     coverage = coverage_of(job, summaries)
-    held_back = choose_held_back(summaries, coverage)
+    held_back = choose_held_back(job, summaries, coverage)
     learning = [sample for sample in samples if sample.number not in held_back]
     checking = [sample for sample in samples if sample.number in held_back]
     inputs = fit_inputs(summaries, learning, coverage, ranks)

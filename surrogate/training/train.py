@@ -33,6 +33,7 @@ def train(
     conditions: Sequence[Mapping[str, float]] | None = None,
     base: Model | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
+    hold_back: bool = True,
     steps: int | None = None,
     seed: int = 0,
     shard_from: int = SHARD_FROM,
@@ -46,6 +47,7 @@ def train(
     many if it can, and is repeatable. `conditions` adds to each case's own. Cases of about
     `shard_from` cells or more are shared among all ranks. A copy of `base` is fine-tuned, with
     its own fields and size. The run keeps its state in the file `checkpoint`, and resumes from it.
+    Without `hold_back`, it learns from every case, and so reports no errors.
     """
     ranks = Ranks.of(comm)
     with ranks.together():
@@ -69,6 +71,7 @@ def train(
             region=region,
             decomposed=decomposed,
             conditions=conditions,
+            hold_back=hold_back,
             steps=steps,
             seed=seed,
             shard_from=shard_from,

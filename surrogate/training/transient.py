@@ -65,7 +65,7 @@ def train_transient(
     for survey in surveys:
         check_interval(survey.summary.path, interval_of(survey.times), interval, summaries[0].path)
     coverage = coverage_of(job, summaries)
-    held_back = choose_held_back(summaries, coverage)
+    held_back = choose_held_back(job, summaries, coverage)
     if base is None:
         encoding = Encoding([], fit_outputs(summaries, samples, coverage, ranks), [])
         config, lattice = _choose_grid(surveys, encoding.output_columns, published)

@@ -9,8 +9,7 @@ import itertools
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg, sparse
-from scipy.interpolate import BSpline
+import scipy
 
 from adapters import Case
 
@@ -53,7 +52,7 @@ class Lattice:
             knots.append((low + chosen * (high - low)).tolist())
         return Lattice(axes, knots, degree)
 
-    def basis(self, points: np.ndarray) -> sparse.csr_array:
+    def basis(self, points: np.ndarray) -> "scipy.sparse.csr_array":
         """The matrix that takes grid values to values at the points."""
         count, order = len(points), self.degree + 1
         weights, nodes = np.ones((count, 1)), np.zeros((count, 1), np.int64)
@@ -61,13 +60,13 @@ class Lattice:
             padded = np.pad(knots, self.degree, mode="edge")
             # One more point, since scipy refuses an empty rank's none.
             places = np.r_[points[:, axis], knots[0]].clip(knots[0], knots[-1])
-            own = BSpline.design_matrix(places, padded, self.degree)
+            own = scipy.interpolate.BSpline.design_matrix(places, padded, self.degree)
             values, columns = (a.reshape(-1, 1, order)[:-1] for a in (own.data, own.indices))
             width = weights.shape[1] * order
             weights = (weights[..., None] * values).reshape(count, width)
             nodes = (nodes[..., None] * size + columns).reshape(count, width)
         rows = np.arange(count + 1) * weights.shape[1]
-        return sparse.csr_array(
+        return scipy.sparse.csr_array(
             (weights.ravel(), nodes.ravel(), rows), (count, np.prod(self.shape))
         )
 
@@ -96,12 +95,12 @@ class Transfer:
             bands[stride, lower] -= tie
             bands[0, lower] += tie
             bands[0, lower + stride] += tie
-        self._factor = linalg.cholesky_banded(bands, overwrite_ab=True, lower=True)
+        self._factor = scipy.linalg.cholesky_banded(bands, overwrite_ab=True, lower=True)
 
     def to_grid(self, values: np.ndarray) -> np.ndarray:
         """Collective: from (cells, channels) to (nodes, channels)."""
         moments = self.ranks.sum(self.basis.T @ values)
-        return linalg.cho_solve_banded((self._factor, True), moments, check_finite=False)
+        return scipy.linalg.cho_solve_banded((self._factor, True), moments, check_finite=False)
 
     def to_cells(self, grid: np.ndarray) -> np.ndarray:
         return self.basis @ grid

@@ -1,0 +1,50 @@
+"""Compiled loops, with a cache on disk that many ranks can fill at once."""
+
+import fcntl
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from numba import njit
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
+
+
+class _SharedCache(FunctionCache):
+    """Unlocked, two processes may file different signatures of one loop under the same name."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # Numba would first load its whole compiler, which takes longer than most of our commands.
+        rtsys.initialize(context)
+        with self._locked(fcntl.LOCK_SH):
+            return self._load_overload(signature, context)
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError), self._locked(fcntl.LOCK_EX):
+            super().save_overload(signature, compiled)
+
+    @contextmanager
+    def _locked(self, kind: int) -> Iterator[None]:
+        os.makedirs(self.cache_path, exist_ok=True)
+        descriptor = os.open(self.cache_path, os.O_RDONLY)
+        try:
+            # Some cluster file systems have no locks.
+            with suppress(OSError):
+                fcntl.flock(descriptor, kind)
+            yield
+        finally:
+            os.close(descriptor)
+
+
+def kernel(function: Callable) -> Any:
+    compiled = njit(nogil=True, error_model="numpy")(function)
+    # With no writable folder at all, each process compiles for itself.
+    with suppress(RuntimeError):
+        compiled._cache = _SharedCache(function)
+    return compiled
+
+
+# For the helpers of a kernel, which are cached as part of it.
+helper = njit(nogil=True, error_model="numpy")
+inlined = njit(inline="always")

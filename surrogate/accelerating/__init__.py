@@ -1,0 +1,1 @@
+"""A transient run, by turns of the solver and BCAT."""

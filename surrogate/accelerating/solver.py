@@ -1,0 +1,60 @@
+"""The working copy of a transient case, and the solver's turns on it. Rank-local."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from adapters import InputError
+from adapters.foam.controls import control_dictionary
+from adapters.foam.transaction import BACKUP, transaction
+from adapters.output_files import replace_file
+from openfoam_io import Layout
+from openfoam_io.layout import times_in
+from surrogate.solver.children import Children
+from surrogate.solver.runs import Run, run_solver
+
+_MARK = "\n// Set by foam-surrogate accelerate.\n"
+
+
+@dataclass
+class WorkingCopy:
+    root: Path
+    decomposed: bool
+    interval: float
+    children: Children
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(self.root, None, self.decomposed)
+
+    def end_at(self, time: float) -> None:
+        """Also has the solver write at the model's interval, and keep all that it writes."""
+        controls = control_dictionary(self.layout)
+        adjusts = controls.get("adjustTimeStep") in ("yes", "on", "true", 1)
+        entries = {
+            "startFrom": "latestTime",
+            "stopAt": "endTime",
+            "endTime": f"{time:.12g}",
+            "writeControl": "adjustableRunTime" if adjusts else "runTime",
+            "writeInterval": f"{self.interval:.9g}",
+            "purgeWrite": 0,
+        }
+        own = controls.path.read_bytes().partition(_MARK.encode())[0]
+        text = _MARK + "".join(f"{key} {value};\n" for key, value in entries.items())
+        replace_file(controls.path, own + text.encode())
+
+    def solve_until(self, time: float) -> Run:
+        self.end_at(time)
+        run = run_solver(self.layout, self.children)
+        if not run.failure and self.layout.times[-1] < time - self.interval / 2:
+            raise InputError(self.root / "log.solver", f"the solver stopped before time {time:g}")
+        return run
+
+    def drop_after(self, time: float) -> None:
+        """What a failed or killed turn left."""
+        with transaction(self.root):
+            shutil.rmtree(self.root / BACKUP, ignore_errors=True)
+        holders = [self.root, *(path for path in self.root.glob("processor*") if path.is_dir())]
+        for holder in holders:
+            for later in (later for later in times_in(holder) if later > time):
+                shutil.rmtree(holder / later.name)

@@ -1,0 +1,113 @@
+"""The designs of a sweep: from ranges, or from a table. Rank-local."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import scipy
+
+from adapters import InputError
+from adapters.table import holds_numbers, is_case_column, number_in, read_table
+from surrogate.sweeping.entries import Value
+
+# Each case's name, with its values by FILE:ENTRY.
+Designs = dict[str, dict[str, Value]]
+
+MOST_CASES = 10_000
+_NAME = re.compile(r"\w[\w.+=,-]{0,99}")
+
+
+def sobol_designs(ranges: Sequence[str], count: int, seed: int = 0) -> Designs:
+    """Each of `ranges` is FILE:ENTRY=LOW:HIGH, or FILE:ENTRY=VALUE for one that stays the same."""
+    if not 0 < count <= MOST_CASES:
+        raise InputError("-n", f"must be from 1 to {MOST_CASES:,}, not {count}")
+    ends = dict(map(_range, ranges))
+    if len(ends) < len(ranges):
+        raise InputError("--vary", "names one entry twice")
+    sampler = scipy.stats.qmc.Sobol(len(ends), seed=seed)
+    shares = sampler.random_base2((count - 1).bit_length())[:count]
+    rounded = np.vectorize(lambda x: float(f"{x:.6g}"))
+    rows = [
+        {
+            name: (
+                low if np.array_equal(low, high) else rounded(low + share * (high - low))
+            ).tolist()
+            for (name, (low, high)), share in zip(ends.items(), row, strict=True)
+        }
+        for row in shares
+    ]
+    return dict(zip(_numbered(count), rows, strict=True))
+
+
+def table_designs(path: Path) -> Designs:
+    """Columns are named FILE:ENTRY. One named `case` names the cases, and other text is ignored."""
+    delimiter, header, rows = read_table(path, _is_parameter, "FILE:ENTRY", 1)
+    if not 0 < len(rows) <= MOST_CASES:
+        raise InputError(path, f"has {len(rows):,} rows; a sweep takes 1 to {MOST_CASES:,}")
+    names, designs = _numbered(len(rows)), [dict[str, Value]() for _ in rows]
+    for column, heading in enumerate(header):
+        texts = [row[column] for row in rows.values()]
+        if _is_parameter(heading):
+            for design, line, text in zip(designs, rows, texts, strict=True):
+                where = (path, f"line {line}, column {heading}")
+                design[heading] = number_in(text, texts, delimiter, where)
+        elif is_case_column(heading):
+            names = texts
+        elif heading and holds_numbers(texts):
+            raise InputError(path, f"column {heading} has numbers, but is not named FILE:ENTRY")
+    check_names(names, path)
+    return dict(zip(names, designs, strict=True))
+
+
+def check_names(names: list[str], source: Path) -> None:
+    seen = {"sweep.csv", "sweep.model"}
+    for name in names:
+        if not _NAME.fullmatch(name):
+            cause = "cannot name a folder; use letters, digits and _ . + = -"
+            raise InputError(source, f"the case {name!r} {cause}")
+        if name.casefold() in seen:
+            raise InputError(source, f"the name {name} is taken twice")
+        seen.add(name.casefold())
+
+
+def spread_out(designs: Mapping[str, Mapping[Any, Value]]) -> tuple[list[str], int]:
+    """The names, each as far as can be from those before it; and how many numbers vary.
+
+    A model that learns from the first few then interpolates for the rest.
+    """
+    rows = np.array([np.hstack([0, *design.values()]) for design in designs.values()])
+    points = rows[:, np.ptp(rows, axis=0) > 0]
+    points = (points - points.mean(axis=0)) / np.ptp(points, axis=0)
+    nearest, order = np.linalg.norm(points, axis=1), list[int]()
+    for _ in designs:
+        order.append(chosen := int(nearest.argmax()))
+        distances = np.linalg.norm(points - points[chosen], axis=1)
+        nearest = np.minimum(nearest, distances) if len(order) > 1 else distances
+        nearest[chosen] = -1
+    names = list(designs)
+    return [names[number] for number in order], points.shape[1]
+
+
+def _is_parameter(heading: str) -> bool:
+    return re.fullmatch(r"[^\s:;,|]*[/\\][^\s:;,|]+ ?: ?[^\s:;|]+", heading) is not None
+
+
+def _numbered(count: int) -> list[str]:
+    return [f"case{number:0{max(3, len(str(count - 1)))}}" for number in range(count)]
+
+
+def _range(text: str) -> tuple[str, tuple[np.ndarray, np.ndarray]]:
+    name, _, values = text.rpartition("=")
+    try:
+        ends = [
+            np.array(end.strip("() ").split() if "(" in end else end, float)
+            for end in (end.strip().removeprefix("uniform") for end in values.split(":"))
+        ]
+        if name and len(ends) <= 2 and np.isfinite(np.array(ends)).all():
+            return name.strip(), (ends[0], ends[-1])
+    except ValueError:
+        pass
+    example = "constant/transportProperties:nu=1e-5:2e-5"
+    raise InputError("--vary", f"{text!r} is not FILE:ENTRY=LOW:HIGH, as in {example}")

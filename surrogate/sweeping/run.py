@@ -1,0 +1,191 @@
+"""`sweep`: solving the designs side by side, and training on the results meanwhile."""
+
+import os
+import time
+from collections.abc import Callable, Mapping
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from adapters import InputError
+from adapters.output_files import write_csv
+from adapters.ranks import available_cores
+from surrogate.loading import Model, load
+from surrogate.solver.children import working_in
+from surrogate.solver.journal import Journal
+from surrogate.sweeping import schedule
+from surrogate.sweeping.designs import check_names, spread_out
+from surrogate.sweeping.entries import Parameter, Value
+from surrogate.sweeping.solving import Row, Solving
+from surrogate.sweeping.template import Template
+from surrogate.training.train import train
+
+MODEL, TABLE = "sweep.model", "sweep.csv"
+_TRAINING = ""
+
+
+def sweep(
+    template: str | os.PathLike[str],
+    folder: str | os.PathLike[str],
+    designs: Mapping[str, Mapping[str, Value]],
+    *,
+    jobs: int | None = None,
+    cold: bool = False,
+    mesh: str | None = None,
+    mesh_only: bool = False,
+    parallel: bool = False,
+    table: bool = True,
+    progress: Callable[[str], None] = lambda _: None,
+    **reference: Any,
+) -> dict[str, Any]:
+    """Rank-local: make and solve a case in `folder` for each name, with its values by FILE:ENTRY.
+
+    `mesh` names the template's meshing script, and `parallel` adds decomposePar to it. With `cold`
+    nothing is trained. `reference` goes to `adapters.summarise`. A second call resumes the first.
+    """
+    started, folder = time.monotonic(), Path(folder)
+    source = Template(Path(template), mesh, parallel)
+    if folder.resolve().is_relative_to(source.root.resolve()):
+        raise InputError(folder, "lies in the template, which is never changed")
+    check_names(list(designs), folder)
+    resolved = _resolved(designs, source.root)
+    values = {name: {p.name: x for p, x in own.items()} for name, own in resolved.items()}
+    task = {"designs": values, "template": source.fingerprint(), "reference": reference}
+    with working_in(folder, progress) as children:
+        outputs = [folder / name for name in (*designs, MODEL, TABLE)]
+        journal = Journal(folder / ".sweep.json", task, outputs)
+        solving = Solving(source, children, reference, mesh_only)
+        run = _Sweep(folder, resolved, solving, journal, jobs, not cold, progress)
+        threads = torch.get_num_threads()
+        # Training and prediction take the place of one solver, not of all.
+        torch.set_num_threads(1)
+        try:
+            run.finish()
+        finally:
+            torch.set_num_threads(threads)
+            rows = [{"case": n, **values[n], **run.rows[n]} for n in designs if n in run.rows]
+            if table and rows:
+                write_csv(folder / TABLE, rows)
+    return {
+        "cases": rows,
+        "csv": str(folder / TABLE) if table else None,
+        "model": str(folder / MODEL) if run.model else None,
+        "training_seconds": round(sum(own["seconds"] for own in run.rounds), 1),
+        "seconds": round(time.monotonic() - started, 1),
+        "warnings": run.warnings,
+    }
+
+
+def _resolved(
+    designs: Mapping[str, Mapping[str, Value]], template: Path
+) -> dict[str, dict[Parameter, Value]]:
+    first = next(iter(designs.values()), None)
+    if first is None or any(design.keys() != first.keys() for design in designs.values()):
+        raise InputError("designs", "give at least one, and the same entries in each")
+    parameters = {name: Parameter.named(name, template) for name in first}
+    if len(set(parameters.values())) < len(parameters):
+        raise InputError(template, "one entry is varied twice, under two spellings")
+    for name, parameter in parameters.items():
+        parameter.edited(template, first[name])
+    return {name: {p: own[n] for n, p in parameters.items()} for name, own in designs.items()}
+
+
+@dataclass
+class _Sweep:
+    folder: Path
+    designs: dict[str, dict[Parameter, Value]]
+    solving: Solving
+    journal: Journal
+    jobs: int | None
+    learns: bool
+    progress: Callable[[str], None]
+    warnings: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.rows: dict[str, Row] = self.journal.state.setdefault("rows", {})
+        self.rounds: list[Row] = self.journal.state.setdefault("rounds", [])
+        self.model = load(self.folder / MODEL) if self.rounds and self.learns else None
+        order, varying = spread_out(self.designs)
+        self.first = schedule.first_cases(varying, len(order))
+        again = ("failed", *["meshed"] * (not self.solving.mesh_only))
+        self.waiting = [n for n in order if n not in self.rows or self.rows[n]["status"] in again]
+        if done := len(order) - len(self.waiting):
+            self.progress(f"resuming: {done} of {len(order)} cases are done")
+        for name in self.waiting:
+            self.rows.pop(name, None)
+
+    def finish(self) -> None:
+        running: dict[Future, str] = {}
+        with ThreadPoolExecutor(self.jobs or len(available_cores())) as pool:
+            try:
+                while True:
+                    while len(running) < self._slots() and (job := self._next(running)):
+                        running[pool.submit(job[1])] = job[0]
+                    if not running:
+                        return
+                    for ended in wait(running, return_when=FIRST_COMPLETED).done:
+                        self._record(running.pop(ended), ended.result())
+            finally:
+                self.solving.children.stop()
+
+    def _slots(self) -> int:
+        """By default as many cases as fill the cores, once one has shown how many it takes."""
+        if self.jobs:
+            return self.jobs
+        ranks = [row["ranks"] for row in self.rows.values()] or [self.solving.template.ranks]
+        return max(1, len(available_cores()) // max(ranks))
+
+    def _next(self, running: dict[Future, str]) -> tuple[str, Callable[[], Any]] | None:
+        solved = {name: row for name, row in self.rows.items() if row["status"] == "converged"}
+        rows, left = list(solved.values()), len(self.waiting)
+        if self.learns and _TRAINING not in running.values():
+            seconds = schedule.training_seconds(rows, self.rounds, left, self.first)
+            if seconds:
+                self.progress(f"training on {len(solved)} cases for {seconds:.0f} s")
+                record = {"cases": len(solved), "left": left, "seconds": seconds}
+                return _TRAINING, lambda: (record, self._train(list(solved), seconds))
+        if not self.waiting:
+            return None
+        name = self.waiting.pop(0)
+        model = None if schedule.warm_starts_harm(rows, self.rounds) else self.model
+        number = len(self.rounds) if model else 0
+        design = self.designs[name]
+        return (
+            name,
+            lambda: self.solving.case(self.folder / name, design, model) | {"model": number},
+        )
+
+    def _train(self, names: list[str], seconds: float) -> Model | InputError:
+        try:
+            return train(
+                [self.folder / name for name in names],
+                minutes=seconds / 60,
+                base=self.model,
+                hold_back=False,
+                progress=lambda _: self.solving.children.check(),
+            )
+        except InputError as error:
+            return error
+
+    def _record(self, name: str, result: Any) -> None:
+        if name != _TRAINING:
+            self.rows[name] = row = result
+            costs = f"{row['start']}, {row['iterations']} iterations, {row['seconds']:.0f} s"
+            outcome = row.get("error") or f"{row['status']} ({costs})"
+            self.progress(f"{len(self.rows)}/{len(self.designs)}  {name}: {outcome}")
+            if row["status"] == "finished" and self.learns:
+                self._give_up("the case is transient or has no residualControl to end a run early")
+        elif isinstance(result[1], InputError):
+            self._give_up(str(result[1]))
+        else:
+            record, self.model = result
+            self.model.save(self.folder / MODEL)  # type: ignore[union-attr]
+            self.rounds.append(record)
+        self.journal.save()
+
+    def _give_up(self, reason: str) -> None:
+        self.learns = False
+        self.warnings.append(f"nothing more is learned, since {reason}")

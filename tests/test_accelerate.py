@@ -1,0 +1,77 @@
+import csv
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import pyvista
+import torch
+from support import DEMO, MODEL, cli, cli_json, decompose, one_error, snapshot
+
+import adapters
+import surrogate
+
+WAKE = DEMO / "wake.model"
+
+
+@pytest.fixture
+def wake(openfoam, tmp_path):
+    return shutil.copytree(DEMO / "wake", tmp_path / "wake")
+
+
+def after(case, frames):
+    return adapters.open_case(case).times[-1] + 0.75 * frames
+
+
+def rows_of(path):
+    with open(path) as stream:
+        return list(csv.DictReader(stream))
+
+
+def test_a_killed_run_resumes_and_marks_each_step(wake, tmp_path):
+    before, out, start = snapshot(wake), tmp_path / "out", after(wake, 0)
+    cli("accelerate", WAKE, wake, "-o", out, "--until", after(wake, 20))
+    words = ["accelerate", WAKE, wake, "-o", out, "--until", after(wake, 40)]
+    command = [sys.executable, "-m", "surrogate", *map(str, words)]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as killed:
+        while killed.poll() is None and not (out / "wake" / f"{after(wake, 23):g}").exists():
+            pass
+        killed.kill()
+    assert "resuming from time" in cli(*words).stderr
+    rows = rows_of(out / "wake.csv")
+    assert [float(row["time"]) for row in rows] == list(start + 0.75 * np.arange(1, 41))
+    sources = "".join(row["source"][0] for row in rows)
+    assert sources == "p" * 17 + "s" * 13 + "p" * 7 + "sss"
+    drags = np.array([float(row["forces.total.x"]) for row in rows])
+    assert np.abs(drags / drags[20:30].mean() - 1).max() < 0.05
+    reader = pyvista.get_reader(out / "wake.pvd")
+    for number in (0, 19, 30):
+        reader.set_active_time_point(number)
+        assert reader.read()[0]["predicted_by_foam_surrogate"][0] == (sources[number] == "p")
+    assert snapshot(wake) == before
+
+
+def test_a_poor_model_ends_as_a_plain_run(wake, tmp_path):
+    model = surrogate.load(WAKE)
+    with torch.no_grad():
+        model.network.module.embedder.head.weight.mul_(0.7)
+    found = surrogate.accelerate(model, adapters.open_case(wake), tmp_path / "out", after(wake, 8))
+    assert (found["solved"], found["predicted"]) == (8, 0)
+    assert "too poor" in found["warnings"][0]
+
+
+def test_decomposed_and_on_ranks(mpi, wake, tmp_path):
+    decompose(wake, 2, "-time", "0:")
+    options = ("-o", tmp_path / "out", "--until", after(wake, 12))
+    found = cli_json("accelerate", WAKE, wake, *options, ranks=2)
+    assert (found["solved"], found["predicted"]) == (3, 9)
+    assert (tmp_path / "out/wake/processor1" / f"{after(wake, 12):g}" / "U").exists()
+
+
+def test_refusals(wake, tmp_path):
+    options = ("-o", tmp_path / "out", "--until")
+    assert "not a BCAT" in one_error(cli("accelerate", MODEL, wake, *options, 999, check=False))
+    assert "must lie beyond" in one_error(cli("accelerate", WAKE, wake, *options, 1, check=False))
+    done = cli("accelerate", WAKE, wake, "-o", tmp_path, "--until", 999, check=False)
+    assert "exists, and is never replaced" in one_error(done)

@@ -1,0 +1,186 @@
+import csv
+import shutil
+import subprocess
+import sys
+
+import pytest
+from support import ROOT, append, cli, cli_json, one_error, snapshot, write_foam
+from test_warm_start import edit
+
+import adapters
+import surrogate
+from adapters import InputError
+from openfoam_io import read_dictionary
+from surrogate.sweeping import schedule, solving
+from surrogate.sweeping.designs import sobol_designs, spread_out, table_designs
+from surrogate.sweeping.entries import Parameter
+
+SPEED = "system/design:inletSpeed"
+
+
+@pytest.fixture
+def template(tmp_path):
+    """The example step with a quarter of its cells."""
+    path = shutil.copytree(ROOT / "examples/step/template", tmp_path / "template")
+    blocks = path / "system/blockMeshDict"
+    for old, new in (("nInlet      32", "nInlet 16"), ("0.00125", "0.0025"), ("(120 ", "(60 ")):
+        edit(blocks, old, new)
+    return path
+
+
+def speeds(*values):
+    return {f"at{value}": {SPEED: value} for value in values}
+
+
+def test_a_killed_sweep_resumes_and_ends_where_a_cold_one_does(openfoam, template, tmp_path):
+    before, out = snapshot(template), tmp_path / "out"
+    words = ["sweep", template, "--vary", f"{SPEED}=10:25", "-n", 8, "--jobs", 1]
+    command = [sys.executable, "-m", "surrogate", *map(str, words), "-o", str(out)]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as first:
+        done = out / next(line for line in first.stderr if line[:3] == "3/8").split()[1][:-1]
+        next(line for line in first.stderr if line[:3] == "4/8")
+        first.kill()
+    kept = snapshot(done)
+    second = cli(*words, "-o", out)
+    assert "resuming: " in second.stderr
+    assert snapshot(done) == kept
+    with (out / "sweep.csv").open() as stream:
+        rows = list(csv.DictReader(stream))
+    cold = cli_json(*words, "-o", tmp_path / "cold", "--cold")["cases"]
+    assert [row["status"] for row in rows] == ["converged"] * 8
+    warm = [(row, other) for row, other in zip(rows, cold, strict=True) if row["start"] == "warm"]
+    assert len(warm) >= 3
+    assert sum(int(row["iterations"]) - other["iterations"] for row, other in warm) < 0
+    for row, other in warm:
+        assert float(row["forces.total.x"]) == pytest.approx(other["forces"]["total"][0], rel=0.01)
+        numbers = adapters.open_case(out / row["case"]).conditions(["U"]).numbers
+        assert numbers["inlet.U.x"] == float(row[SPEED])
+    assert surrogate.load(out / "sweep.model").fields
+    assert snapshot(template) == before
+    assert "differs in its designs" in one_error(cli(*words, "-o", out, "--seed", 1, check=False))
+
+
+def test_a_diverged_warm_start_runs_again_cold(openfoam, template, tmp_path, monkeypatch):
+    def ruined(*given, **options):
+        prediction = predict(*given, **options)
+        prediction["U"][::2] = 1e150
+        return prediction
+
+    predict = solving.SteadyModel.predict
+    monkeypatch.setattr(solving.SteadyModel, "predict", ruined)
+    monkeypatch.setattr(schedule, "_LEAST_SECONDS", 0.1)
+    rows = surrogate.sweep(template, tmp_path / "out", speeds(10, 15, 20), jobs=1)["cases"]
+    assert [row["start"] for row in rows] == ["cold", "cold after warm", "cold"]
+    assert {row["status"] for row in rows} == {"converged"}
+
+
+def test_failed_cases_are_reported_and_the_rest_go_on(openfoam, template, tmp_path):
+    table = tmp_path / "designs.csv"
+    table.write_text("case,system/design:stepHeight,system/controlDict:endTime\n"
+                     "good,0.02,999\nflat,0,999\nbrief,0.02,5\n")  # fmt: skip
+    done = cli("sweep", template, "-o", tmp_path / "out", "--table", table, "--cold", check=False)
+    assert "2 of 3 cases failed" in done.stderr
+    with (tmp_path / "out/sweep.csv").open() as stream:
+        good, flat, brief = csv.DictReader(stream)
+    assert [row["status"] for row in (good, flat, brief)] == ["converged", "failed", "unconverged"]
+    assert "log.mesh" in flat["error"]
+
+
+def test_in_parallel_from_a_template_folder(openfoam, template, tmp_path, monkeypatch):
+    monkeypatch.setattr(schedule, "_LEAST_SECONDS", 0.1)
+    (template / "0").rename(template / "0.orig")
+    text = "numberOfSubdomains 2; method simple; coeffs { n (2 1 1); }"
+    write_foam(template / "system/decomposeParDict", "dictionary", text)
+    designs = {f"at{u}": {"0/U:boundaryField.inlet.value.x": u} for u in (14, 15, 16)}
+    rows = surrogate.sweep(template, tmp_path / "out", designs, parallel=True, jobs=1)["cases"]
+    assert [(row["ranks"], row["status"]) for row in rows] == [(2, "converged")] * 3
+    assert rows[1]["start"] == "warm"
+    assert [row["averages"]["inlet"]["U"][0] for row in rows] == pytest.approx([14, 15, 16])
+
+
+def test_what_would_be_lost_or_wrong_is_refused(openfoam, template, tmp_path):
+    (tmp_path / "out/at10").mkdir(parents=True)
+    with pytest.raises(InputError, match="at10: exists, and is never replaced"):
+        surrogate.sweep(template, tmp_path / "out", speeds(10))
+    with pytest.raises(InputError, match="lies in the template"):
+        surrogate.sweep(template, template / "out", speeds(10))
+    with pytest.raises(InputError, match="has no entry speed; it has stepHeight"):
+        surrogate.sweep(template, tmp_path / "new", {"a": {"system/design:speed": 1}})
+    (template / "Allrun").write_text("blockMesh\nsnappyHexMesh -overwrite\nsimpleFoam\n")
+    with pytest.raises(InputError, match="needs snappyHexMesh as well as blockMesh"):
+        surrogate.sweep(template, tmp_path / "new", speeds(10))
+
+
+@pytest.mark.parametrize(
+    ("text", "entry", "value", "expected"),
+    [
+        ("nu [0 2 -1 0 0] 1e-5;", "nu", 2.5e-7, "nu [0 2 -1 0 0] 0.00000025;"),
+        ("nu nu [0 2 -1 0 0] 1;", "NU", 2, "nu nu [0 2 -1 0 0] 2;"),
+        ("a.b { c 5 [m/s]; }", "a.b/c", 7, "a.b { c 7 [m/s]; }"),
+        ("i uniform (1 2 3); v $i;", "v.y", 9, "v uniform (1 9 3);"),
+        ("v uniform (1 2 3);", "v", [4, 5, 6], "v uniform (4 5 6);"),
+        ("n #eval{ 2*3 };", "n", 8, "n 8;"),
+    ],
+)
+def test_entries_keep_their_form(tmp_path, text, entry, value, expected):
+    path = write_foam(tmp_path / "constant/file", "dictionary", text)
+    changed, content = Parameter.named(f"constant/file:{entry}", tmp_path).edited(tmp_path, value)
+    assert changed == path
+    assert content.endswith(expected.encode())
+
+
+def test_an_included_entry_changes_at_its_source(template):
+    path, content = Parameter.named("0/U:inletSpeed", template).edited(template, 21)
+    path.write_bytes(content)
+    assert read_dictionary(template / "0/k", template)["inletSpeed"] == 21
+    append(template / "0/p", "name word;")
+    with pytest.raises(InputError, match="name is not a number"):
+        Parameter.named("0/p:name", template).edited(template, 1)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "system/a:b,0/U:c\n1.5,2\n2.5,3\n",
+        "\ufeffDesigns;\r\n\r\nsystem/a:b;0/U:c;Note\r\n1,5;2;first\r\n;;\r\n2,5;3;\r\n",
+        'Case\tsystem/a:b\t0/U:c\ncase000\t"1.5"\t2\ncase001\t 2.5 \t3.0\n',
+    ],
+)
+def test_tables_as_spreadsheets_save_them(tmp_path, text):
+    (path := tmp_path / "t.csv").write_bytes(text.encode())
+    expected = [{"system/a:b": 1.5, "0/U:c": 2}, {"system/a:b": 2.5, "0/U:c": 3}]
+    assert table_designs(path) == dict(zip(("case000", "case001"), expected, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("0/U:a\n1\n$(touch x)\n", "line 3, column 0/U:a: .* is not a plain number"),
+        ("case,0/U:a\n../up,1\n", "cannot name a folder"),
+        ("case,0/U:a\nb,1\nB,2\n", "taken twice"),
+        ("0/U:a,speed\n1,2\n", "column speed has numbers"),
+        ("speed\n1\n", "no line names a column FILE:ENTRY"),
+    ],
+)
+def test_bad_tables(tmp_path, text, cause):
+    (path := tmp_path / "t.csv").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        table_designs(path)
+
+
+def test_the_extremes_are_solved_first():
+    designs = sobol_designs(["a/b:c=1:2", "a/b:d=(0 0 0):(4 0 0)", "a/b:e=7"], 16)
+    assert sorted(int(16 * (own["a/b:c"] - 1)) for own in designs.values()) == list(range(16))
+    assert {own["a/b:e"] for own in designs.values()} == {7}
+    assert spread_out(speeds(3, 4, 9, 1, 5)) == (["at9", "at1", "at5", "at3", "at4"], 1)
+
+
+def test_training_stops_once_it_has_not_paid():
+    def solved(seconds):
+        return [{"model": 0, "seconds": 60}] * 4 + [{"model": 1, "seconds": seconds}] * 4
+
+    rounds = [{"cases": 4, "left": 50, "seconds": 200}]
+    assert schedule.training_seconds(solved(20), rounds, 46, 4) > 0
+    assert schedule.training_seconds(solved(59), rounds, 46, 4) == 0
+    assert schedule.training_seconds(solved(20), rounds, 1, 4) == 0
+    assert schedule.warm_starts_harm(solved(90), rounds)
