@@ -7,6 +7,7 @@ from typing import Any
 
 from adapters.case import Case
 from adapters.foam.case import FoamCase
+from adapters.foam.transaction import recover
 from adapters.ranks import Ranks
 from adapters.vtk.sources import time_steps
 from openfoam_io import InputError, Layout
@@ -35,6 +36,7 @@ def open_case(
     given = dict(conditions or {})
     with ranks.together():
         if isinstance(source, str | os.PathLike) and _is_openfoam(Path(source)):
+            ranks.on_root(lambda: recover(case_folder(Path(source))))
             return FoamCase(
                 ranks.on_root(lambda: Layout(source, region, decomposed)), ranks, time, given
             )

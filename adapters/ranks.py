@@ -11,13 +11,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from adapters.launcher import launched_ranks, remedy
 from openfoam_io import InputError
 
 Value = TypeVar("Value")
 
-_SIZE_VARIABLES = ("OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE")
-_LAUNCHER_PREFIXES = ("PMI_", "PMIX_", "OMPI_", "PRTE_", "HYDRA_", "HYDI_", "MPIR_", "MPI_LOCAL")
-_PERMISSIONS = ("OMPI_ALLOW_RUN_AS_ROOT", "OMPI_MCA_rmaps")
 _SHARED = "_shared_among_ranks"
 
 
@@ -154,33 +152,17 @@ def available_cores() -> set[int]:
     return set(range(os.cpu_count() or 1))
 
 
-def launched_ranks() -> int | None:
-    """How many ranks a launcher says that it started, or None outside any launcher."""
-    names = (*_SIZE_VARIABLES, *["SLURM_STEP_NUM_TASKS"] * ("PMIX_RANK" in os.environ))
-    return next((int(os.environ[name]) for name in names if name in os.environ), None)
-
-
 def world() -> Ranks:
     """All the ranks that mpirun or srun started; one rank, without loading MPI, otherwise."""
     launched = launched_ranks() or 1
     if launched == 1:
         return Ranks()
-    remedy = "use the mpirun of the MPI library that mpi4py loads, or install the mpich extra"
     try:
         from mpi4py import MPI
     except (ImportError, RuntimeError):
-        raise InputError("mpirun", f"mpi4py finds no MPI library; {remedy}") from None
+        raise InputError("mpirun", f"mpi4py finds no MPI library; {remedy()}") from None
     if MPI.COMM_WORLD.Get_size() < launched:
         library = " ".join(MPI.Get_library_version().split()[:3])
-        cause = f"it started {launched} processes, but to {library} each is alone; {remedy}"
+        cause = f"it started {launched} processes, but to {library} each is alone; {remedy()}"
         raise InputError("mpirun", cause)
     return Ranks(MPI.COMM_WORLD)
-
-
-def child_environment() -> dict[str, str]:
-    """The environment without the launcher's variables, which make a child MPI program die."""
-    return {
-        name: value
-        for name, value in os.environ.items()
-        if not name.startswith(_LAUNCHER_PREFIXES) or name.startswith(_PERMISSIONS)
-    }

@@ -1,14 +1,15 @@
 """Compiled loops, with a cache on disk that many ranks can fill at once."""
 
-import fcntl
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from numba import njit
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
+
+from openfoam_io.locks import locked
 
 
 class _SharedCache(FunctionCache):
@@ -17,24 +18,14 @@ class _SharedCache(FunctionCache):
     def load_overload(self, signature: Any, context: Any) -> Any:
         # Numba would first load its whole compiler, which takes longer than most of our commands.
         rtsys.initialize(context)
-        with self._locked(fcntl.LOCK_SH):
+        with suppress(OSError), locked(self.cache_path, shared=True):
             return self._load_overload(signature, context)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        with suppress(OSError), self._locked(fcntl.LOCK_EX):
-            super().save_overload(signature, compiled)
-
-    @contextmanager
-    def _locked(self, kind: int) -> Iterator[None]:
-        os.makedirs(self.cache_path, exist_ok=True)
-        descriptor = os.open(self.cache_path, os.O_RDONLY)
-        try:
-            # Some cluster file systems have no locks.
-            with suppress(OSError):
-                fcntl.flock(descriptor, kind)
-            yield
-        finally:
-            os.close(descriptor)
+        with suppress(OSError):
+            os.makedirs(self.cache_path, exist_ok=True)
+            with locked(self.cache_path):
+                super().save_overload(signature, compiled)
 
 
 def kernel(function: Callable) -> Any:

@@ -126,6 +126,12 @@ class Prediction(Mapping[str, np.ndarray]):
         return self.case
 
 
+def check_finite(fields: Mapping[str, np.ndarray], case: Case, model: str) -> None:
+    for name, values in fields.items():
+        if not np.isfinite(values).all():
+            raise InputError(case.path, f"{model} gives {name} that is not finite here")
+
+
 def relative_errors(
     predicted: Mapping[str, np.ndarray], solved: Mapping[str, np.ndarray], ranks: Ranks
 ) -> dict[str, float]:

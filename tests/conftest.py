@@ -15,6 +15,7 @@ def pytest_addoption(parser):
     parser.addoption(
         "--no-skips", action="store_true", help="fail tests that lack OpenFOAM, MPI or ParaView"
     )
+    parser.addoption("--kills", type=int, help="how often to kill each command in test_harm.py")
 
 
 def require(request, found, what):

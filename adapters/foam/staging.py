@@ -48,6 +48,8 @@ class Staging:
 
     def add_field(self, name: str, values: np.ndarray, state: PatchValues | None = None) -> None:
         """The user's own file with new cell values, and with `state` on some of its patches."""
+        if "/" in name:
+            raise InputError(self.case.path, f"cannot have a field named {name}")
         fields = self._open(name)
         first = fields[0][1]
         if writer.item_of(values) != first.item:
@@ -60,6 +62,7 @@ class Staging:
             own = processors[piece.share.partition]
             for patch, on_patch in (state[piece.share.partition] if state else {}).items():
                 own[patch] = on_patch - field.reference_level
+            self._check_finite(name, field, *own.values())
             return around_new_values(field, piece.mesh.partition_size, own)
 
         self._add(name, name, fields, [values[piece.rows] for piece, _ in fields], around)
@@ -75,6 +78,7 @@ class Staging:
 
         def around(piece: Piece, field: Field) -> tuple[bytes, bytes]:
             own = on_patches[piece.share.partition]
+            self._check_finite("phi", field, *own.values())
             patches = {
                 patch.name: (
                     patch.type if patch.type in CONSTRAINT_TYPES else "calculated",
@@ -87,6 +91,12 @@ class Staging:
             return writer.around_new_field(kind, "phi", dimensions, size, patches, field.encoding)
 
         self._add("phi", "U", self._open("U"), self._in_face_order(fluxes), around, "scalar")
+
+    def _check_finite(self, name: str, field: Field, *arrays: np.ndarray) -> None:
+        """In the file's own precision."""
+        largest = np.finfo(field.encoding.scalar).max
+        if not all(np.abs(values).max(initial=0) <= largest for values in arrays):
+            raise InputError(self.case.path, f"the prediction of {name} is not finite")
 
     def _open(self, name: str) -> list[tuple[Piece, Field]]:
         fields = self.case.open_field(name, self.source)
@@ -132,8 +142,7 @@ class Staging:
     ) -> None:
         case, ranks = self.case, self.case.ranks
         for (piece, field), values in zip(fields, rows, strict=True):
-            if not np.isfinite(values).all():
-                raise InputError(case.path, f"the prediction of {name} is not finite")
+            self._check_finite(name, field, values)
             encoded = writer.encode_rows(values, item or field.item, field.encoding)
             _write(self.folder / f"{name}.{piece.share.partition}.{ranks.rank}", encoded)
         ranks.barrier()

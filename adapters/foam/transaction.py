@@ -1,7 +1,7 @@
 """Replacing a set of a case's files so that it ends up all old or all new. Rank-local."""
 
-import fcntl
 import json
+import logging
 import os
 import shutil
 from collections.abc import Iterator
@@ -9,8 +9,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from openfoam_io import InputError
+from openfoam_io.locks import locked, refusal
 
 BACKUP = "warmStart.backup"
+_JOURNAL = f"{BACKUP}/staging/journal.json"
 
 
 def inside(root: Path, name: str) -> Path:
@@ -26,8 +28,8 @@ class Transaction:
 
     def __init__(self, root: Path) -> None:
         self.root = root
-        self.staging = inside(root, f"{BACKUP}/staging")
-        self._journal = self.staging / "journal.json"
+        self._journal = inside(root, _JOURNAL)
+        self.staging = self._journal.parent
         self.recovered = self._journal.exists()
 
     def commit(self, changes: dict[str, Path | None]) -> None:
@@ -78,19 +80,18 @@ def remove_if_empty(folders: list[Path]) -> None:
 @contextmanager
 def transaction(root: Path) -> Iterator[Transaction]:
     """Hold the case's lock, and leave the case as it was unless a commit completes."""
-    descriptor = os.open(root, os.O_RDONLY)
-    try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError(root, "another foam-surrogate command is changing this case") from None
-        except OSError:
-            pass  # Some cluster file systems have no locks.
+    with locked(root, refusal(root)):
         change = Transaction(root)
         change.clean_up()
         try:
             yield change
         finally:
             change.clean_up()
-    finally:
-        os.close(descriptor)
+
+
+def recover(root: Path) -> None:
+    """Roll back what a killed command left half done, before anything reads the case."""
+    if (root / _JOURNAL).exists():
+        with transaction(root):
+            message = "warning: %s: an interrupted command was rolled back"
+            logging.getLogger("foam-surrogate").warning(message, root)

@@ -2,6 +2,7 @@
 
 import secrets
 import shutil
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import SubElement
@@ -12,6 +13,7 @@ from adapters.ranks import Ranks
 from adapters.vtk import xml
 from adapters.vtk.step import Step
 from openfoam_io import Faces
+from openfoam_io.locks import locked, refusal
 
 _RUN = "run-" + "[0-9a-f]" * 8
 
@@ -19,10 +21,9 @@ _RUN = "run-" + "[0-9a-f]" * 8
 class PvdSeries:
     """Each run writes to a new folder, so the index never points at a half-written piece."""
 
-    def __init__(self, path: Path, ranks: Ranks) -> None:
+    def __init__(self, path: Path, ranks: Ranks, held: ExitStack) -> None:
         self.path, self.ranks = path, ranks
-        run = ranks.on_root(lambda: f"run-{secrets.token_hex(4)}")
-        self.folder = path.with_suffix(".pieces") / run
+        self.folder = ranks.on_root(lambda: self._claim(held))
         self.times: list[float] = []
         self.published = False
 
@@ -50,6 +51,13 @@ class PvdSeries:
             shutil.rmtree(self.folder, ignore_errors=True)
             if self.folder.parent.is_dir() and not any(self.folder.parent.iterdir()):
                 self.folder.parent.rmdir()
+
+    def _claim(self, held: ExitStack) -> Path:
+        """One run at a time, since each removes the folders of all others."""
+        pieces = self.path.with_suffix(".pieces")
+        pieces.mkdir(exist_ok=True)
+        held.enter_context(locked(pieces, refusal(self.path)))
+        return pieces / f"run-{secrets.token_hex(4)}"
 
     def _write_patches(self, step: Step, folder: Path) -> None:
         """One file a patch on any number of ranks; numbered, since names are users' text."""
@@ -89,9 +97,10 @@ class PvdSeries:
                 file = (self.folder / str(index) / name).relative_to(self.path.parent).as_posix()
                 SubElement(body, "DataSet", timestep=repr(time), part="0", file=file)
             xml.save(self.folder / f"{name}.pvd", root)
+        # Before the move, lest a signal just after it discard what the index points at.
+        self.published = True
         for name, path in indexes.items():
             (self.folder / f"{name}.pvd").replace(path)
-            self.published = True
         for earlier in self.folder.parent.glob(_RUN):
             if earlier != self.folder:
                 shutil.rmtree(earlier, ignore_errors=True)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Protocol
 
@@ -27,20 +27,21 @@ def open_series(path: str | os.PathLike[str], ranks: Ranks) -> Iterator[Series]:
     if path.suffix not in (".pvd", ".vtkhdf"):
         raise InputError(path, "the output's name must end in .pvd or .vtkhdf")
     ranks.on_root(lambda: path.parent.mkdir(parents=True, exist_ok=True))
-    if path.suffix == ".pvd":
-        series = PvdSeries(path, ranks)
-    else:
-        from adapters.vtk.hdf import HdfSeries
+    with ExitStack() as held:
+        if path.suffix == ".pvd":
+            series = PvdSeries(path, ranks, held)
+        else:
+            from adapters.vtk.hdf import HdfSeries
 
-        series = HdfSeries(path, ranks)
-    try:
-        with ranks.together():
-            yield series
-            series.finish()
-    except BaseException:
-        if ranks.is_root:
-            series.discard()
-        raise
+            series = HdfSeries(path, ranks)
+        try:
+            with ranks.together():
+                yield series
+                series.finish()
+        except BaseException:
+            if ranks.is_root:
+                series.discard()
+            raise
 
 
 def convert(

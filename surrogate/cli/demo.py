@@ -28,7 +28,7 @@ def demo(
 
     Needs no OpenFOAM. Example: foam-surrogate demo -o demo-output
     """
-    from adapters.ranks import launched_ranks
+    from adapters.launcher import launched_ranks
 
     if launched_ranks() is None and (launcher := _two_rank_launcher()):
         arguments = ["demo", "--output", str(output), *["--json"] * as_json]
@@ -50,6 +50,7 @@ def demo(
             report[name] = {"errors": errors, "output": str(series), "picture": str(picture)}
             lines.append(f"{title}. Errors against the solver: {percentages(errors)}")
             lines.append(f"  Wrote {picture}, and {series} for ParaView.")
+        lines.append("Next, with your own solved cases: foam-surrogate train CASE... -o MODEL")
         out.result(report, *lines)
 
 

@@ -31,6 +31,11 @@ app.command("import")(models.import_weights)
 def main() -> None:
     rank = next((os.environ[name] for name in ("PMI_RANK", "PMIX_RANK") if name in os.environ), "0")
     if rank != "0":
+        from adapters.launcher import is_called_by_solver
+
+        # Each rank of a parallel solver may make the same call, and the first does all of it.
+        if is_called_by_solver():
+            return
         # Help and usage errors come before MPI starts, and one copy is enough.
         sys.stdout = sys.stderr = open(os.devnull, "w")  # noqa: SIM115
     app(prog_name="foam-surrogate")

@@ -51,7 +51,8 @@ def warm_start(
     with job(as_json, networks=not (undo or status)) as (ranks, out):
         from adapters import InputError, undo_warm_start, warm_start_status
         from adapters.foam.controls import writable_start_time
-        from openfoam_io import Layout
+        from adapters.foam.transaction import recover
+        from openfoam_io.layout import Layout, case_folder
 
         if len(paths) not in ((1, 2) if undo or status else (2,)) or (undo and status):
             raise InputError(
@@ -73,6 +74,7 @@ def warm_start(
             (opened,) = selection.open(ranks)
             (prediction,) = deque(model.rollout(opened, count, force=force), maxlen=1)
         else:
+            ranks.on_root(lambda: recover(case_folder(case)))
             time = ranks.on_root(lambda: writable_start_time(Layout(case, region, decomposed)))
             (opened,) = selection.open(ranks, time)
             prediction = model.predict(opened, time, force, memory=memory)

@@ -1,14 +1,13 @@
 """The programs that a command starts, and the folder that they work in. Rank-local."""
 
-import fcntl
-import os
 import subprocess
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
-from adapters.ranks import child_environment
+from adapters.launcher import child_environment
+from openfoam_io.locks import locked
 
 
 class Stopped(BaseException):
@@ -59,17 +58,10 @@ class Children:
 def working_in(folder: Path, progress: Callable[[str], None]) -> Iterator[Children]:
     """Lock a folder. Solvers that outlive a killed command keep the lock until they end."""
     folder.mkdir(parents=True, exist_ok=True)
-    descriptor = os.open(folder, os.O_RDONLY)
-    children = Children((descriptor,))
-    try:
-        # Some cluster file systems have no locks.
-        with suppress(OSError):
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                progress(f"waiting for another command, or its solver, to finish in {folder}")
-                fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield children
-    finally:
-        children.stop()
-        os.close(descriptor)
+    waiting = f"waiting for another command, or its solver, to finish in {folder}"
+    with locked(folder, lambda: progress(waiting)) as descriptor:
+        children = Children((descriptor,))
+        try:
+            yield children
+        finally:
+            children.stop()

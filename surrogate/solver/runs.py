@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from adapters.foam.controls import control_dictionary, solver_name
-from adapters.ranks import child_environment
+from adapters.launcher import child_environment
 from openfoam_io import InputError, Layout
 from surrogate.solver.children import Children
 

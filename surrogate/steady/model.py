@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from adapters import Case, FoamCase, InputError, Ranks
+from adapters import Case, FoamCase, Ranks
 from adapters.flow.momentum import relaxed
 from adapters.flow.pressure import settled_pressures
 from adapters.flow.state import Flow
@@ -21,7 +21,7 @@ from surrogate.encoding import Encoding
 from surrogate.features.cells import cell_features
 from surrogate.features.shape import case_conditions
 from surrogate.networks.transolver import Transolver, TransolverConfig
-from surrogate.prediction import Prediction
+from surrogate.prediction import Prediction, check_finite
 from surrogate.sharded import ShardedTransolver
 
 
@@ -78,9 +78,7 @@ class SteadyModel:
                 weights=weights,
                 memory=memory,
             )
-            for name, values in fields.items():
-                if not np.isfinite(values).all():
-                    raise InputError(case.path, f"{self.name} gives {name} that is not finite here")
+            check_finite(fields, case, self.name)
             if isinstance(case, FoamCase):
                 fields |= settled_pressures(flow := Flow(case, fields, time))
                 fields |= relaxed(flow, self.residual)

@@ -10,6 +10,7 @@ from pathlib import Path
 from adapters import InputError, undo_warm_start
 from adapters.foam.backup import Backup, digest
 from adapters.foam.export import copy_case
+from adapters.foam.transaction import recover
 from openfoam_io import Layout, read_dictionary
 from openfoam_io.layout import TEMPLATE_FOLDERS, case_folder
 from surrogate.solver.children import Children
@@ -65,6 +66,7 @@ class Template:
     def make(self, folder: Path, design: Mapping[Parameter, Value], children: Children) -> Layout:
         is_meshed = not (self.script or self.has_blocks)
         copy_case(self.root, folder, lambda time: time != 0, parts=False)
+        recover(folder)
         if not Backup(folder).is_stale:
             undo_warm_start(folder)
         for parameter, value in design.items():

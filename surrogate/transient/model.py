@@ -17,7 +17,7 @@ from surrogate.coverage import Coverage, check_conditions, check_fields
 from surrogate.encoding import Encoding
 from surrogate.features.shape import case_conditions
 from surrogate.networks.bcat import INPUT_FRAMES, Bcat, BcatConfig
-from surrogate.prediction import Prediction
+from surrogate.prediction import Prediction, check_finite
 from surrogate.sharded import ShardedBcat
 from surrogate.transient.frames import check_interval, even_frames, interval_of, later_time
 from surrogate.transient.grid import Lattice, Transfer
@@ -131,6 +131,7 @@ class TransientModel:
                     cause = f"the rollout of {self.name} blows up at step {step}, time {time}"
                     raise InputError(case.path, f"{cause}; ask for fewer steps, or train further")
                 fields = self.decoded(start, frame * scale + mean)
+                check_finite(fields, case, self.name)
             yield Prediction(case, time, fields, start.warnings, start.times[-1], start.outside)
 
     def decoded(self, start: Start, grid: np.ndarray) -> dict[str, np.ndarray]:
