@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+PYTEST = scripts/with-openfoam $(BIN)/python -m pytest $(PYTEST_ARGS)
 
 .PHONY: demo test lint
 
@@ -8,7 +9,8 @@ demo: $(VENV)/.demo
 	$(BIN)/foam-surrogate demo -o demo-output
 
 test: lint
-	scripts/with-openfoam $(BIN)/python -m pytest $(PYTEST_ARGS)
+	OMP_NUM_THREADS=1 $(PYTEST) -m 'not alone' -n auto --maxprocesses 8 --dist loadfile
+	$(PYTEST) -m alone
 
 lint: $(VENV)/.test
 	$(BIN)/ruff check .

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import bisect
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
@@ -17,6 +18,7 @@ from adapters.walls.distance import DistanceField
 from adapters.walls.shapes import triangles
 from openfoam_io import Faces, InputError, Time
 from openfoam_io.fields.units import Dimensions
+from openfoam_io.mesh.polymesh import WALL_TYPES
 
 PRESSURES = ("p", "p_rgh")
 SPEED = "speed"
@@ -34,7 +36,7 @@ class Boundary:
 
     @property
     def is_wall(self) -> bool:
-        return self.type in ("wall", "mappedWall")
+        return self.type in WALL_TYPES
 
 
 @dataclass
@@ -116,12 +118,12 @@ class Case(ABC):
         """A field on each patch. Of stored values, a predicted field keeps only the prescribed."""
 
     @abstractmethod
-    def solved_time(self) -> Time:
+    def _latest_results(self) -> Time:
         """The latest time that holds a solver's results."""
 
     @abstractmethod
-    def result_times(self) -> list[Time]:
-        """All the times that hold a solver's results."""
+    def result_times(self, until: float = math.inf, most: int | None = None) -> list[Time]:
+        """The times that hold a solver's results; with `most`, only that many of the latest."""
 
     @abstractmethod
     def holds_prediction(self, time: float | str) -> bool:
@@ -202,7 +204,11 @@ class Case(ABC):
         """The directions in which the mesh has more than one layer of cells."""
         return [axis for axis in range(3) if axis != self.flat_axis]
 
-    def finite_fields(self, names: list[str], time: float) -> dict[str, np.ndarray]:
+    def solved_time(self, time: float | str | None = None) -> Time:
+        """The stored `time`, or by default the latest that holds a solver's results."""
+        return self._latest_results() if time is None else self.find_time(time)
+
+    def finite_fields(self, names: list[str], time: float | str) -> dict[str, np.ndarray]:
         """Solved fields, refused if the run has diverged."""
         with self.ranks.together():
             fields = {name: self.field(name, time) for name in names}
@@ -218,7 +224,10 @@ class Case(ABC):
         if time is None:
             return times[-1]
         try:
-            nearest = min(times, key=lambda stored: abs(stored - float(time)))
+            place = bisect.bisect(times, float(time))
+            nearest = min(
+                times[max(place - 1, 0) : place + 1], key=lambda stored: abs(stored - float(time))
+            )
             if math.isclose(nearest, float(time), rel_tol=1e-9):
                 return nearest
         except ValueError:

@@ -1,9 +1,13 @@
 """Small results as files: replaced only once they are complete, and safe in a spreadsheet."""
 
 import csv
+import glob
 import io
 import os
+import shutil
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -21,9 +25,28 @@ def check_writable(path: Path) -> None:
         raise InputError(path, f"cannot be written, since {folder} is not a writable folder")
 
 
+def draft_beside(path: Path) -> Path:
+    """A hidden name for a file or folder in the making. Those of killed commands are removed."""
+    stem = f".{path.name}.draft-{zlib.crc32(os.uname().nodename.encode()):x}-"
+    for earlier in path.parent.glob(f"{glob.escape(stem)}[0-9]*"):
+        owner = earlier.name.removeprefix(stem)
+        if owner.isdigit() and not _is_another_process(int(owner)):
+            with suppress(OSError):
+                shutil.rmtree(earlier) if earlier.is_dir() else earlier.unlink()
+    return path.with_name(f"{stem}{os.getpid()}")
+
+
+def _is_another_process(number: int) -> bool:
+    try:
+        os.kill(number, 0)
+    except OSError as error:
+        return isinstance(error, PermissionError)
+    return number != os.getpid()
+
+
 def replace_file(path: Path, content: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    draft = draft_beside(path)
     try:
         draft.write_bytes(content)
         draft.replace(path)

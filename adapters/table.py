@@ -5,11 +5,15 @@ import io
 import math
 import os
 import re
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from adapters.opening import case_name
 from openfoam_io import InputError
+
+# The lines that name a case, by the way of comparing and the text.
+_Index = dict[tuple[str, str], list[int]]
 
 _CASE_COLUMNS = ("case", "file", "name", "path", "casename", "filename")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
@@ -21,7 +25,8 @@ def conditions_from_table(path: Path, cases: list[Path]) -> list[dict[str, float
         path, is_case_column, "`case` and a column for each condition", 2
     )
     named = next(i for i, name in enumerate(header) if is_case_column(name))
-    chosen = [_row_of(case, rows, named, path) for case in cases]
+    index = _index(rows, named, path)
+    chosen = [_row_of(case, rows, index, path) for case in cases]
     found: list[dict[str, float]] = [{} for _ in cases]
     for column, name in enumerate(header):
         texts = [row[column] for row in rows.values()]
@@ -79,16 +84,25 @@ def read_table(
     return delimiter, header, {n: row + [""] * (len(header) - len(row)) for n, row in rows.items()}
 
 
-def _row_of(case: Path, rows: dict[int, list[str]], column: int, table: Path) -> int:
-    entries = {line: row[column].replace("\\", "/").rstrip("/") for line, row in rows.items()}
-    full, names = os.path.abspath(case), (case.name, case_name(case))
-    tests = (
-        lambda text: full in (os.path.abspath(text), os.path.abspath(table.parent / text)),
-        lambda text: text in names,
-        lambda text: text.rpartition("/")[2].casefold() in map(str.casefold, names),
-    )
-    for matches in tests:
-        lines = [line for line, text in entries.items() if text and matches(text)]
+def _index(rows: dict[int, list[str]], column: int, table: Path) -> _Index:
+    index = defaultdict(list)
+    for line, row in rows.items():
+        if text := row[column].replace("\\", "/").rstrip("/"):
+            paths = {("path", os.path.abspath(folder / text)) for folder in (Path(), table.parent)}
+            for key in (*paths, ("name", text), ("loosely", text.rpartition("/")[2].casefold())):
+                index[key].append(line)
+    return index
+
+
+def _row_of(case: Path, rows: dict[int, list[str]], index: _Index, table: Path) -> int:
+    names = (case.name, case_name(case))
+    spellings: dict[str, Iterable[str]] = {
+        "path": [os.path.abspath(case)],
+        "name": names,
+        "loosely": map(str.casefold, names),
+    }
+    for way, texts in spellings.items():
+        lines = sorted({line for text in texts for line in index.get((way, text), [])})
         if len({tuple(rows[line]) for line in lines}) > 1:
             raise InputError(table, f"lines {lines[0]} and {lines[1]} both describe {case}")
         if lines:

@@ -84,9 +84,17 @@ class Partition:
     def times(self) -> list[Time]:
         return sorted({time for store in self.stores for time in times_in(store.folder)})
 
+    @cached_property
+    def _mesh_times(self) -> list[Time]:
+        return [
+            time
+            for time in self.times
+            if any(self.path(time.name, "polyMesh", store).is_dir() for store in self.stores)
+        ]
+
     def mesh_instance(self, name: str, time: float | None = None) -> str | None:
         """The folder whose polyMesh holds `name` for a time: the latest up to it, else constant."""
-        earlier = [t.name for t in reversed(self.times) if time is None or t <= time]
+        earlier = [t.name for t in reversed(self._mesh_times) if time is None or t <= time]
         return next((i for i in [*earlier, "constant"] if self.find(i, f"polyMesh/{name}")), None)
 
     def has_mesh(self) -> bool:
@@ -129,6 +137,11 @@ class Layout:
         """A file of `system` or `constant` for this region, if it exists."""
         path = self.root / folder / ("" if name == "controlDict" else self.region) / name
         return read_dictionary(path, self.root) if locate(path) else None
+
+    def required(self, folder: str, name: str) -> Dictionary:
+        if (content := self.dictionary(folder, name)) is None:
+            raise InputError(self.root / folder / name, "the file is missing")
+        return content
 
     def _no_mesh(self, decomposed: bool | None) -> InputError:
         if decomposed:

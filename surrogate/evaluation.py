@@ -60,11 +60,11 @@ def evaluate(
                     comparison = Comparison(model, force, classical, patches, folder, progress)
                     row, prediction, solved = comparison.run(case)
                 else:
-                    last = case.solved_time() if time is None else case.find_time(time)
+                    last = case.solved_time(time)
                     case = case.at(last)
                     case.refuse_prediction(last)
                     prediction = model.predict(case, last, force)
-                    solved = {name: case.field(name, last) for name in prediction}
+                    solved = case.finite_fields(list(prediction), last)
                     row = {"warnings": prediction.warnings}
                 row["errors"] = relative_errors(prediction, solved, case.ranks)
                 compared = (prediction, solved)

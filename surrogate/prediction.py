@@ -51,23 +51,17 @@ class Prediction(Mapping[str, np.ndarray]):
     def __len__(self) -> int:
         return len(self._fields)
 
-    def errors(
-        self, time: float | str | None = None, solved: Case | None = None
-    ) -> dict[str, float]:
+    def errors(self, time: float | str | None = None) -> dict[str, float]:
         """Each field's relative L2 error against the solver's results at `time`.
 
         The default is a frame's own time, and for a steady prediction the latest results.
-
-        `solved` may be another copy of the case, opened on the same ranks.
         """
-        case = solved or self.case
+        case = self.case
         with case.ranks.together():
             if time is None:
                 time = case.solved_time() if self.time == self.source else self.time
             case.refuse_prediction(time)
-            return relative_errors(
-                self, {name: case.field(name, time) for name in self}, case.ranks
-            )
+            return relative_errors(self, case.finite_fields(list(self), time), case.ranks)
 
     @property
     def has_patches(self) -> bool:

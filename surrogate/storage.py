@@ -67,6 +67,8 @@ def write_model(
     path = Path(path)
     check_destination(path)
     tensors = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in tensors.items()}
+    if not all(tensor.isfinite().all() for tensor in tensors.values()):
+        raise InputError(path, "is not written, since the weights are not finite")
     text = json.dumps({"format": FORMAT_VERSION, **description}, allow_nan=False)
     content = safetensors.torch.save(
         tensors, {_DESCRIPTION: text, _CHECKSUM: _checksum(tensors, text)}

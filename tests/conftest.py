@@ -18,6 +18,12 @@ def pytest_addoption(parser):
     parser.addoption("--kills", type=int, help="how often to kill each command in test_harm.py")
 
 
+def pytest_itemcollected(item):
+    # The tests' convention: OpenFOAM runs on as many ranks as the case has `parts`.
+    if hasattr(item, "callspec") and item.callspec.params.get("parts"):
+        item.add_marker(pytest.mark.alone)
+
+
 def require(request, found, what):
     if not found:
         (pytest.fail if request.config.getoption("--no-skips") else pytest.skip)(f"needs {what}")
@@ -32,6 +38,12 @@ def openfoam(request):
 def mpi(request):
     loads = subprocess.run([sys.executable, "-c", "from mpi4py import MPI"], timeout=60)
     require(request, MPIEXEC and loads.returncode == 0, "MPI")
+
+
+@pytest.fixture(scope="session")
+def open_mpi(request):
+    require(request, launcher := shutil.which("mpirun.openmpi"), "Debian's Open MPI")
+    return launcher, "--allow-run-as-root", "--oversubscribe"
 
 
 @pytest.fixture(scope="session")

@@ -61,6 +61,7 @@ def test_a_poor_model_ends_as_a_plain_run(wake, tmp_path):
     assert "too poor" in found["warnings"][0]
 
 
+@pytest.mark.alone
 def test_decomposed_and_on_ranks(mpi, wake, tmp_path):
     decompose(wake, 2, "-time", "0:")
     options = ("-o", tmp_path / "out", "--until", after(wake, 12))

@@ -2,7 +2,7 @@ from itertools import islice
 
 import pytest
 import torch
-from support import program, relative_error
+from support import ROOT, program, python, relative_error
 
 from surrogate.networks import bcat
 from surrogate.networks.bcat import Bcat, BcatConfig
@@ -74,3 +74,8 @@ def test_frames_may_go_in_one_by_one_or_in_bfloat16(monkeypatch):
         monkeypatch.setattr(bcat, "_CACHED_VALUES", cached)
         assert relative_error(network.rollout(frames, 1)[0], plain) < 1e-5
     assert 1e-6 < relative_error(network.rollout(frames, 1, half=True)[0], plain) < 0.02
+
+
+def test_the_gpu_script_agrees_with_the_plain_equations():
+    printed = python(ROOT / "benchmarks/gpu/run.py", "--small").stdout
+    assert printed.count("default") == 2

@@ -10,6 +10,7 @@ import surrogate
 from adapters import InputError
 
 
+@pytest.mark.alone
 def test_four_starts_on_copies_of_a_decomposed_case(mpi, family, step, tmp_path_factory):
     folder = tmp_path_factory.mktemp("report")
     surrogate.train(family[:4], steps=1, base=surrogate.load(MODEL)).save(folder / "<b>.model")

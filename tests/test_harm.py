@@ -20,6 +20,7 @@ from support import (
     decompose,
     one_error,
     python,
+    read_cells,
     run,
     snapshot,
 )
@@ -29,6 +30,7 @@ import surrogate
 from adapters import InputError
 from adapters.foam.start import write_start
 from adapters.foam.transaction import transaction
+from adapters.output_files import write_csv
 from surrogate.storage import read_model
 
 # Children that need not import torch again.
@@ -67,7 +69,8 @@ class WarmStart:
         if all(name in now for name in fields):
             assert len({now[name] == self.old[name] for name in fields}) == 1
         adapters.open_case(self.case)
-        assert (now := case_files(self.case)) in (self.old, self.new)
+        now = case_files(self.case)
+        assert now in (self.old, self.new)
         if now == self.new:
             adapters.undo_warm_start(self.case)
             assert case_files(self.case) == self.old
@@ -167,8 +170,9 @@ def test_a_full_disk(request, small_disk, tmp_path, kind, ranks):
     for needed in ("mpi", "openfoam") * (ranks > 1):
         request.getfixturevalue(needed)
     trial, kills = kind(small_disk, ranks), request.config.getoption("--kills")
-    original, before = shutil.copytree(small_disk, tmp_path / "original"), shutil.disk_usage(
-        small_disk
+    original, before = (
+        shutil.copytree(small_disk, tmp_path / "original"),
+        shutil.disk_usage(small_disk),
     )
     cli(*trial.words, ranks=ranks)
     trial.finished()
@@ -232,6 +236,23 @@ def test_no_nan_is_written(step, tmp_path):
     with pytest.raises(InputError, match="not finite"):
         model.predict(case)
     assert snapshot(tmp_path) == before
+
+
+def test_a_field_that_a_time_lacks_is_marked_and_not_nan(solved_step, tmp_path):
+    (solved_step / "0/nut").unlink()
+    times = adapters.convert(adapters.open_case(solved_step), path := tmp_path / "a.vtkhdf")
+    cells, grid = read_cells(path, 0)
+    assert grid["missing_nut"] == 1
+    assert not cells["nut"].any()
+    assert ["nut" in adapters.open_case(path).field_names(time) for time in times] == [False, True]
+
+
+def test_drafts_of_killed_commands_are_removed(tmp_path):
+    script = "from adapters.output_files import *; draft_beside(Path('a.csv')).mkdir()"
+    python("-c", script, cwd=tmp_path)
+    assert len(list(tmp_path.iterdir())) == 1
+    write_csv(tmp_path / "a.csv", [{"b": 1}])
+    assert list(tmp_path.iterdir()) == [tmp_path / "a.csv"]
 
 
 @pytest.mark.parametrize("name", ["step", "wake"])

@@ -97,6 +97,7 @@ def test_stale_addressing_is_not_used(openfoam, step):
     assert np.array_equal(case.cell_ids, np.arange(case.cell_count))
 
 
+@pytest.mark.alone
 def test_a_case_meshed_in_parallel_opens_as_its_processor_meshes(mpi, snappy, tmp_path):
     case = tmp_path / "sphere"
     shutil.copytree(snappy / "system", case / "system")

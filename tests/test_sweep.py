@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import pytest
-from support import ROOT, append, cli, cli_json, one_error, snapshot, write_foam
+from support import ROOT, append, cli, cli_json, foam, one_error, snapshot, write_foam
 from test_warm_start import edit
 
 import adapters
@@ -86,6 +86,17 @@ def test_failed_cases_are_reported_and_the_rest_go_on(openfoam, template, tmp_pa
     assert "log.mesh" in flat["error"]
 
 
+def test_a_case_that_was_solved_by_hand_is_left_alone(openfoam, template, tmp_path):
+    surrogate.sweep(template, tmp_path / "out", speeds(10, 15), mesh_only=True)
+    foam(own := tmp_path / "out/at10", "simpleFoam")
+    before = snapshot(own)
+    found = surrogate.sweep(template, tmp_path / "out", speeds(10, 15), cold=True)
+    assert [row["status"] for row in found["cases"]] == ["meshed", "converged"]
+    assert "left alone: at10" in found["warnings"][0]
+    assert snapshot(own) == before
+
+
+@pytest.mark.alone
 def test_in_parallel_from_a_template_folder(openfoam, template, tmp_path, monkeypatch):
     monkeypatch.setattr(schedule, "_LEAST_SECONDS", 0.1)
     (template / "0").rename(template / "0.orig")

@@ -120,6 +120,7 @@ def test_processor_patches_are_what_decompose_par_writes(openfoam, mpi, step, tm
         assert all(relative_error(ours[key], theirs[key]) < 1e-4 for key in ours)
 
 
+@pytest.mark.alone
 def test_vectors_turn_across_a_rotational_cyclic(openfoam, step):
     sector = """vertices ((1 0 0) (2 0 0) (1.6 1.2 0) (0.8 0.6 0)
     (1 0 1) (2 0 1) (1.6 1.2 1) (0.8 0.6 1));
@@ -324,6 +325,7 @@ def test_widths_that_no_header_states_are_kept(tmp_path, encoding):
     )
 
 
+@pytest.mark.alone
 def test_collated_files_of_several_io_ranks(openfoam, mpi, step, monkeypatch):
     monkeypatch.setenv("FOAM_IORANKS", "(0 2)")
     monkeypatch.setenv("FOAM_FILEHANDLER", "collated")

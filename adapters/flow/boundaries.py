@@ -59,7 +59,7 @@ class _Rules:
                 elif condition.word("type") == "movingWallVelocity":
                     kind = Kind.FIXED
                 self.kinds[side.place] = kind
-                if is_vector and case.frames and kind in (Kind.FIXED, Kind.UNKNOWN):
+                if is_vector and case.rotating_frames and kind in (Kind.FIXED, Kind.UNKNOWN):
                     turning, velocity = turning_faces(case, side.piece, field, side.patch)
                     self.kinds[side.place][turning] = Kind.TURNING
                     self.named[side.place][turning] = velocity[turning]
@@ -73,7 +73,7 @@ class VelocityRules(_Rules):
         super().__init__(case, "U", time)
         self.walls = np.zeros(len(self.kinds), bool)
         for side in self.stencil.sides:
-            self.walls[side.place] = side.patch.type in ("wall", "mappedWall")
+            self.walls[side.place] = side.patch.is_wall
         # Faces whose flux the velocity sets, and not the pressure.
         self.sets_flux = self.are(Kind.FIXED, Kind.SLIP, Kind.TURNING) | self.walls
         self.held = self.sets_flux | self.are(Kind.FREE_STREAM)

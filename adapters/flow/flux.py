@@ -24,7 +24,7 @@ def conservative_flux(flow: Flow) -> np.ndarray | None:
     others = ("SRF", "dynamicMesh", "phaseProperties")
     moving = any(name.startswith(others) for name in case.layout.whole.file_names("constant"))
     changing = any(p.type.startswith(_CHANGING_FACES) for p in case.pieces[0].mesh.patches)
-    if moving or changing or case.frames is None or flow.density is None:
+    if moving or changing or case.rotating_frames is None or flow.density is None:
         return None
     # A gas that is being compressed has a flux that does not sum to zero.
     if not flow.fluid.kinematic and case.is_transient():

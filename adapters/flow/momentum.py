@@ -59,7 +59,12 @@ class Momentum:
         case = flow.case
         schemes = case.ranks.on_root(lambda: momentum_schemes(case.layout, flow.settings))
         is_wedge = any(patch.type == "wedge" for patch in case.pieces[0].mesh.patches)
-        if not schemes or is_wedge or case.frames is None or not {"U", "p"} <= set(flow.fields):
+        if (
+            not schemes
+            or is_wedge
+            or case.rotating_frames is None
+            or not {"U", "p"} <= set(flow.fields)
+        ):
             return None
         return None if flow.viscosity is None else Momentum(flow, schemes, flow.viscosity)
 
@@ -107,7 +112,7 @@ class Momentum:
         )
         self._pressure_slopes = gradient(s, self.pressure, schemes.pressure_limit)
         self.gain = gain[: s.cells] - s.volumes[:, None] * self._pressure_slopes[: s.cells]
-        for frame in case.frames or []:
+        for frame in case.rotating_frames or []:
             inside = frame.cells(case.zones, s.cells) * s.volumes
             self.gain -= inside[:, None] * np.cross(frame.spin, self.velocity[: s.cells])
         faces = s.boundary_faces

@@ -9,8 +9,9 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 
 from adapters.foam.case import FoamCase
+from adapters.foam.controls import function_objects
 from adapters.foam.entries import numbers_of
-from openfoam_io import Dictionary, InputError, Layout
+from openfoam_io import InputError, Layout
 from openfoam_io.syntax.dictionary import Entry
 
 # Our names for the entries of a `forceCoeffs` function object.
@@ -54,7 +55,7 @@ class Reference:
             p for p in case.pieces[0].mesh.patches if not p.is_processor and p.type != "empty"
         ]
         if self.patches is None:
-            return [patch.name for patch in patches if patch.type in ("wall", "mappedWall")]
+            return [patch.name for patch in patches if patch.is_wall]
         chosen = set()
         for wanted in [self.patches] if isinstance(self.patches, str) else self.patches:
             pattern = Entry(wanted, [], case.path, is_pattern=True)
@@ -68,19 +69,10 @@ class Reference:
 
 def _of_function_object(layout: Layout) -> Reference:
     with suppress(InputError):
-        controls = layout.dictionary("system", "controlDict")
-        functions = controls.get("functions") if controls else None
-        objects = (
-            [e.value for e in functions.entries.values()]
-            if isinstance(functions, Dictionary)
-            else []
-        )
-        for kind in ("forceCoeffs", "forces"):
-            for item in objects:
-                if isinstance(item, Dictionary) and item.get("type") == kind:
-                    found: dict = {"patches": list(map(str, item.tokens("patches")[-1]))}
-                    for name, key in _ENTRIES.items():
-                        if key in item and (numbers := numbers_of(item, key)) is not None:
-                            found[name] = numbers.squeeze().tolist()
-                    return Reference(**found)
+        for item in function_objects(layout, "forceCoeffs") + function_objects(layout, "forces"):
+            found: dict = {"patches": list(map(str, item.tokens("patches")[-1]))}
+            for name, key in _ENTRIES.items():
+                if key in item and (numbers := numbers_of(item, key)) is not None:
+                    found[name] = numbers.squeeze().tolist()
+            return Reference(**found)
     return Reference()

@@ -46,7 +46,7 @@ def momentum_schemes(layout: Layout, settings: Conditions) -> Schemes | None:
 def velocity_limit(layout: Layout) -> float:
     """The limit on grad(U). Schemes other than Gauss differ too little to matter for forces."""
     try:
-        return _gradient_limit(_file(layout, "fvSchemes"), "grad(U)")
+        return _gradient_limit(layout.required("system", "fvSchemes"), "grad(U)")
     except (InputError, IndexError, TypeError, ValueError):
         return 0.0
 
@@ -66,14 +66,14 @@ def _is_plain_flow(layout: Layout, settings: Conditions) -> bool:
 
 
 def _read(layout: Layout) -> Schemes:
-    chosen = _file(layout, "fvSchemes")
+    chosen = layout.required("system", "fvSchemes")
     words = [word for word in _scheme(chosen, "divSchemes", "div(phi,U)") if word != "bounded"]
     name, (linear_share, slope_share) = words[1], _CONVECTION[words[1]]
     _, interpolation, *normal = _scheme(chosen, "laplacianSchemes", "laplacian(nuEff,U)")
     if interpolation != "linear":
         raise ValueError(interpolation)
     corrections = {"corrected": 1, "uncorrected": 0, "orthogonal": 0, "limited": normal[-1]}
-    factors = _file(layout, "fvSolution").get("relaxationFactors", {})
+    factors = layout.required("system", "fvSolution").get("relaxationFactors", {})
     factors = factors.get("equations", factors)
     return Schemes(
         linear_share,
@@ -86,12 +86,6 @@ def _read(layout: Layout) -> Schemes:
         float(corrections[normal[0]]),
         float(factors.get("U", factors.get("default", 1))),
     )
-
-
-def _file(layout: Layout, name: str) -> Dictionary:
-    if (content := layout.dictionary("system", name)) is None:
-        raise InputError(layout.root / "system" / name, "the file is missing")
-    return content
 
 
 def _scheme(chosen: Dictionary, section: str, term: str) -> list[Any]:

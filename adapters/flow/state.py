@@ -110,8 +110,8 @@ class Flow:
     def frame_flux(self) -> np.ndarray | float:
         """The volume that the faces of rotating zones sweep, which the solver's flux leaves out."""
         case, stencil = self.case, self.case.stencil
-        swept = np.zeros(len(stencil.near)) if case.frames else 0.0
-        for frame in case.frames or []:
+        swept = np.zeros(len(stencil.near)) if case.rotating_frames else 0.0
+        for frame in case.rotating_frames or []:
             inside = stencil.extend(frame.cells(case.zones, stencil.cells)) > 0
             faces = np.flatnonzero(inside[stencil.near] | inside[stencil.far])
             carried = frame.velocity(stencil.centres[faces])

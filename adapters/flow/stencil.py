@@ -6,9 +6,10 @@ from itertools import pairwise
 import numpy as np
 
 from adapters.foam.links import LINKED_TYPES, Links
-from adapters.foam.pieces import Piece, unit_vectors
+from adapters.foam.pieces import Piece
 from openfoam_io import Patch
 from openfoam_io.kernels import kernel
+from openfoam_io.mesh.geometry import unit_vectors
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from openfoam_io import Field, InputError
 def summarise(case: Case, time: float | str | None = None, **reference: Any) -> dict[str, Any]:
     """Collective: `flow_summary` of the solver's results at `time`, by default the latest."""
     with case.ranks.together():
-        solved = case.solved_time() if time is None else case.find_time(time)
+        solved = case.solved_time(time)
         case = case.at(solved)
         fields = case.finite_fields(case.solved_fields(solved), solved)
         flow = flow_of(case, fields, solved, solved=True)

@@ -50,7 +50,7 @@ class Backup:
         written = self.manifest.written if self.manifest else {}
         self.current = {name: digest(root / name) for name in written}
         self.in_place = [name for name, ours in written.items() if ours == self.current[name]]
-        self.changed = [name for name in written if name not in self.in_place]
+        self.changed = [name for name in written if written[name] != self.current[name]]
         # With none of our files left, the case was cleaned or set up anew.
         self.is_stale = not any(written[name] for name in self.in_place)
 

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import copy
+import math
 import os
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -97,14 +99,14 @@ class FoamCase(Case):
         return found
 
     @cached_property
-    def frames(self) -> list[Frame] | None:
+    def rotating_frames(self) -> list[Frame] | None:
         """Rank-local: the rotating frames, or None where one cannot be evaluated."""
         return read_frames(self.layout)
 
     @cached_property
     def frame_velocity(self) -> np.ndarray:  # type: ignore[override]
         velocity = np.zeros_like(self.centres)
-        for frame in self.frames or []:
+        for frame in self.rotating_frames or []:
             inside = frame.cells(self.zones, len(velocity))
             velocity[inside] = frame.velocity(self.centres[inside])
         return velocity
@@ -210,20 +212,19 @@ class FoamCase(Case):
                     # A patch whose entry is missing or cannot be evaluated goes without this field.
                     with suppress(InputError):
                         own = values_on(piece, field, patch, values, predicted, areas)
-                        if name == "U" and self.frames and patch.type in ("wall", "mappedWall"):
+                        if name == "U" and self.rotating_frames and patch.is_wall:
                             turning, velocity = turning_faces(self, piece, field, patch)
                             own = np.where(turning[:, None], velocity, own)
                         found[piece.share, patch.name] = own
             return found
 
-    def solved_time(self) -> Time:
+    def _latest_results(self) -> Time:
         return self.ranks.on_root(lambda: results.latest_results(self.layout))
 
-    def result_times(self) -> list[Time]:
-        layout = self.layout
-        return self.ranks.on_root(
-            lambda: [t for t in layout.times if results.holds_results(layout, t)]
-        )
+    def result_times(self, until: float = math.inf, most: int | None = None) -> list[Time]:
+        earlier = (time for time in reversed(self.layout.times) if time <= until)
+        found = (time for time in earlier if results.holds_results(self.layout, time))
+        return self.ranks.on_root(lambda: sorted(islice(found, most)))
 
     def holds_prediction(self, time: float | str) -> bool:
         found = self.find_time(time)
@@ -255,7 +256,7 @@ class FoamCase(Case):
                 found.update(more)
             if (
                 fields
-                and self.frames
+                and self.rotating_frames
                 and SPEED not in found.numbers
                 and (speed := self.frame_speed)
             ):

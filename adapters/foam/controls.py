@@ -1,25 +1,24 @@
-"""What a case's controlDict and run scripts mean for a warm start. Rank-local."""
-
-import re
+"""What a case's controls say about how its solver starts and ends. Rank-local."""
 
 from adapters.foam import results
 from openfoam_io import Dictionary, InputError, Layout, Time
 
-_OVERWRITING = r"potentialFoam|restore0Dir|setFields|setExprFields|mapFields\w*|applyBoundaryLayer"
-_RESETTING = r"cp\s.*0[._]or(?:ig|g)|rm\s.*\s0/?(?:\s|$)"
-
 
 def control_dictionary(layout: Layout) -> Dictionary:
-    controls = layout.dictionary("system", "controlDict")
-    if controls is None:
-        raise InputError(layout.root / "system" / "controlDict", "the file is missing")
-    return controls
+    return layout.required("system", "controlDict")
 
 
-def solver_name(controls: Dictionary) -> str:
-    if "application" not in controls and "solver" in controls:
-        return "foamRun"
-    return controls.word("application")
+def solver_name(layout: Layout, default: str | None = None) -> str:
+    controls = control_dictionary(layout)
+    return controls.word("application", "foamRun" if "solver" in controls else default)
+
+
+def function_objects(layout: Layout, kind: str) -> list[Dictionary]:
+    functions = control_dictionary(layout).get("functions")
+    items = (
+        [e.value for e in functions.entries.values()] if isinstance(functions, Dictionary) else []
+    )
+    return [item for item in items if isinstance(item, Dictionary) and item.get("type") == kind]
 
 
 def is_transient(layout: Layout) -> bool:
@@ -39,16 +38,7 @@ def stops_early(layout: Layout) -> bool:
     for algorithm in (solution.get(name) for name in ("SIMPLE", "PIMPLE")):
         if isinstance(algorithm, Dictionary) and list(algorithm.get("residualControl", ())):
             return True
-    return _has_run_time_control(layout)
-
-
-def _has_run_time_control(layout: Layout) -> bool:
-    functions = control_dictionary(layout).get("functions")
-    objects = functions.entries.values() if isinstance(functions, Dictionary) else ()
-    return any(
-        isinstance(item.value, Dictionary) and item.value.get("type") == "runTimeControl"
-        for item in objects
-    )
+    return bool(function_objects(layout, "runTimeControl"))
 
 
 def check_later_start(layout: Layout, source: Time, target: Time) -> None:
@@ -103,32 +93,3 @@ def writable_start_time(layout: Layout) -> Time:
             f" overwritten; warm-start a copy without them, or remove them with `{remove}`",
         )
     return time
-
-
-def hazards(layout: Layout, time: Time) -> list[str]:
-    """What may undo a warm start, or be lost to the run that follows it."""
-    found = []
-    if time not in layout.times and time > 0:
-        # A new, later time is safe from scripts, which set up time 0.
-        fields = layout.partitions[0].file_names(layout.times[-1].name)
-        return [f"averages start anew at time {time}"] * any(n.endswith("Mean") for n in fields)
-    if later := [other for other in layout.times if other > time]:
-        found.append(
-            f"the solver starts from {time} because of startFrom in system/controlDict, and"
-            f" may overwrite the later times up to {later[-1]}"
-        )
-    if not (is_transient(layout) or stops_early(layout)):
-        found.append(
-            "nothing stops the solver before its endTime, so a warm start saves no time;"
-            " add a residualControl to system/fvSolution"
-        )
-    steps = _OVERWRITING + (r"|decomposePar" if layout.decomposed else "")
-    for script in sorted(path for path in layout.root.glob("Allrun*") if path.is_file()):
-        lines = script.read_text(errors="replace").splitlines()
-        text = "\n".join(re.sub(r"(^|\s)#.*", "", line) for line in lines)
-        # Steps before a script's own warm start do no harm.
-        text = text.rpartition("warm-start")[2]
-        if matches := re.findall(rf"\b({steps}|{_RESETTING})", text, re.MULTILINE):
-            names = ", ".join(dict.fromkeys(match.strip() for match in matches))
-            found.append(f"{script.name} would overwrite the prediction, since it runs {names}")
-    return found

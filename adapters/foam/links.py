@@ -8,10 +8,11 @@ from functools import cached_property
 
 import numpy as np
 
-from adapters.foam.pieces import Piece, unit_vectors
+from adapters.foam.pieces import Piece
 from adapters.ranks import Ranks
 from adapters.shares import scramble
 from openfoam_io import InputError, Patch
+from openfoam_io.mesh.geometry import unit_vectors
 
 LINKED_TYPES = ("cyclic", "processor", "processorCyclic")
 

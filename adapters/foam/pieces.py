@@ -31,10 +31,6 @@ class Piece:
         return rows, self.mesh.owner[faces] + self.rows.start, areas
 
 
-def unit_vectors(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-300)
-
-
 def read_pieces(layout: Layout, ranks: Ranks, time: float | None) -> list[Piece]:
     """Collective. Ranks that share a partition each scan a range of its faces, tell the ranks
     that own those faces' cells, and then read only their own faces and points."""

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from adapters.foam.entries import is_prescribed, numbers_of
-from adapters.foam.pieces import Piece, unit_vectors
+from adapters.foam.pieces import Piece
 from openfoam_io import Dictionary, Field, Patch
 from openfoam_io.fields.field import read_values
+from openfoam_io.mesh.geometry import unit_vectors
 from openfoam_io.syntax.lists import COMPONENTS
 
 if TYPE_CHECKING:
@@ -76,10 +77,14 @@ def turning_faces(
     faces = piece.mesh.patch_faces(patch)[0]
     turning, velocity = np.zeros(len(faces), bool), np.zeros((len(faces), 3))
     # openfoam.org's solvers turn only the walls that say so.
-    kinds = {field.condition(p).word("type") for p in piece.mesh.patches} if case.frames else ()
+    kinds = (
+        {field.condition(p).word("type") for p in piece.mesh.patches}
+        if case.rotating_frames
+        else ()
+    )
     if "MRFnoSlip" in kinds and field.condition(patch).word("type") != "MRFnoSlip":
         return turning, velocity
-    for frame in (frame for frame in case.frames or [] if frame.turns(patch)):
+    for frame in (frame for frame in case.rotating_frames or [] if frame.turns(patch)):
         inside = frame.cells(case.zones, len(case.volumes))[piece.beside(patch)[1]]
         velocity[inside] = frame.velocity(piece.mesh.faces.select(faces[inside]).geometry[0])
         turning |= inside

@@ -1,4 +1,4 @@
-"""Building field files beside the case before they are moved in. Each rank encodes its own rows."""
+"""Building field files apart, before they are moved in. Each rank encodes its own rows."""
 
 import gzip
 import shutil

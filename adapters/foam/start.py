@@ -15,6 +15,7 @@ from adapters.flow.state import Flow
 from adapters.foam import controls
 from adapters.foam.backup import Backup, Manifest, digest
 from adapters.foam.case import FoamCase
+from adapters.foam.hazards import hazards
 from adapters.foam.patch_state import patch_state, starting_state
 from adapters.foam.staging import Staging, store_for
 from adapters.foam.transaction import BACKUP, Transaction, transaction
@@ -27,7 +28,7 @@ _STALE = re.compile(r"(phi|Uf|rhoUf|rho|alphaPhi0?)(\..+)?|.+_0|ddt\w*0\(.*\)")
 
 @dataclass(frozen=True)
 class WarmStart:
-    """What a warm start did. `warnings` name what may undo it, and `stale` old patch values."""
+    """What a warm start did. `warnings` name what may undo it."""
 
     time: Time
     fields: list[str]
@@ -35,7 +36,7 @@ class WarmStart:
     backup: Path
     solver_command: str
     warnings: list[str]
-    stale: list[str] = field(default_factory=list)
+    patch_warnings: list[str] = field(default_factory=list)
 
 
 def write_start(
@@ -92,7 +93,7 @@ def write_fields(
             lambda: _commit(layout, change, staging.files, names, target, template)
         )
         case.list_again()
-        return replace(report, stale=stale)
+        return replace(report, patch_warnings=stale)
 
 
 def _commit(
@@ -123,11 +124,11 @@ def _commit(
         if staged and (root / name).is_file():
             shutil.copymode(root / name, staged)
 
-    solver = controls.control_dictionary(layout).get("application", "foamRun")
+    solver = controls.solver_name(layout, "foamRun")
     command = (
         f"mpirun -np {len(layout.partitions)} {solver} -parallel" if layout.decomposed else solver
     )
-    warnings = controls.hazards(layout, time)
+    warnings = hazards(layout, time)
     if template:
         warnings.append(f"time 0 had no fields, so it was made from {template}")
     if change.recovered:
@@ -136,7 +137,7 @@ def _commit(
     Backup(root).replace(
         change, files, Manifest(time.name, layout.region, layout.decomposed, digests)
     )
-    return WarmStart(time, fields, sorted(removed), root / BACKUP, str(command), warnings)
+    return WarmStart(time, fields, sorted(removed), root / BACKUP, command, warnings)
 
 
 def _copy_template(

@@ -57,13 +57,18 @@ class Transaction:
         """Put back what an unfinished commit moved, and drop what is staged."""
         if self._journal.exists():
             plan = json.loads(self._journal.read_text())
-            for index, (name, existed) in enumerate(plan["files"]):
-                previous, target = self.staging / f"previous{index}", inside(self.root, name)
+            files = [
+                (inside(self.root, name), self.staging / f"previous{index}", existed)
+                for index, (name, existed) in enumerate(plan["files"])
+            ]
+            # As in a commit, all of one set leave before any of the other arrives.
+            for target, previous, existed in reversed(files):
+                if os.path.lexists(previous) or not existed:
+                    target.unlink(missing_ok=True)
+            for target, previous, _ in reversed(files):
                 if os.path.lexists(previous):
                     target.parent.mkdir(parents=True, exist_ok=True)
                     previous.replace(target)
-                elif not existed:
-                    target.unlink(missing_ok=True)
             remove_if_empty([inside(self.root, name) for name in plan["new folders"]])
             self._journal.unlink()
         shutil.rmtree(self.staging, ignore_errors=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from functools import cached_property
 from pathlib import Path
@@ -10,17 +11,16 @@ from typing import Any
 import numpy as np
 
 from adapters.case import Boundary, Case, Conditions
-from adapters.foam.pieces import unit_vectors
 from adapters.opening import case_name
 from adapters.ranks import Ranks
 from adapters.shares import cell_numbers, shares_of_rank
 from adapters.vtk import outside, reading
 from adapters.vtk.grid import POLYHEDRON, Grid, from_vtk_order
 from adapters.vtk.sources import regions_only, time_steps
-from adapters.vtk.step import PREDICTED, STEADY
+from adapters.vtk.step import MISSING, PREDICTED, STEADY
 from openfoam_io import Faces, InputError, Time
 from openfoam_io.fields.field import MESH_FIELDS
-from openfoam_io.mesh.geometry import cell_geometry
+from openfoam_io.mesh.geometry import cell_geometry, unit_vectors
 
 _ID_ARRAYS = ("cell_id", "cellID", "GlobalCellIds", "GlobalIds")
 _CLOCKS = ("TimeValue", "TIME", "Time", "time", "CYCLE", "TimeStep", "TimeIndex")
@@ -125,12 +125,13 @@ class MeshCase(Case):
     ) -> dict[str, np.ndarray]:
         return {patch.name: values[patch.cells] for patch in self.patches}
 
-    def solved_time(self) -> Time:
+    def _latest_results(self) -> Time:
         return self.times[-1]
 
-    def result_times(self) -> list[Time]:
+    def result_times(self, until: float = math.inf, most: int | None = None) -> list[Time]:
         """Without time 0 of a longer series, which holds a solver's initial guess."""
-        return [time for time in self.times if time != 0 or len(self.times) == 1]
+        times = [t for t in self.times if t <= until and (t != 0 or len(self.times) == 1)]
+        return times[-most:] if most else times
 
     def is_transient(self) -> bool:
         is_long = len(self.result_times()) >= _TRANSIENT_FROM
@@ -154,7 +155,8 @@ class MeshCase(Case):
         with self.ranks.together():
             found = Conditions()
             for name, values in self._field_data(self.mesh_time if time is None else time).items():
-                if name not in (*_CLOCKS, PREDICTED, STEADY) and np.isfinite(values).all():
+                is_mark = name in (*_CLOCKS, PREDICTED, STEADY) or name.startswith(MISSING)
+                if not is_mark and np.isfinite(values).all():
                     found.add(name, values)
             found.numbers.update(self._given)
             return found
@@ -174,7 +176,12 @@ class MeshCase(Case):
         """The numeric arrays that every piece has."""
         with self.ranks.together():
             own = [
-                {n: a.shape[1:] for n, a in piece.cell_data.items() if a.dtype.kind in "fiu"}
+                {
+                    name: values.shape[1:]
+                    for name, values in piece.cell_data.items()
+                    if values.dtype.kind in "fiu"
+                    and not np.any(piece.field_data.get(MISSING + name))
+                }
                 for piece in self._at(time)
             ]
             first, *others = (shapes for part in self.ranks.gather_all(own) for shapes in part)

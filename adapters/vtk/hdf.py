@@ -1,15 +1,15 @@
 """VTKHDF output: one file, in which a mesh that does not move is stored once for all times."""
 
-import secrets
 from pathlib import Path
 
 import h5py
 import numpy as np
 
 from adapters.case import Case
+from adapters.output_files import draft_beside
 from adapters.ranks import Ranks
 from adapters.vtk.grid import Grid
-from adapters.vtk.step import PREDICTED, Step
+from adapters.vtk.step import MISSING, PREDICTED, Step
 
 # For each table of offsets under Steps, the dataset whose length it records.
 _OFFSETS = {
@@ -30,7 +30,7 @@ class HdfSeries:
 
     def __init__(self, path: Path, ranks: Ranks) -> None:
         self.path, self.ranks = path, ranks
-        self.draft = path.with_name(f".{path.name}.{ranks.on_root(lambda: secrets.token_hex(4))}")
+        self.draft = ranks.on_root(lambda: draft_beside(path))
         self.mesh: Case | None = None
         self.mesh_offsets: dict[str, int] = {}
         self.steps: list[dict[str, int]] = []
@@ -94,7 +94,7 @@ class HdfSeries:
                 root[name][start:] = values
 
     def _publish(self) -> None:
-        # Every array needs an offset at every time, so a field that a time lacks points at NaNs.
+        # Every array needs an offset at every time, so a field that a time lacks points at zeros.
         lengths = self._lengths()
         for table in {table for step in self.steps for table in step}:
             lacking = [index for index, step in enumerate(self.steps) if table not in step]
@@ -102,11 +102,10 @@ class HdfSeries:
                 name = table.replace("Offsets/", "/")
                 with self._open() as file:
                     row = file["VTKHDF"][name].shape[1:]
-                self._append(
-                    {name: np.full((max(self.cell_counts[i] for i in lacking), *row), np.nan)}
-                )
-                for index in lacking:
-                    self.steps[index][table] = lengths[name]
+                self._append({name: np.zeros((max(self.cell_counts[i] for i in lacking), *row))})
+                for step, constants in zip(self.steps, self.constants, strict=True):
+                    constants[MISSING + name.removeprefix("CellData/")] = float(table not in step)
+                    step.setdefault(table, lengths[name])
         with self._open() as file:
             root = file["VTKHDF"]
             root.attrs["Version"] = (2, 5)

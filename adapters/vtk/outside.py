@@ -46,9 +46,13 @@ def outer_boundary(faces: Faces, cells: np.ndarray, ranks: Ranks) -> tuple[Faces
     """Collective: without the faces that only separate one piece from another."""
     keys = np.zeros(len(faces), np.uint64)
     np.add.at(keys, faces.corners()[0], point_keys(faces.points)[faces.vertices])
-    start = ranks.offset(len(keys))
-    once = _occurs_once(np.concatenate(ranks.gather_all(keys)))[start : start + len(keys)]
-    return faces.select(np.flatnonzero(once)), cells[once]
+    # Equal keys meet on one rank, so that none holds them all.
+    rows = np.arange(len(keys), dtype=np.uint64)
+    labelled = np.column_stack([keys, np.full_like(keys, ranks.rank), rows])
+    met = ranks.route(labelled, (keys >> 32).astype(int) % ranks.size)
+    single = met[_occurs_once(met[:, 0]), 1:].astype(int)
+    once = np.sort(ranks.route(single[:, 1], single[:, 0]))
+    return faces.select(once), cells[once]
 
 
 def as_patches(faces: Faces, cells: np.ndarray, flat_axis: int | None) -> list[Boundary]:

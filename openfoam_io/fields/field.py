@@ -130,9 +130,9 @@ class Field:
         if not self.has_boundary:
             return self._implied(patch.name, "zeroGradient")
         boundary = self.entries.section("boundaryField")
-        named = [key for key, entry in boundary.entries.items() if not entry.is_pattern]
-        if patch.name in named:
+        if patch.name in boundary.entries and not boundary.entries[patch.name].is_pattern:
             return boundary.section(patch.name)
+        named = [key for key, entry in boundary.entries.items() if not entry.is_pattern]
         for key in reversed(named):
             if key in patch.groups:
                 return boundary.section(key)

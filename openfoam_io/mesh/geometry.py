@@ -5,6 +5,10 @@ import numpy as np
 from openfoam_io.kernels import kernel
 
 
+def unit_vectors(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-300)
+
+
 @kernel
 def face_geometry(
     points: np.ndarray, offsets: np.ndarray, vertices: np.ndarray

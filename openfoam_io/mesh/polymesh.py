@@ -10,6 +10,8 @@ import numpy as np
 from openfoam_io.mesh.geometry import cell_geometry, face_geometry
 from openfoam_io.syntax.dictionary import Dictionary
 
+WALL_TYPES = ("wall", "mappedWall")
+
 
 @dataclass(frozen=True)
 class Patch:
@@ -21,6 +23,10 @@ class Patch:
     size: int
     groups: tuple[str, ...]
     entries: Dictionary = field(compare=False, repr=False)
+
+    @property
+    def is_wall(self) -> bool:
+        return self.type in WALL_TYPES
 
     @property
     def is_processor(self) -> bool:

@@ -75,7 +75,6 @@ class FoamFile:
     data: memoryview
     header: dict[str, str]
     body: int
-    block: int | None = None
 
     @property
     def kind(self) -> str:
@@ -119,7 +118,7 @@ def open_file(path: Path, block: int | None = None) -> FoamFile:
     own = _with_header(found, blocks[block])
     # Only the first block has to say what all of them hold.
     header = own.header or _with_header(found, blocks[0]).header
-    return FoamFile(found, own.data, header, own.body, block)
+    return FoamFile(found, own.data, header, own.body)
 
 
 def first_bytes(path: Path) -> bytes:

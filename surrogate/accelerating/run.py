@@ -16,7 +16,7 @@ from adapters.flow.reference import Reference
 from adapters.flow.state import Flow
 from adapters.flow.summary import flow_summary
 from adapters.foam.controls import check_later_start, start_time
-from adapters.foam.export import copy_setup
+from adapters.foam.copying import copy_setup
 from adapters.output_files import write_csv
 from adapters.vtk.step import PREDICTED, Step
 from openfoam_io import Time
@@ -110,8 +110,13 @@ class _Turns:
         self.journal = Journal(root.with_name(f".{root.name}.accelerate.json"), task, outputs)
         self.copy = WorkingCopy(root, layout.decomposed, self.interval, children)
         if self.journal.state:
-            self.progress(f"resuming from time {self.journal.state['reached']:g}")
-            self.copy.drop_after(self.journal.state["reached"])
+            state = self.journal.state
+            if state.pop("finished", False):
+                # Any later times are the user's own results.
+                state["reached"] = float(self.copy.layout.times[-1])
+                self.journal.save()
+            self.progress(f"resuming from time {state['reached']:g}")
+            self.copy.drop_after(state["reached"])
             return
         shutil.rmtree(root, ignore_errors=True)
         earlier = [time for time in layout.times if time <= self.first] or [self.first]
@@ -125,7 +130,7 @@ class _Turns:
         while True:
             reached = ranks.on_root(lambda: self.journal.state["reached"])
             if (left := math.ceil((until - reached) / self.interval - 0.02)) < 1:
-                return
+                return ranks.on_root(self._finish)
             self.case.list_again()
             # The solver's frames after a rollout fill the next window; a last few end the run.
             steps = self._roll_out(left - _SHORTEST, until)
@@ -138,6 +143,10 @@ class _Turns:
                 ranks.on_root(lambda: self._solve(reached, 0, end), idle=True)  # noqa: B023
                 steps = 0
             self.progress(f"time {end:g}: {steps} frames predicted, then the solver")
+
+    def _finish(self) -> None:
+        self.journal.state["finished"] = True
+        self.journal.save()
 
     def _roll_out(self, most: int, until: float) -> int:
         """Collective: hand the solver the last sound frame. Returns how many there were."""

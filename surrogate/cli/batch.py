@@ -40,7 +40,7 @@ def for_each_case(
         try:
             with group.together():
                 row |= work(number, selection.open_one(number, group, time, conditions[number]))
-        except InputError as error:
+        except (InputError, OSError) as error:
             if len(conditions) == 1:
                 raise
             row["error"] = str(error)

@@ -28,7 +28,7 @@ Decomposed = Annotated[
     bool | None,
     typer.Option(
         "--decomposed/--reconstructed",
-        help="Which mesh to open where a case has both. Default: the processor folders.",
+        help="Where a case has both. Default: that with later times, else the processor folders.",
     ),
 ]
 Force = Annotated[

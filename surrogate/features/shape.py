@@ -12,7 +12,7 @@ _MOST_PATCHES = 12
 def shape_numbers(case: Case) -> dict[str, float]:
     """Collective: the size, centre and spread of the domain, of all walls, and of each patch."""
     parts = {"domain": (case.volumes, case.centres)}
-    patches = [patch for patch in case.patches if patch.type in ("patch", "wall", "mappedWall")]
+    patches = [patch for patch in case.patches if patch.is_wall or patch.type == "patch"]
     walls = [patch for patch in patches if patch.is_wall]
     if len(patches) > _MOST_PATCHES:
         patches = [patch for patch in patches if not patch.is_wall]

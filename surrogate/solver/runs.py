@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from adapters.foam.controls import control_dictionary, solver_name
+from adapters.foam.controls import solver_name
 from adapters.launcher import child_environment
 from openfoam_io import InputError, Layout
 from surrogate.solver.children import Children
@@ -29,17 +29,15 @@ class Run:
 
 
 def solver_command(layout: Layout) -> list[str]:
-    return _command(layout, [solver_name(control_dictionary(layout))], layout.decomposed)
+    return _command(layout, [solver_name(layout)], layout.decomposed)
 
 
 def run_solver(layout: Layout, children: Children | None = None) -> Run:
     return run_logged(solver_command(layout), layout.root, "log.solver", children)
 
 
-def run_program(
-    layout: Layout, words: list[str], parallel: bool, children: Children | None = None
-) -> Run:
-    return run_logged(_command(layout, words, parallel), layout.root, f"log.{words[0]}", children)
+def run_program(layout: Layout, words: list[str], parallel: bool) -> Run:
+    return run_logged(_command(layout, words, parallel), layout.root, f"log.{words[0]}")
 
 
 def run_logged(

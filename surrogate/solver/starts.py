@@ -1,15 +1,15 @@
 """Copies of a case to run the solver on, and the classical ways to start them. Rank-local."""
 
 import os
-import secrets
 import tempfile
 from pathlib import Path
 
 from adapters import InputError, undo_warm_start
 from adapters.foam.backup import Backup
 from adapters.foam.controls import control_dictionary, writable_start_time
-from adapters.foam.export import copy_setup
+from adapters.foam.copying import copy_setup
 from adapters.foam.results import is_predicted, latest_results, was_decomposed_after
+from adapters.output_files import draft_beside
 from openfoam_io import Dictionary, Layout, Time
 from openfoam_io.fields.writer import header
 from openfoam_io.syntax.scanner import Encoding
@@ -20,7 +20,7 @@ def hidden_sibling(root: Path, label: str) -> Path:
     """Beside the case if possible: all nodes see that, and includes that leave it still work."""
     parent = root.resolve().parent
     parent = parent if os.access(parent, os.W_OK) else Path(tempfile.gettempdir())
-    return parent / f".{root.resolve().name}.{label}.{secrets.token_hex(4)}"
+    return draft_beside(parent / f"{root.resolve().name}.{label}")
 
 
 def cold_copy(layout: Layout, setup: Time, folder: Path) -> Layout:

@@ -63,7 +63,7 @@ class SteadyModel:
         with case.ranks.together(), unchanging_files():
             time = case.setup_time(self.fields) if time is None else case.find_time(time)
             # Only an OpenFOAM case has its fields before it is solved.
-            required = case.knows_walls and bool(self.coverage.ranges)
+            required = isinstance(case, FoamCase) and bool(self.coverage.ranges)
             present = check_fields(self.encoding, case, time, self.name, required)
             conditions = case_conditions(case, present, time)
             outside = self.coverage.check(case, conditions, force)
@@ -82,6 +82,7 @@ class SteadyModel:
             if isinstance(case, FoamCase):
                 fields |= settled_pressures(flow := Flow(case, fields, time))
                 fields |= relaxed(flow, self.residual)
+                check_finite(fields, case, self.name)
             prediction = Prediction(case, time, fields, [], outside_range=outside)
             if weights:
                 by_head = torch.cat(weights).numpy()

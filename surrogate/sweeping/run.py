@@ -13,6 +13,7 @@ import torch
 from adapters import InputError
 from adapters.output_files import write_csv
 from adapters.ranks import available_cores
+from openfoam_io.layout import times_in
 from surrogate.loading import Model, load
 from surrogate.solver.children import working_in
 from surrogate.solver.journal import Journal
@@ -93,6 +94,11 @@ def _resolved(
     return {name: {p: own[n] for n, p in parameters.items()} for name, own in designs.items()}
 
 
+def _latest_time(case: Path) -> float:
+    folders = [path for path in (case, *case.glob("processor*")) if path.is_dir()]
+    return float(max((time for folder in folders for time in times_in(folder)), default=0))
+
+
 @dataclass
 class _Sweep:
     folder: Path
@@ -112,10 +118,17 @@ class _Sweep:
         self.first = schedule.first_cases(varying, len(order))
         again = ("failed", *["meshed"] * (not self.solving.mesh_only))
         self.waiting = [n for n in order if n not in self.rows or self.rows[n]["status"] in again]
+        self.ends: dict[str, float] = self.journal.state.setdefault("ends", {})
+        if kept := [name for name in self.waiting if self._has_gone_on(name)]:
+            self.warnings.append(f"solved by hand since, and so left alone: {', '.join(kept)}")
+            self.waiting = [name for name in self.waiting if name not in kept]
         if done := len(order) - len(self.waiting):
             self.progress(f"resuming: {done} of {len(order)} cases are done")
         for name in self.waiting:
             self.rows.pop(name, None)
+
+    def _has_gone_on(self, name: str) -> bool:
+        return name in self.rows and _latest_time(self.folder / name) > self.ends[name]
 
     def finish(self) -> None:
         running: dict[Future, str] = {}
@@ -173,6 +186,7 @@ class _Sweep:
     def _record(self, name: str, result: Any) -> None:
         if name != _TRAINING:
             self.rows[name] = row = result
+            self.ends[name] = _latest_time(self.folder / name)
             costs = f"{row['start']}, {row['iterations']} iterations, {row['seconds']:.0f} s"
             outcome = row.get("error") or f"{row['status']} ({costs})"
             self.progress(f"{len(self.rows)}/{len(self.designs)}  {name}: {outcome}")

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from adapters import InputError, undo_warm_start
 from adapters.foam.backup import Backup, digest
-from adapters.foam.export import copy_case
+from adapters.foam.copying import copy_case
+from adapters.foam.hazards import run_scripts
 from adapters.foam.transaction import recover
 from openfoam_io import Layout, read_dictionary
 from openfoam_io.layout import TEMPLATE_FOLDERS, case_folder
@@ -92,7 +93,5 @@ class Template:
 
     def _further_step(self) -> str | None:
         names = [path.name.removesuffix("Dict") for path in self.root.glob("system/*Dict")]
-        scripts = (p.read_text(errors="replace") for p in self.root.glob("Allrun*") if p.is_file())
-        texts = [re.sub(r"(^|\s)#.*", "", script) for script in scripts] or names
-        found = _FURTHER_STEPS.search("\n".join(texts))
+        found = _FURTHER_STEPS.search("\n".join(run_scripts(self.root).values() or names))
         return found[0] if found else None

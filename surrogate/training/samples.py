@@ -55,7 +55,7 @@ def read_samples(job: Job) -> tuple[list[Summary], list[Sample]]:
     most = max(LEAST_PER_CASE, SAMPLED_CELLS * job.ranks.size // len(job.cases))
     summaries, samples = {}, []
     for number, case in job.own_cases():
-        time = case.solved_time() if job.time is None else case.find_time(job.time)
+        time = case.solved_time(job.time)
         case = case.at(time)
         summaries[number], sample = read_sample(number, case, job.fields, time, most, steady=True)
         samples.append(sample)

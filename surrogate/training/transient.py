@@ -5,8 +5,6 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from adapters import Case, InputError
 from openfoam_io import Time
@@ -27,6 +25,7 @@ from surrogate.training.record import (
 )
 from surrogate.training.samples import Sample, Summary, read_sample
 from surrogate.training.scaling import fit_outputs
+from surrogate.training.windows import Run, Windows
 from surrogate.transient.frames import check_interval, even_frames, interval_of
 from surrogate.transient.grid import Lattice, Transfer
 from surrogate.transient.model import TransientModel
@@ -34,8 +33,6 @@ from surrogate.transient.scoring import score_rollout
 
 SMALL = {"layers": 3, "width": 128, "heads": 4, "feed_forward": 256, "decoder_channels": 12}
 PACE = Pace(rate=5e-3, momentum=0.95)
-# Noise on the input frames, against their spread, teaches the network to forget its own errors.
-INPUT_NOISE = 0.01
 _SMALL_PATCHES, _PUBLISHED_PATCHES = 64, 256
 _FRAME_BYTES_PER_RANK = 2**31
 _SURVEYED_CELLS = 20_000
@@ -82,7 +79,7 @@ def train_transient(
     share = len(runs) / float(ranks.sum(len(runs)))
     sources: list[tuple[float, Source]] = []
     if runs:
-        sources.append((share, _Windows(runs, network, job.seed + ranks.rank, device)))
+        sources.append((share, Windows(runs, network, job.seed + ranks.rank, device)))
     spare = 2 + 1e-5 * INPUT_FRAMES * sum(summaries[number].cells for number in held_back)
     identity = identity_of(summaries, network.config, base)
     steps = optimise(network, sources, PACE.gentler() if base else PACE, job, spare, identity)
@@ -119,7 +116,7 @@ def _continued(
 
 def _survey(job: Job, number: int, case: Case) -> tuple[_Survey, list[Sample]]:
     try:
-        times = even_frames(case, INPUT_FRAMES + 1, len(case.times), job.time)
+        times = even_frames(case, INPUT_FRAMES + 1, None, job.time)
     except InputError as error:
         other = "or, in place of BCAT, learn its last time alone with --architecture transolver++"
         raise InputError(error.source, f"{error.cause}; {other}") from None
@@ -152,17 +149,9 @@ def _choose_grid(
     return config, Lattice.following(centres, bounds, axes, config.grid, 2 if len(axes) == 2 else 1)
 
 
-@dataclass
-class _Run:
-    """A case's frames as (time, node, channel), and how many cells each node stands for."""
-
-    frames: np.ndarray
-    cells_at: np.ndarray
-
-
 def _read_runs(
     job: Job, model: TransientModel, surveys: list[_Survey], held_back: list[int]
-) -> list[_Run]:
+) -> list[Run]:
     """Collective. Every rank ends up with the frames of the cases that all of them share."""
     config = model.network.module.config
     sharded = sum(survey.summary.sharded for survey in surveys)
@@ -175,12 +164,12 @@ def _read_runs(
             survey, transfer = surveys[number], Transfer(model.lattice_for(case), case)
             numbers, times = survey.summary.conditions.numbers, survey.times[-most:]
             frames = [transfer.to_grid(model.encoded(case, time, numbers)) for time in times]
-            runs.append(_Run(np.array(frames, np.float32), transfer.cells_at))
+            runs.append(Run(np.array(frames, np.float32), transfer.cells_at))
             job.progress(f"read {case.path}: {len(times)} times of {case.cell_count:,} cells")
     return runs
 
 
-def _standardise(model: TransientModel, runs: list[_Run], job: Job) -> None:
+def _standardise(model: TransientModel, runs: list[Run], job: Job) -> None:
     """Collective: make the frames departures from the mean frame, and record that in the model."""
     ranks, config = job.ranks, model.network.module.config
     if model.mean_frame is None:
@@ -194,33 +183,3 @@ def _standardise(model: TransientModel, runs: list[_Run], job: Job) -> None:
         run.frames[:] = (run.frames - model.mean_frame) / model.scale * (run.cells_at[:, None] > 0)
     largest = max((float(np.abs(run.frames).max()) for run in runs), default=0)
     model.largest = max(model.largest, *ranks.gather_all(largest))
-
-
-class _Windows:
-    """Random windows of consecutive frames. Errors count by the cells that a node stands for."""
-
-    def __init__(self, runs: list[_Run], network: Bcat, seed: int, device: torch.device) -> None:
-        def patches(frames: np.ndarray) -> Tensor:
-            return network.to_patches(torch.tensor(frames, dtype=torch.float32)).to(device)
-
-        config = network.config
-        self.weights = [
-            patches(np.repeat(run.cells_at / run.cells_at.mean(), config.channels)[None])
-            for run in runs
-        ]
-        self.frames = [patches(runs.pop(0).frames) for _ in self.weights]
-        self.starts = [
-            (run, start)
-            for run, frames in enumerate(self.frames)
-            for start in range(max(len(frames) - config.window, 0) + 1)
-        ]
-        self.draws = np.random.default_rng(seed)
-        self.noise = torch.Generator(device).manual_seed(seed)
-
-    def loss(self, network: Bcat, done: float) -> Tensor:
-        run, start = self.starts[self.draws.integers(len(self.starts))]
-        frames, weights = self.frames[run][start : start + network.config.window], self.weights[run]
-        noise = torch.empty_like(frames[1:]).normal_(0, INPUT_NOISE, generator=self.noise)
-        predicted = network(((frames[:-1] + noise) * (weights > 0))[None])[0]
-        # The root is taken frame by frame, so that early frames, which say little, do not dominate.
-        return ((predicted - frames[1:]).square() * weights).mean((1, 2)).sqrt().mean()

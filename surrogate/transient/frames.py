@@ -9,21 +9,20 @@ from openfoam_io import Time
 _UNEVEN = 0.02
 
 
-def even_frames(case: Case, least: int, most: int, last: float | str | None = None) -> list[Time]:
+def even_frames(
+    case: Case, least: int, most: int | None, last: float | str | None = None
+) -> list[Time]:
     """Collective: the latest `most` times of results up to `last`, on one mesh, evenly spaced."""
-    times = case.result_times()
-    if last is not None:
-        last = case.find_time(last)
-        if last not in times:
-            raise InputError(case.path, f"time {last} does not hold solver results")
-        times = [time for time in times if time <= last]
+    last = None if last is None else case.find_time(last)
+    times = case.result_times(np.inf if last is None else last, most)
+    if last is not None and last not in times:
+        raise InputError(case.path, f"time {last} does not hold solver results")
     if len(times) < least:
         up_to = f" up to time {last}" if last is not None else ""
         cause = (
             f"has {len(times)} written times{up_to}, and {least} are needed; run the solver further"
         )
         raise InputError(case.path, cause)
-    times = times[-most:]
     gaps = np.diff(times)
     if len(uneven := np.flatnonzero(np.abs(gaps / np.median(gaps) - 1) > _UNEVEN)):
         before, after = times[uneven[-1]], times[uneven[-1] + 1]

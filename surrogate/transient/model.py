@@ -28,7 +28,7 @@ _BLOWN_UP = 4
 
 @dataclass
 class Start:
-    """What a rollout takes from a case: the last ten frames, on the grid and at the cells."""
+    """What a rollout takes from a case: the last ten frames, on the grid."""
 
     times: list[Time]
     conditions: dict[str, float]

@@ -22,7 +22,8 @@ def score_rollout(
     """
     written = case.result_times()
     if time is not None:
-        written = [moment for moment in written if moment > case.find_time(time)]
+        last = case.find_time(time)
+        written = [moment for moment in written if moment > last]
         if len(written) < steps:
             cause = f"has {len(written)} written times after {time}; ask for fewer --steps"
             raise InputError(case.path, cause)

@@ -1,0 +1,87 @@
+"""Other ways to be installed and started: a wheel, Open MPI, Slurm's script, and a solver."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from support import (
+    DEMO,
+    MODEL,
+    MPIEXEC,
+    ROOT,
+    append,
+    cli,
+    decompose,
+    foam,
+    one_error,
+    python,
+    read_cells,
+    relative_error,
+    run,
+    snapshot,
+)
+from test_warm_start import edit
+
+import adapters
+import surrogate
+
+
+def test_a_wheel_runs_the_demo_outside_the_checkout(tmp_path):
+    options = ("-q", "--no-deps", "--no-index")
+    python("-m", "pip", "wheel", *options, "--no-build-isolation", "-w", tmp_path, ROOT)
+    (wheel,), site = tmp_path.glob("*.whl"), tmp_path / "site"
+    python("-m", "pip", "install", *options, "--no-compile", "--target", site, wheel)
+    assert snapshot(site / "surrogate/demo_data") == snapshot(DEMO)
+    # As where nothing is writable, numba finds no folder for its cache.
+    for package in [path for path in site.rglob("*") if (path / "__init__.py").exists()]:
+        (package / "__pycache__").touch()
+    environment = {"PYTHONPATH": str(site), "XDG_CACHE_HOME": os.devnull, "PMI_SIZE": "1"}
+    script = "import surrogate.cli.main as m; print(m.__file__); m.main()"
+    printed = python("-c", script, "demo", cwd=tmp_path, env=environment).stdout
+    assert printed.startswith(str(site))
+    assert (tmp_path / "demo-output/wake.png").exists()
+
+
+def test_open_mpi(mpi, open_mpi, step, tmp_path):
+    command = (*open_mpi, "-n", 2, sys.executable, "-m", "surrogate", "predict", MODEL, step)
+    command += ("-o", tmp_path / "out")
+    if "MPICH" in python("-c", "from mpi4py import MPI; print(MPI.Get_library_version())").stdout:
+        assert "MPI4PY_LIBMPI=libmpi.so.40" in run(*command, check=False, timeout=60).stderr
+        assert not (tmp_path / "out").exists()
+    run(*command, env={"MPI4PY_LIBMPI": "libmpi.so.40"}, timeout=60)
+    assert len(list(tmp_path.rglob("cells_*.vtu"))) == 2
+    expected = surrogate.load(MODEL).predict(adapters.open_case(step))["U"]
+    assert relative_error(read_cells(tmp_path / "out/step.pvd")[0]["U"], expected) < 1e-5
+
+
+def test_srun_without_an_mpi_plugin_is_detected(mpi, step):
+    before, tasks = snapshot(step), {"SLURM_STEP_NUM_TASKS": "4"}
+    assert "--mpi=pmix" in one_error(cli("warm-start", MODEL, step, env=tasks, check=False))
+    assert snapshot(step) == before
+    assert "cells" in cli("info", step, env=tasks | {"SLURM_PTY_PORT": "1"}).stdout
+
+
+@pytest.mark.alone
+def test_the_slurm_script_with_another_launcher(mpi, openfoam, step):
+    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+    environment = {"LAUNCH": f"{MPIEXEC} -n 2", "PATH": path}
+    run("bash", ROOT / "examples/job.slurm", MODEL, decompose(step, 2), env=environment)
+    assert 0 < adapters.open_case(step).times[-1] < 120
+    assert "forces.total.x" in (step / "forces.csv").read_text()
+
+
+@pytest.mark.parametrize(("parts", "master"), [(0, "true"), (2, "true"), (2, "false")])
+def test_a_running_solver_calls_us(openfoam, tmp_path, monkeypatch, parts, master):
+    monkeypatch.setenv("PATH", f"{os.environ['PATH']}:{Path(sys.executable).parent}")
+    case = shutil.copytree(DEMO / "wake", tmp_path / "wake")
+    shutil.copy(DEMO / "wake.model", case)
+    edit(Path(shutil.copy(ROOT / "examples/forecast", case / "system")), "true", master)
+    end = adapters.open_case(case).times[-1] + 0.75
+    append(case / "system/controlDict", f'endTime {end}; functions {{ #include "forecast" }}')
+    if parts:
+        decompose(case, parts, "-time", "0:")
+    assert foam(case, "pimpleFoam", ranks=parts).count("Wrote forecast/wake.pvd") == 1
+    forecast = adapters.open_case(case / "forecast/wake.pvd")
+    assert (forecast.times[0], len(forecast.times)) == (end + 0.75, 20)
