@@ -21,9 +21,13 @@ def launched_ranks() -> int | None:
     return next((int(os.environ[name]) for name in names if name in os.environ), None)
 
 
+def is_open_mpi() -> bool:
+    return "OMPI_COMM_WORLD_SIZE" in os.environ
+
+
 def remedy() -> str:
     """For a launcher that does not suit the MPI library."""
-    if "OMPI_COMM_WORLD_SIZE" in os.environ:
+    if is_open_mpi():
         return "this mpirun is Open MPI's, so export MPI4PY_LIBMPI=libmpi.so.40"
     if "SLURM_STEP_NUM_TASKS" in os.environ:
         return "use srun --mpi=pmix with Open MPI, and srun --mpi=pmi2 with MPICH"

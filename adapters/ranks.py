@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from adapters.launcher import launched_ranks, remedy
+from adapters.launcher import is_open_mpi, launched_ranks, remedy
 from openfoam_io import InputError
 
 Value = TypeVar("Value")
@@ -60,14 +60,14 @@ class Ranks:
         with self.together():
             result: Any = action() if self.is_root else None
             self._agree(None, pause=0.02 * idle)
-        return result if self.size == 1 else self.comm.bcast(result)
+        return self._gather(result)[0]
 
     def barrier(self) -> None:
         self._agree(None)
 
     def gather_all(self, value: Value) -> list[Value]:
         self._agree(None)
-        return [value] if self.size == 1 else self.comm.allgather(value)
+        return self._gather(value)
 
     def exchange(self, outgoing: list[list[Value]]) -> list[Value]:
         """Send `outgoing[r]` to rank r, and join what arrives in the order of the senders."""
@@ -86,8 +86,9 @@ class Ranks:
         if self.size == 1:
             return rows
         self._agree(None)
+        rows = np.ascontiguousarray(rows)
         arriving, sizes = np.empty_like(rows), counts * int(np.prod(rows.shape[1:]))
-        self.comm.Alltoallv([np.ascontiguousarray(rows), sizes], [arriving, sizes])
+        _wait(self.comm.Ialltoallv([rows, sizes], [arriving, sizes]))
         return arriving
 
     def sum(self, values: Any) -> np.ndarray:
@@ -97,7 +98,7 @@ class Ranks:
             return own
         self._agree(None)
         total = np.empty_like(own)
-        self.comm.Allreduce(own, total)
+        _wait(self.comm.Iallreduce(own, total))
         return total
 
     def offset(self, count: int) -> int:
@@ -121,14 +122,22 @@ class Ranks:
         chosen = os.environ.get("OMP_NUM_THREADS", "")
         return max(1, int(chosen)) if chosen.isdigit() else share
 
+    def _gather(self, value: Any) -> list[Any]:
+        if self.size == 1:
+            return [value]
+        own = np.frombuffer(pickle.dumps(value, pickle.HIGHEST_PROTOCOL), np.uint8)
+        sizes = np.empty(self.size, np.int64)
+        size = np.array([own.size], np.int64)
+        _wait(self.comm.Iallgather(size, sizes))
+        joined = np.empty(sizes.sum(), np.uint8)
+        _wait(self.comm.Iallgatherv(own, [joined, sizes]))
+        return [pickle.loads(part.data) for part in np.split(joined, sizes.cumsum()[:-1])]
+
     def _agree(self, error: Exception | None, pause: float = 0) -> None:
         if self.size == 1:
             return
         failed, failures = np.array([error is not None], np.int32), np.zeros(1, np.int32)
-        request = self.comm.Iallreduce(failed, failures)
-        while not request.Test():
-            # MPI spins while it waits, which starves the others where ranks outnumber cores.
-            time.sleep(pause) if pause else os.sched_yield()
+        _wait(self.comm.Iallreduce(failed, failures), pause)
         if not failures[0]:
             return
         errors = self.comm.allgather(None if error is None else _portable(error))
@@ -137,6 +146,12 @@ class Ranks:
         first.add_note(f"raised on rank {rank} of {self.size}")
         setattr(first, _SHARED, self.comm)
         raise first
+
+
+def _wait(request: Any, pause: float = 0) -> None:
+    """MPI's own waiting spins, which starves the others where ranks outnumber cores."""
+    while not request.Test():
+        time.sleep(pause) if pause else os.sched_yield()
 
 
 def _portable(error: Exception) -> Exception:
@@ -158,10 +173,17 @@ def world() -> Ranks:
     if launched == 1:
         return Ranks()
     try:
+        import mpi4py
+
+        mpi4py.rc(initialize=False, finalize=True)
         from mpi4py import MPI
     except (ImportError, RuntimeError):
         raise InputError("mpirun", f"mpi4py finds no MPI library; {remedy()}") from None
-    if MPI.COMM_WORLD.Get_size() < launched:
+    # Under Open MPI's launcher, MPICH aborts as it starts, and does not say why.
+    suits = MPI.get_vendor()[0] == "Open MPI" or not is_open_mpi()
+    if suits and not MPI.Is_initialized():
+        MPI.Init_thread()
+    if not MPI.Is_initialized() or MPI.COMM_WORLD.Get_size() < launched:
         library = " ".join(MPI.Get_library_version().split()[:3])
         cause = f"it started {launched} processes, but to {library} each is alone; {remedy()}"
         raise InputError("mpirun", cause)

@@ -23,7 +23,7 @@ FIELDS = ["U", "epsilon", "k", "nut", "p"]
 MPIEXEC = shutil.which("mpiexec", path=Path(sys.executable).parent) or shutil.which("mpiexec")
 
 
-def run(*command, cwd=None, check=True, timeout=300, env=None):
+def run(*command, cwd=None, check=True, timeout=300, env=None, **options):
     done = subprocess.run(
         list(map(str, command)),
         cwd=cwd,
@@ -33,6 +33,7 @@ def run(*command, cwd=None, check=True, timeout=300, env=None):
         timeout=timeout,
         stdin=subprocess.DEVNULL,
         env={**os.environ, **(env or {})},
+        **options,
     )
     assert done.returncode == 0 or not check, done.stdout[-3000:] + done.stderr[-3000:]
     return done
@@ -56,12 +57,12 @@ def cli_json(*arguments, **options):
     return json.loads(cli(*arguments, "--json", **options).stdout)
 
 
-def foam(case, *command, ranks=0):
+def foam(case, *command, ranks=0, **options):
     """Run an OpenFOAM program, with OpenFOAM's own mpirun if `ranks` is given."""
     if ranks:
         beside = shutil.which("mpirun", path=Path(shutil.which(command[0])).parent)
         command = (beside or "mpirun", "-np", ranks, *command, "-parallel")
-    return run(*command, cwd=case).stdout
+    return run(*command, cwd=case, **options).stdout
 
 
 def iterations(log):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import pyvista
 import torch
-from support import DEMO, MODEL, cli, cli_json, decompose, one_error, snapshot
+from support import DEMO, MODEL, append, cli, cli_json, decompose, one_error, snapshot
 
 import adapters
 import surrogate
@@ -50,6 +50,17 @@ def test_a_killed_run_resumes_and_marks_each_step(wake, tmp_path):
         reader.set_active_time_point(number)
         assert reader.read()[0]["predicted_by_foam_surrogate"][0] == (sources[number] == "p")
     assert snapshot(wake) == before
+
+
+def test_another_time_step_and_a_changed_case(wake, tmp_path):
+    append(wake / "system/controlDict", "deltaT 0.04;")
+    model, out = surrogate.load(WAKE), tmp_path / "out"
+    found = surrogate.accelerate(model, adapters.open_case(wake), out, after(wake, 7))
+    times = [float(row["time"]) for row in rows_of(found["csv"])]
+    assert times == pytest.approx([after(wake, n) for n in range(1, 8)])
+    append(wake / "system/design", "nu 0.009;")
+    with pytest.raises(adapters.InputError, match="differs in its set-up"):
+        surrogate.accelerate(model, adapters.open_case(wake), out, after(wake, 9))
 
 
 def test_a_poor_model_ends_as_a_plain_run(wake, tmp_path):

@@ -73,6 +73,7 @@ def test_a_rotating_frame_and_a_gas(openfoam, tmp_path, family, patch, solver):
         assert_agrees(found, case)
 
 
+@pytest.mark.alone
 def test_coefficients_on_ranks(openfoam, mpi, tmp_path):
     (case,) = make_family("airfoil", tmp_path, "-n", 1, "--mesh-only")
     reference = "rho rhoInf; rhoInf 1.2; magUInf 30; lRef 1; Aref 0.1;"

@@ -5,6 +5,7 @@ import random
 import re
 import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -53,9 +54,11 @@ def pieces_of(index):
 
 class WarmStart:
     def __init__(self, folder, ranks):
-        self.case = copy_step(folder / "step")
-        if ranks > 1:
-            decompose(self.case, ranks)
+        # OpenFOAM cannot reach the small disk.
+        with tempfile.TemporaryDirectory() as scratch:
+            made = copy_step(Path(scratch, "step"))
+            made = decompose(made, ranks) if ranks > 1 else made
+            self.case = shutil.copytree(made, folder / "step")
         self.old, self.words = case_files(self.case), ["warm-start", MODEL, self.case]
 
     def finished(self):

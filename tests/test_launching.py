@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -72,16 +73,31 @@ def test_the_slurm_script_with_another_launcher(mpi, openfoam, step):
     assert "forces.total.x" in (step / "forces.csv").read_text()
 
 
+@pytest.fixture(scope="module")
+def ordinary_user():
+    """A home folder, and the options that run a program as someone other than root."""
+    with tempfile.TemporaryDirectory() as home:
+        os.chmod(home, 0o777)
+        path = f"{os.environ['PATH']}:{Path(sys.executable).parent}"
+        options = {"env": {"HOME": home, "PATH": path}}
+        options |= {"user": "nobody", "extra_groups": []} if os.geteuid() == 0 else {}
+        probe = "foam-surrogate --help && command -v pimpleFoam"
+        if run("sh", "-c", probe, cwd=home, check=False, **options).returncode:
+            pytest.skip("OpenFOAM makes no calls for root, and no other user can read this install")
+        yield Path(home), options
+
+
 @pytest.mark.parametrize(("parts", "master"), [(0, "true"), (2, "true"), (2, "false")])
-def test_a_running_solver_calls_us(openfoam, tmp_path, monkeypatch, parts, master):
-    monkeypatch.setenv("PATH", f"{os.environ['PATH']}:{Path(sys.executable).parent}")
-    case = shutil.copytree(DEMO / "wake", tmp_path / "wake")
+def test_a_running_solver_calls_us(openfoam, ordinary_user, parts, master):
+    home, as_user = ordinary_user
+    case = shutil.copytree(DEMO / "wake", home / f"{parts}{master}" / "wake")
     shutil.copy(DEMO / "wake.model", case)
     edit(Path(shutil.copy(ROOT / "examples/forecast", case / "system")), "true", master)
     end = adapters.open_case(case).times[-1] + 0.75
     append(case / "system/controlDict", f'endTime {end}; functions {{ #include "forecast" }}')
     if parts:
         decompose(case, parts, "-time", "0:")
-    assert foam(case, "pimpleFoam", ranks=parts).count("Wrote forecast/wake.pvd") == 1
+    run("chmod", "-R", "a+rwX", case.parent)
+    assert foam(case, "pimpleFoam", ranks=parts, **as_user).count("Wrote forecast/wake.pvd") == 1
     forecast = adapters.open_case(case / "forecast/wake.pvd")
     assert (forecast.times[0], len(forecast.times)) == (end + 0.75, 20)

@@ -54,7 +54,7 @@ def test_a_killed_sweep_resumes_and_ends_where_a_cold_one_does(openfoam, templat
     for row, other in warm:
         assert float(row["forces.total.x"]) == pytest.approx(other["forces"]["total"][0], rel=0.01)
         numbers = adapters.open_case(out / row["case"]).conditions(["U"]).numbers
-        assert numbers["inlet.U.x"] == float(row[SPEED])
+        assert numbers["inlet.U.x"] == pytest.approx(float(row[SPEED]), 1e-12)
     assert surrogate.load(out / "sweep.model").fields
     assert snapshot(template) == before
     assert "differs in its designs" in one_error(cli(*words, "-o", out, "--seed", 1, check=False))
@@ -84,6 +84,39 @@ def test_failed_cases_are_reported_and_the_rest_go_on(openfoam, template, tmp_pa
         good, flat, brief = csv.DictReader(stream)
     assert [row["status"] for row in (good, flat, brief)] == ["converged", "failed", "unconverged"]
     assert "log.mesh" in flat["error"]
+
+
+def test_a_stale_time_0_does_not_hide_the_design(openfoam, template, tmp_path):
+    shutil.copytree(template / "0", template / "0.orig")
+    (template / "Allmesh").write_text("blockMesh\n")
+    designs = {f"at{u}": {"0/U:boundaryField.inlet.value.x": u} for u in (14, 16)}
+    rows = surrogate.sweep(template, tmp_path / "out", designs, cold=True)["cases"]
+    assert [row["averages"]["inlet"]["U"][0] for row in rows] == pytest.approx([14, 16])
+
+
+def test_a_step_that_fails_within_a_script_fails_the_case(openfoam, template, tmp_path):
+    (template / "Allmesh").write_text("blockMesh\ntopoSet > log.topoSet 2>&1\ntrue\n")
+    (row,) = surrogate.sweep(template, tmp_path / "out", speeds(10))["cases"]
+    assert "log.topoSet: a step before the solver failed" in row["error"]
+
+
+def test_an_emergency_stop_is_no_convergence(openfoam, template, tmp_path):
+    stop = "c { type equationMaxIter; fields (p); threshold 0; startIter 2; }"
+    control = f"type runTimeControl; libs (utilityFunctionObjects); conditions {{ {stop} }}"
+    append(template / "system/controlDict", f"functions {{ f {{ {control} }} }}")
+    (row,) = surrogate.sweep(template, tmp_path / "out", speeds(10))["cases"]
+    assert (row["status"], row["iterations"] < 9) == ("unconverged", True)
+    assert row["forces"]["total"]
+
+
+def test_a_mistake_can_be_mended_until_a_case_succeeds(openfoam, template, tmp_path):
+    designs = {name: {"system/controlDict:endTime": 900 + len(name)} for name in ("a", "bb")}
+    row = surrogate.sweep(template, tmp_path / "out", designs, patches=["flor"])["cases"][0]
+    assert ("has no patch flor" in row["error"], row["iterations"]) == (True, 0)
+    found = surrogate.sweep(template, tmp_path / "out", designs, patches=["floor"], cold=True)
+    assert "a and bb give the same results" in found["warnings"][0]
+    with pytest.raises(InputError, match="differs in its reference"):
+        surrogate.sweep(template, tmp_path / "out", designs)
 
 
 def test_a_case_that_was_solved_by_hand_is_left_alone(openfoam, template, tmp_path):

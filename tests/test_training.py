@@ -53,7 +53,7 @@ def test_only_a_bounded_sample_of_each_case_is_kept(family, monkeypatch):
     kept = []
     read = samples.read_sample
     monkeypatch.setattr(
-        samples, "read_sample", lambda *given: kept.append(read(*given)) or kept[-1]
+        samples, "read_sample", lambda *a, **k: kept.append(read(*a, **k)) or kept[-1]
     )
     surrogate.train(family[:2], steps=1)
     assert min(summary.cells for summary, _ in kept) > samples.LEAST_PER_CASE

@@ -45,7 +45,7 @@ def mass_imbalance(flow: Flow) -> dict[str, float]:
     stencil, flux = flow.case.stencil, flow.flux
     outer = flux[stencil.boundary_faces].copy()
     for side in stencil.sides:
-        if side.patch.type != "patch":
+        if not side.patch.is_opening:
             outer[side.place] = 0
     own = [outer.sum(), -outer[outer < 0].sum()]
     own += [np.abs(stencil.outflow(flux)).sum(), stencil.outflow(np.abs(flux), 1.0).sum() / 2]

@@ -8,7 +8,7 @@ from adapters.flow.state import Flow
 
 def has_floating_pressure(flow: Flow) -> bool:
     """Whether the gas is shut in, so that its mass sets the pressure's level."""
-    is_closed = not any(patch.type == "patch" for patch in flow.case.pieces[0].mesh.patches)
+    is_closed = not any(patch.is_opening for patch in flow.case.pieces[0].mesh.patches)
     return is_closed and bool(flow.fluid.gas_constant) and {"p", "T"} <= set(flow.fields)
 
 

@@ -33,7 +33,8 @@ class Flow:
         self.pressure_name = next((name for name in PRESSURES if name in present), None)
         kinematic = self.pressure_name and case.dimensions(self.pressure_name, time) == _KINEMATIC
         self.fluid = Fluid(self.settings, bool(kinematic))
-        self.is_turbulent = "nut" in present
+        kind = self.settings.words.get("turbulenceProperties.simulationType")
+        self.is_turbulent = "nut" in present and kind != "laminar"
 
     def extended(self, name: str) -> np.ndarray:
         stencil = self.case.stencil

@@ -38,9 +38,9 @@ def flow_summary(flow: Flow, reference: Reference) -> dict[str, Any]:
     case, stencil = flow.case, flow.case.stencil
     reference = case.ranks.on_root(lambda: reference.completed(case.layout))
     chosen = reference.patch_names(case)
-    kinds = {p.name: p.type for p in case.pieces[0].mesh.patches if case.patch_areas.get(p.name)}
-    openings = [name for name, kind in kinds.items() if kind == "patch"]
-    listed = [name for name in kinds if name in openings or name in chosen]
+    patches = [p for p in case.pieces[0].mesh.patches if case.patch_areas.get(p.name)]
+    openings = [patch.name for patch in patches if patch.is_opening]
+    listed = [patch.name for patch in patches if patch.is_opening or patch.name in chosen]
     sizes = np.linalg.norm(stencil.areas[stencil.boundary_faces], axis=1)
     averages: dict[str, dict[str, Any]] = {name: {} for name in listed}
     for field in flow.fields:

@@ -41,6 +41,19 @@ def stops_early(layout: Layout) -> bool:
     return bool(function_objects(layout, "runTimeControl"))
 
 
+def emergency_stops(layout: Layout) -> list[str]:
+    """The names of the runTimeControl conditions that end a run which has not converged."""
+    groups = [item.get("conditions") for item in function_objects(layout, "runTimeControl")]
+    return [
+        name
+        for group in groups
+        if isinstance(group, Dictionary)
+        for name in group
+        if isinstance(own := group.get(name), Dictionary)
+        and (own.get("type") in ("equationMaxIter", "maxDuration") or own.get("mode") == "maximum")
+    ]
+
+
 def check_later_start(layout: Layout, source: Time, target: Time) -> None:
     """Refuse a new time that the solver would not start from, or that would hide its results."""
     controls, latest = control_dictionary(layout), layout.times[-1]

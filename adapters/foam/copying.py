@@ -1,14 +1,23 @@
 """Copies of a case as it was set up, without results or logs. Rank-local."""
 
+import hashlib
 import shutil
 import stat
 from collections.abc import Callable
 from pathlib import Path
 
+from adapters.foam.backup import digest
 from openfoam_io import Layout, Time
 from openfoam_io.layout import times_in
 
 _OUTPUTS = ("postProcessing", "VTK", "log", "logs")
+
+
+def setup_digest(root: Path, others: list[str]) -> str:
+    """Of `constant`, `system` and the files or folders `others`."""
+    tops = [root / name for name in ("constant", "system", *others)]
+    paths = sorted(path for top in tops for path in (top, *top.rglob("*")))
+    return hashlib.sha256(repr([digest(path.resolve()) for path in paths]).encode()).hexdigest()
 
 
 def copy_setup(layout: Layout, time: Time, folder: Path, since: float = 0) -> None:

@@ -42,7 +42,7 @@ def patch_state(
             continue
         if kinds and condition.word("type") not in kinds:
             continue
-        if side.patch.type in ("patch", "cyclicAMI"):
+        if side.patch.is_opening or side.patch.type == "cyclicAMI":
             values = on_openings[side.place]
         elif name == "nut" and condition.word("type").endswith("WallFunction"):
             values = on_walls.get(number)

@@ -57,7 +57,7 @@ def compare(title: str, published: Work, ours: Callable[..., Tensor], fast: str)
         agree &= error < most
         print(
             f"  {' and '.join(options) or 'default':16} {seconds:.4f} s {memory:5.1f} GB"
-            f"  {eager / seconds:.2f}x, {equal / seconds:.2f}x at equal precision; error {error:.1e}"
+            f" {eager / seconds:.2f}x, {equal / seconds:.2f}x at equal precision, error {error:.0e}"
         )
     return agree
 

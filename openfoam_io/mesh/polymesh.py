@@ -29,6 +29,10 @@ class Patch:
         return self.type in WALL_TYPES
 
     @property
+    def is_opening(self) -> bool:
+        return self.type in ("patch", "mappedPatch")
+
+    @property
     def is_processor(self) -> bool:
         return self.type in ("processor", "processorCyclic", "nonConformalProcessorCyclic")
 

@@ -15,8 +15,8 @@ from adapters import Case, FoamCase, InputError, open_series
 from adapters.flow.reference import Reference
 from adapters.flow.state import Flow
 from adapters.flow.summary import flow_summary
-from adapters.foam.controls import check_later_start, start_time
-from adapters.foam.copying import copy_setup
+from adapters.foam.controls import check_later_start, control_dictionary, start_time
+from adapters.foam.copying import copy_setup, setup_digest
 from adapters.output_files import write_csv
 from adapters.vtk.step import PREDICTED, Step
 from openfoam_io import Time
@@ -105,6 +105,7 @@ class _Turns:
             w.detach().cpu().numpy().tobytes() for w in self.model.network.module.parameters()
         )
         task = {"case": str(layout.root.resolve()), "start": self.first.name}
+        task["set-up"] = setup_digest(layout.root, [self.first.name])
         task["model"] = hashlib.sha256(b"".join(weights)).hexdigest()
         outputs = [Path(f"{root}{end}") for end in ("", ".pvd", ".csv")]
         self.journal = Journal(root.with_name(f".{root.name}.accelerate.json"), task, outputs)
@@ -159,6 +160,8 @@ class _Turns:
             with self.ranks.together():
                 self.ranks.on_root(lambda: self.copy.end_at(until + self.interval))
                 start = model.start(case, None, self.force)
+                for warning in start.warnings:
+                    raise InputError(case.path, warning)
                 following = Time(repr(start.times[-1] + self.interval))
                 self.ranks.on_root(
                     lambda: check_later_start(case.layout, start.times[-1], following)
@@ -195,6 +198,8 @@ class _Turns:
     def write(self, reference: Reference) -> list[dict[str, Any]]:
         """Collective. Rollouts are made again, which costs less than keeping them would."""
         self.progress("writing the series")
+        if self.ranks.on_root(lambda: "functions" in control_dictionary(self.case.layout)):
+            self.warnings["the case's function objects saw only the solved times"] = None
         self.case.list_again()
         rows = []
         with open_series(f"{self.root}.pvd", self.ranks) as series, unchanging_files():

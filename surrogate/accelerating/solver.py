@@ -1,5 +1,6 @@
 """The working copy of a transient case, and the solver's turns on it. Rank-local."""
 
+import math
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -39,6 +40,10 @@ class WorkingCopy:
             "writeInterval": f"{self.interval:.9g}",
             "purgeWrite": 0,
         }
+        if not adjusts:
+            # Frames fall on the interval only if the time step divides it.
+            steps = math.ceil(self.interval / controls.number("deltaT") - 1e-3)
+            entries["deltaT"] = f"{self.interval / steps:.15g}"
         own = controls.path.read_bytes().partition(_MARK.encode())[0]
         text = _MARK + "".join(f"{key} {value};\n" for key, value in entries.items())
         replace_file(controls.path, own + text.encode())

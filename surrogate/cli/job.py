@@ -47,7 +47,8 @@ def job(as_json: bool = False, networks: bool = True) -> Iterator[tuple[Ranks, O
         else:
             message = "".join(traceback.format_exception(error)).rstrip()
         if ranks.is_root:
-            print(f"foam-surrogate: error: {message}", file=sys.stderr, flush=True)
+            # Even from a silenced rank: under a wrong launcher, any may be the first to end.
+            print(f"foam-surrogate: error: {message}", file=sys.__stderr__, flush=True)
         # Some launchers kill the other ranks as soon as one exits, so wait for the message.
         ranks.barrier()
         raise typer.Exit(1) from None

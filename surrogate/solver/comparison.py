@@ -68,6 +68,9 @@ class _Runs:
         assert isinstance(self.prediction.case, FoamCase)
         self.flow = Flow(self.prediction.case, self.prediction, self.prediction.time)
         self.direction = oncoming_flow(self.flow)[0] if "U" in self.prediction else np.zeros(3)
+        # On the walls of a duct, an absolute pressure would swamp what the flow adds.
+        total = float(self.ranks.sum(np.sum(self.prediction.get("p", 0))))
+        self.level = None if self.flow.fluid.kinematic else total / case.cell_count
 
     def compare(self) -> tuple[dict[str, Any], Prediction, dict[str, np.ndarray]]:
         options = self.options
@@ -132,7 +135,7 @@ class _Runs:
         def solve() -> dict[str, Any]:
             layout = self._layout(start)
             if self.patches and self.direction.any():
-                starts.record_forces(layout, self.patches, self.flow.fluid.kinematic)
+                starts.record_forces(layout, self.patches, self.level)
             run = (
                 replace(_NOTHING, failure=preparing.failure)
                 if preparing.failure

@@ -1,6 +1,7 @@
 """What a long command has finished, so that the same command goes on after a kill. Rank-local."""
 
 import json
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +10,19 @@ from adapters.output_files import replace_file
 
 
 class Journal:
-    """`task` must be the same to resume. A new one is refused where any of `outputs` exists."""
+    """`task` must be the same to resume. A new one is refused where any of `outputs` exists.
 
-    def __init__(self, path: Path, task: dict[str, Any], outputs: list[Path]) -> None:
+    `may_change` names, for a state, the parts of the task that need not be the same.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        task: dict[str, Any],
+        outputs: list[Path],
+        may_change: Callable[[dict[str, Any]], Collection[str]] = lambda _: (),
+    ) -> None:
+        self.changed: list[str] = []
         self.path, self.task = path, json.loads(json.dumps(task))
         self.state: dict[str, Any] = {}
         if not path.exists():
@@ -21,10 +32,11 @@ class Journal:
             return
         try:
             stored = json.loads(path.read_bytes())
-            self.state, differing = stored["state"], [k for k in task if stored[k] != self.task[k]]
+            self.state = stored["state"]
+            self.changed = [key for key in task if stored[key] != self.task[key]]
         except (ValueError, KeyError, TypeError):
             raise InputError(path, "is damaged; choose another folder") from None
-        if differing:
+        if differing := [key for key in self.changed if key not in may_change(self.state)]:
             cause = f"holds a run that differs in its {differing[0]}; choose another folder"
             raise InputError(path.parent, cause)
 

@@ -3,10 +3,11 @@
 import re
 import shutil
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from adapters.foam.controls import solver_name
+from adapters.foam.controls import emergency_stops, solver_name
 from adapters.launcher import child_environment
 from openfoam_io import InputError, Layout
 from surrogate.solver.children import Children
@@ -33,7 +34,9 @@ def solver_command(layout: Layout) -> list[str]:
 
 
 def run_solver(layout: Layout, children: Children | None = None) -> Run:
-    return run_logged(solver_command(layout), layout.root, "log.solver", children)
+    return run_logged(
+        solver_command(layout), layout.root, "log.solver", children, emergency_stops(layout)
+    )
 
 
 def run_program(layout: Layout, words: list[str], parallel: bool) -> Run:
@@ -41,7 +44,11 @@ def run_program(layout: Layout, words: list[str], parallel: bool) -> Run:
 
 
 def run_logged(
-    command: list[str], folder: Path, log_name: str, children: Children | None = None
+    command: list[str],
+    folder: Path,
+    log_name: str,
+    children: Children | None = None,
+    aborts: Sequence[str] = (),
 ) -> Run:
     log, started = folder / log_name, time.monotonic()
     status = (children or Children()).run(command, folder, log)
@@ -53,10 +60,12 @@ def run_logged(
         for name, value in dict(reversed(_RESIDUAL.findall(step))).items():
             residuals.setdefault(name, []).append(float(value))
     clocks = [float(value) for value in re.findall(r"^ExecutionTime = (\S+)", text, re.MULTILINE)]
+    aborted = any(f": {name} condition satisfied" in text for name in aborts)
+    stopped = "converged in" in text or ("Stopping calculation" in text and not aborted)
     return Run(
         iterations=len(steps),
         seconds=round(seconds, 3),
-        converged=status == 0 and ("converged in" in text or "Stopping calculation" in text),
+        converged=status == 0 and stopped,
         failure=f"status {status}: {' '.join(fatal.split())[:300]}" if status else None,
         residuals=residuals,
         elapsed=[round(max(seconds - clocks[-1] + clock, 0), 3) for clock in clocks],

@@ -40,9 +40,12 @@ def cold_copy(layout: Layout, setup: Time, folder: Path) -> Layout:
     return copy
 
 
-def record_forces(layout: Layout, patches: list[str], kinematic: bool) -> None:
-    """Have the solver write the force on these patches at every iteration."""
-    density = "rho rhoInf; rhoInf 1;" * kinematic
+def record_forces(layout: Layout, patches: list[str], level: float | None) -> None:
+    """Have the solver write the force on these patches at every iteration.
+
+    `level` is that of an absolute pressure, and None for a kinematic one.
+    """
+    density = "rho rhoInf; rhoInf 1;" if level is None else f"pRef {level!r};"
     region = f"region {layout.region};" * bool(layout.region)
     entries = f'type forces; libs ("libforces.so"); {region} patches ({" ".join(patches)});'
     entries += f" {density} CofR (0 0 0); log no; writeControl timeStep; writeInterval 1;"

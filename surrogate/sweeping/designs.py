@@ -28,13 +28,10 @@ def sobol_designs(ranges: Sequence[str], count: int, seed: int = 0) -> Designs:
         raise InputError("--vary", "names one entry twice")
     sampler = scipy.stats.qmc.Sobol(len(ends), seed=seed)
     shares = sampler.random_base2((count - 1).bit_length())[:count]
-    rounded = np.vectorize(lambda x: float(f"{x:.6g}"))
     rows = [
         {
-            name: (
-                low if np.array_equal(low, high) else rounded(low + share * (high - low))
-            ).tolist()
-            for (name, (low, high)), share in zip(ends.items(), row, strict=True)
+            name: _between(*pair, share)
+            for (name, pair), share in zip(ends.items(), row, strict=True)
         }
         for row in shares
     ]
@@ -88,6 +85,14 @@ def spread_out(designs: Mapping[str, Mapping[Any, Value]]) -> tuple[list[str], i
         nearest[chosen] = -1
     names = list(designs)
     return [names[number] for number in order], points.shape[1]
+
+
+def _between(low: np.ndarray, high: np.ndarray, share: float) -> Value:
+    """To a hundred-thousandth of the range or finer."""
+    if not (width := np.abs(high - low).max()):
+        return low.tolist()
+    digits = 5 - int(np.floor(np.log10(width)))
+    return np.where(low == high, low, np.round(low + share * (high - low), digits)).tolist()
 
 
 def _is_parameter(heading: str) -> bool:

@@ -56,6 +56,8 @@ class Parameter:
         old = split_unit(owner, key, owner.tokens(key))[1][-1:]
         try:
             numbers = np.array(old[0], float)
+            if numbers.ndim > 1:
+                raise ValueError
             if self.component is not None:
                 numbers[self.component] = value
             elif numbers.shape == np.shape(value):

@@ -57,7 +57,7 @@ def sweep(
     task = {"designs": values, "template": source.fingerprint(), "reference": reference}
     with working_in(folder, progress) as children:
         outputs = [folder / name for name in (*designs, MODEL, TABLE)]
-        journal = Journal(folder / ".sweep.json", task, outputs)
+        journal = Journal(folder / ".sweep.json", task, outputs, _may_change)
         solving = Solving(source, children, reference, mesh_only)
         run = _Sweep(folder, resolved, solving, journal, jobs, not cold, progress)
         threads = torch.get_num_threads()
@@ -76,7 +76,7 @@ def sweep(
         "model": str(folder / MODEL) if run.model else None,
         "training_seconds": round(sum(own["seconds"] for own in run.rounds), 1),
         "seconds": round(time.monotonic() - started, 1),
-        "warnings": run.warnings,
+        "warnings": run.warnings + _twins(rows, values),
     }
 
 
@@ -92,6 +92,24 @@ def _resolved(
     for name, parameter in parameters.items():
         parameter.edited(template, first[name])
     return {name: {p: own[n] for n, p in parameters.items()} for name, own in designs.items()}
+
+
+def _may_change(state: dict[str, Any]) -> tuple[str, ...]:
+    """Until a case has succeeded, its set-up can be mended."""
+    has_results = any(
+        "error" not in row and "time" in row for row in state.get("rows", {}).values()
+    )
+    return () if has_results else ("template", "reference")
+
+
+def _twins(rows: list[Row], designs: Mapping[str, Any]) -> list[str]:
+    """Warns where a varied entry has no effect, such as a value that is only a placeholder."""
+    first: dict[str, str] = {}
+    for row in (row for row in rows if row.get("forces", {}).get("patches")):
+        twin = first.setdefault(repr((row["forces"], row["averages"])), row["case"])
+        if designs[twin] != designs[row["case"]]:
+            return [f"{twin} and {row['case']} give the same results; is the right entry varied?"]
+    return []
 
 
 def _latest_time(case: Path) -> float:
@@ -117,6 +135,7 @@ class _Sweep:
         order, varying = spread_out(self.designs)
         self.first = schedule.first_cases(varying, len(order))
         again = ("failed", *["meshed"] * (not self.solving.mesh_only))
+        again += ("meshed", "unconverged") * bool(self.journal.changed)
         self.waiting = [n for n in order if n not in self.rows or self.rows[n]["status"] in again]
         self.ends: dict[str, float] = self.journal.state.setdefault("ends", {})
         if kept := [name for name in self.waiting if self._has_gone_on(name)]:
@@ -198,6 +217,7 @@ class _Sweep:
             record, self.model = result
             self.model.save(self.folder / MODEL)  # type: ignore[union-attr]
             self.rounds.append(record)
+            self.warnings += [w for w in result[1].training["warnings"] if w not in self.warnings]
         self.journal.save()
 
     def _give_up(self, reason: str) -> None:

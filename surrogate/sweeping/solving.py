@@ -3,11 +3,13 @@
 import shutil
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from adapters import InputError, open_case, summarise, undo_warm_start
+from adapters import FoamCase, InputError, Ranks, open_case, summarise, undo_warm_start
+from adapters.flow.reference import Reference
 from adapters.foam.controls import is_transient, stops_early
 from openfoam_io import Layout
 from surrogate.loading import Model
@@ -37,12 +39,16 @@ class Solving:
             layout = self._make(folder, design, row)
             if self.mesh_only:
                 return row | {"status": "meshed"}
+            if self.reference.get("patches"):
+                Reference(self.reference["patches"]).patch_names(
+                    FoamCase(layout, Ranks(), None, {})
+                )
             if isinstance(model, SteadyModel):
                 try:
                     return self._solve(layout, model, row) | {"start": "warm"}
                 except InputError as error:
                     row |= {"start": "cold after warm", "warm_failure": str(error)}
-                    row["status"], layout = "failed", self._make(folder, design, row)
+                    layout = self._make(folder, design, row)
             return self._solve(layout, None, row)
         except (InputError, OSError) as error:
             return row | {"error": str(error)}
@@ -70,11 +76,19 @@ class Solving:
             raise InputError(layout.root / "log.solver", f"the solver failed with {run.failure}")
         has_criteria = stops_early(layout) and not is_transient(layout)
         if has_criteria and not run.converged:
-            row["status"] = "unconverged"
-            raise InputError(layout.root, f"did not converge in {run.iterations} iterations")
+            error = InputError(layout.root, f"did not converge in {run.iterations} iterations")
+            if model:
+                raise error
+            row |= {"status": "unconverged", "error": str(error)}
+            with suppress(InputError):
+                row |= self._results(layout)
+            return row
         if model:
             undo_warm_start(layout.root)
+        return row | {"status": "converged" if has_criteria else "finished"} | self._results(layout)
+
+    def _results(self, layout: Layout) -> Row:
         case = open_case(layout.root)
-        has_flow = "U" in case.field_names(case.solved_time())
-        found = summarise(case, **self.reference) if has_flow else {}
-        return row | {"status": "converged" if has_criteria else "finished"} | found
+        last = case.solved_time()
+        has_flow = "U" in case.field_names(last)
+        return {"time": float(last)} | (summarise(case, last, **self.reference) if has_flow else {})

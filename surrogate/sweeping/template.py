@@ -1,6 +1,5 @@
 """Making a meshed case from a template and a design. Rank-local."""
 
-import hashlib
 import os
 import re
 import shutil
@@ -8,17 +7,18 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from adapters import InputError, undo_warm_start
-from adapters.foam.backup import Backup, digest
-from adapters.foam.copying import copy_case
+from adapters.foam.backup import Backup
+from adapters.foam.copying import copy_case, setup_digest
 from adapters.foam.hazards import run_scripts
 from adapters.foam.transaction import recover
 from openfoam_io import Layout, read_dictionary
-from openfoam_io.layout import TEMPLATE_FOLDERS, case_folder
+from openfoam_io.layout import TEMPLATE_FOLDERS, Partition, Store, case_folder
 from surrogate.solver.children import Children
 from surrogate.solver.runs import run_logged
 from surrogate.sweeping.entries import Parameter, Value
 
 _SCRIPTS = ("Allmesh", "Allrun.pre")
+_REMEDY = "put the steps before the solver into a script Allmesh, or name one with --mesh"
 # A case whose set-up has one of these would solve without it, and give a wrong answer.
 _FURTHER_STEPS = re.compile(
     r"\b(snappyHexMesh|topoSet|create(Baffles|Patch)|set(Expr)?\w*Fields|\w+ToFoam|m4|transformPoints"
@@ -40,13 +40,15 @@ class Template:
         if self.script and not (self.root / self.script).is_file():
             raise InputError(self.root / self.script, "no such script")
         places = ("system/blockMeshDict", "constant/polyMesh/blockMeshDict")
-        self.has_blocks = any((self.root / place).is_file() for place in places)
-        if not self.script and self.has_blocks and (step := self._further_step()):
-            remedy = (
-                "put the steps before the solver into a script Allmesh, or name one with --mesh"
+        self.blocks = next((place for place in places if (self.root / place).is_file()), None)
+        self.is_meshed = Partition(self.root, (Store(self.root),)).has_mesh()
+        if not (self.script or self.blocks or self.is_meshed):
+            raise InputError(self.root, f"has neither a mesh nor a blockMeshDict; {_REMEDY}")
+        if not script and self.script != "Allmesh" and (step := self._further_step()):
+            raise InputError(
+                self.root, f"needs {step} as well as {self.script or 'blockMesh'}; {_REMEDY}"
             )
-            raise InputError(self.root, f"needs {step} as well as blockMesh; {remedy}")
-        if (self.script or self.has_blocks) and not shutil.which("blockMesh"):
+        if (self.script or self.blocks) and not shutil.which("blockMesh"):
             raise InputError(self.root, "blockMesh is not on the PATH; activate OpenFOAM")
 
     @property
@@ -59,28 +61,34 @@ class Template:
         return int(read_dictionary(path, self.root).number("numberOfSubdomains"))
 
     def fingerprint(self) -> str:
-        folders = ("0", *TEMPLATE_FOLDERS, "constant", "system")
-        paths = sorted(path for name in folders for path in (self.root / name).rglob("*"))
-        digests = [digest(path.resolve()) for path in (*paths, self.root / (self.script or "."))]
-        return hashlib.sha256(repr((digests, self.parallel)).encode()).hexdigest()
+        names = ["0", *TEMPLATE_FOLDERS, *filter(None, [self.script])]
+        return f"{setup_digest(self.root, names)} {self.parallel}"
 
     def make(self, folder: Path, design: Mapping[Parameter, Value], children: Children) -> Layout:
-        is_meshed = not (self.script or self.has_blocks)
         copy_case(self.root, folder, lambda time: time != 0, parts=False)
         recover(folder)
         if not Backup(folder).is_stale:
             undo_warm_start(folder)
+        edited = set()
         for parameter, value in design.items():
             path, content = parameter.edited(folder, value)
             path.write_bytes(content)
+            edited.add(path.name)
+        original = next((folder / n for n in TEMPLATE_FOLDERS if (folder / n).is_dir()), None)
+        if original and (folder / "0").exists():
+            shutil.copytree(original, folder / "0", dirs_exist_ok=True)
         if self.script:
             script = folder.absolute() / self.script
-            command = [str(script)] if os.access(script, os.X_OK) else ["bash", str(script)]
-            self._run(command, folder, "log.mesh", children)
-        elif not is_meshed:
-            self._run(["blockMesh"], folder, "log.mesh", children)
-        original = next((folder / n for n in TEMPLATE_FOLDERS if (folder / n).is_dir()), None)
-        if original and not (self.script and (folder / "0" / "U").exists()):
+            is_program = os.access(script, os.X_OK) and script.read_bytes().startswith(b"#!")
+            self._run(["bash"] * (not is_program) + [str(script)], folder, "log.mesh", children)
+        elif self.blocks:
+            # A finished mesh may have been scaled or renumbered since blockMesh made it.
+            may_differ = (
+                "blockMeshDict" in edited or b"include" in (folder / self.blocks).read_bytes()
+            )
+            if may_differ or not self.is_meshed:
+                self._run(["blockMesh"], folder, "log.mesh", children)
+        if original and not (folder / "0" / "U").exists():
             shutil.copytree(original, folder / "0", dirs_exist_ok=True)
         if self.parallel and not Layout(folder).decomposed:
             self._run(["decomposePar"], folder, "log.decomposePar", children)
@@ -90,8 +98,18 @@ class Template:
     def _run(command: list[str], folder: Path, log: str, children: Children) -> None:
         if failure := run_logged(command, folder, log, children).failure:
             raise InputError(folder / log, f"{Path(command[-1]).name} failed with {failure}")
+        # OpenFOAM's runApplication goes on after a failure.
+        for path in sorted(path for path in folder.glob("log*") if path.is_file()):
+            if b"FOAM FATAL" in path.read_bytes():
+                raise InputError(path, "a step before the solver failed")
 
     def _further_step(self) -> str | None:
-        names = [path.name.removesuffix("Dict") for path in self.root.glob("system/*Dict")]
-        found = _FURTHER_STEPS.search("\n".join(run_scripts(self.root).values() or names))
-        return found[0] if found else None
+        """A step of the case's own set-up that the sweep would leave out."""
+        scripts = run_scripts(self.root)
+        texts = scripts.values() or [
+            p.name.removesuffix("Dict") for p in self.root.glob("system/*Dict")
+        ]
+        steps = (match[0] for match in _FURTHER_STEPS.finditer("\n".join(texts)))
+        lacking = (step for step in steps if step not in scripts.get(self.script or "", ""))
+        # A mesh that nothing makes anew has been through its steps.
+        return next((s for s in lacking if self.script or self.blocks or "Fields" in s), None)
