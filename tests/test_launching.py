@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+import sysconfig
 import tempfile
 from pathlib import Path
 
@@ -75,16 +76,25 @@ def test_the_slurm_script_with_another_launcher(mpi, openfoam, step):
 
 @pytest.fixture(scope="module")
 def ordinary_user():
-    """A home folder, and the options that run a program as someone other than root."""
-    with tempfile.TemporaryDirectory() as home:
-        os.chmod(home, 0o777)
-        path = f"{os.environ['PATH']}:{Path(sys.executable).parent}"
-        options = {"env": {"HOME": home, "PATH": path}}
-        options |= {"user": "nobody", "extra_groups": []} if os.geteuid() == 0 else {}
-        probe = "foam-surrogate --help && command -v pimpleFoam"
+    """A home folder, and the options that run a program as a user who is not root."""
+    with tempfile.TemporaryDirectory() as name:
+        (home := Path(name)).chmod(0o777)
+        options = {"env": {"HOME": name, "PATH": f"{name}:{os.environ['PATH']}"}}
+        start = sys.executable
+        if os.geteuid() == 0:
+            options |= {"user": 65534, "group": 65534, "extra_groups": []}
+        if os.geteuid() == 0 and Path(sys.base_prefix).is_relative_to(Path.home()):
+            # That user needs a Python outside root's home.
+            unused = shutil.ignore_patterns("site-packages", "test", "config-*", "include")
+            own = shutil.copytree(sys.base_prefix, home / "python", symlinks=True, ignore=unused)
+            paths = f"PYTHONPATH={ROOT}:{sysconfig.get_path('purelib')} LD_LIBRARY_PATH={own}/lib"
+            start = f"env {paths} {own}/bin/python3"
+        (command := home / "foam-surrogate").write_text(f'#!/bin/sh\n{start} -m surrogate "$@"\n')
+        command.chmod(0o755)
+        probe = "foam-surrogate --help && pimpleFoam -help"
         if run("sh", "-c", probe, cwd=home, check=False, **options).returncode:
-            pytest.skip("OpenFOAM makes no calls for root, and no other user can read this install")
-        yield Path(home), options
+            pytest.skip("OpenFOAM makes no calls for root, and no other user can read this tree")
+        yield home, options
 
 
 @pytest.mark.parametrize(("parts", "master"), [(0, "true"), (2, "true"), (2, "false")])

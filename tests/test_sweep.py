@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from support import ROOT, append, cli, cli_json, foam, one_error, snapshot, write_foam
 from test_warm_start import edit
@@ -12,6 +13,7 @@ import surrogate
 from adapters import InputError
 from openfoam_io import read_dictionary
 from surrogate.sweeping import schedule, solving
+from surrogate.sweeping.blending import kriging_weights
 from surrogate.sweeping.designs import sobol_designs, spread_out, table_designs
 from surrogate.sweeping.entries import Parameter
 
@@ -61,13 +63,11 @@ def test_a_killed_sweep_resumes_and_ends_where_a_cold_one_does(openfoam, templat
 
 
 def test_a_diverged_warm_start_runs_again_cold(openfoam, template, tmp_path, monkeypatch):
-    def ruined(*given, **options):
-        prediction = predict(*given, **options)
-        prediction["U"][::2] = 1e150
-        return prediction
+    def ruined(model, case, time, fields):
+        fields["U"][::2] = 1e150
+        return fields
 
-    predict = solving.SteadyModel.predict
-    monkeypatch.setattr(solving.SteadyModel, "predict", ruined)
+    monkeypatch.setattr(solving.SteadyModel, "finished", ruined)
     monkeypatch.setattr(schedule, "_LEAST_SECONDS", 0.1)
     rows = surrogate.sweep(template, tmp_path / "out", speeds(10, 15, 20), jobs=1)["cases"]
     assert [row["start"] for row in rows] == ["cold", "cold after warm", "cold"]
@@ -84,6 +84,27 @@ def test_failed_cases_are_reported_and_the_rest_go_on(openfoam, template, tmp_pa
         good, flat, brief = csv.DictReader(stream)
     assert [row["status"] for row in (good, flat, brief)] == ["converged", "failed", "unconverged"]
     assert "log.mesh" in flat["error"]
+
+
+def test_alike_meshes_are_blended_and_others_predicted(openfoam, template, tmp_path, monkeypatch):
+    monkeypatch.setattr(schedule, "_LEAST_SECONDS", 0.1)
+    designs = {f"at{u}": {SPEED: u, "system/design:stepHeight": 0.02} for u in range(10, 22)}
+    designs["taller"] = {SPEED: 15, "system/design:stepHeight": 0.024}
+    designs["lower"] = {SPEED: 15, "system/design:stepHeight": 0.016}
+    designs["between"] = {SPEED: 15, "system/design:stepHeight": 0.0215}
+    rows = surrogate.sweep(template, tmp_path / "out", designs, jobs=1)["cases"]
+    cold, blends = (
+        [r["iterations"] for r in rows if r.get("source") == s] for s in (None, "blend")
+    )
+    assert len(blends) >= 3
+    assert np.median(blends) < min(cold) / 3
+    assert rows[-1]["source"] == "network"
+
+
+def test_kriging_finds_the_number_that_matters():
+    points = np.random.default_rng(0).uniform(-0.5, 0.5, (10, 3))
+    values = np.sin(np.outer(points[:, 1], [1, 2, 3]) + 1)
+    assert kriging_weights(points, values) @ values == pytest.approx([np.sin(1)] * 3, abs=1e-3)
 
 
 def test_a_stale_time_0_does_not_hide_the_design(openfoam, template, tmp_path):

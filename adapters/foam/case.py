@@ -157,9 +157,11 @@ class FoamCase(Case):
         places = [(self.layout.partitions[0], found.name)]
         if found == 0 and (folder := self.template_folder):
             places.append((self.layout.whole, folder))
-        return self.ranks.on_root(
-            lambda: sorted({name for place in places for name in results.cell_fields(*place)})
-        )
+
+        def listed() -> list[str]:
+            return sorted({name for place in places for name in results.cell_fields(*place)})
+
+        return self.ranks.on_root(lambda: list(remembered((self, found), listed)))
 
     def open_field(self, name: str, time: float | str | None) -> list[tuple[Piece, Field]]:
         """The parsed file behind each of this rank's pieces."""

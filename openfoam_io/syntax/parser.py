@@ -200,7 +200,8 @@ class Parser:
 
     def _charge(self, scanner: Scanner, value: Any, depth: int) -> None:
         """Count what macros copy, since a few lines can double it over and over."""
-        self._expanded += 1
+        # A dictionary takes far longer to copy than a token does.
+        self._expanded += 10 if isinstance(value, Dictionary) else 1
         if self._expanded > MAX_EXPANDED_TOKENS or depth > MAX_NESTING:
             limits = f"{MAX_EXPANDED_TOKENS} tokens or {MAX_NESTING} levels"
             raise scanner.error(f"macros expand to more than {limits}")

@@ -11,7 +11,7 @@ from adapters.flow.state import Flow
 from surrogate.prediction import Prediction
 from surrogate.transient.model import Start, TransientModel
 
-LONGEST = 80
+LONGEST = 60
 # The model must foresee the solver's last frames to within this share of their variation.
 _HINDCAST_FRAMES, _WORST_HINDCAST = 3, 0.1
 # A rollout ends when errors that grow at that rate could have reached this share.

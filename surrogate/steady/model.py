@@ -14,6 +14,7 @@ from adapters import Case, FoamCase, Ranks
 from adapters.flow.momentum import relaxed
 from adapters.flow.pressure import settled_pressures
 from adapters.flow.state import Flow
+from openfoam_io import Time
 from openfoam_io.memo import unchanging_files
 from surrogate import storage
 from surrogate.coverage import Coverage, check_conditions, check_fields
@@ -78,17 +79,24 @@ class SteadyModel:
                 weights=weights,
                 memory=memory,
             )
-            check_finite(fields, case, self.name)
-            if isinstance(case, FoamCase):
-                fields |= settled_pressures(flow := Flow(case, fields, time))
-                fields |= relaxed(flow, self.residual)
-                check_finite(fields, case, self.name)
+            fields = self.finished(case, time, fields)
             prediction = Prediction(case, time, fields, [], outside_range=outside)
             if weights:
                 by_head = torch.cat(weights).numpy()
                 prediction.extras = {f"slices_{h}": by_head[:, h] for h in range(by_head.shape[1])}
                 prediction.extras["strongest_slice"] = by_head[:, 0].argmax(axis=1)
             return prediction
+
+    def finished(
+        self, case: Case, time: Time, fields: dict[str, np.ndarray]
+    ) -> dict[str, np.ndarray]:
+        """Collective: the fields after what the case's own equations have to say."""
+        check_finite(fields, case, self.name)
+        if isinstance(case, FoamCase):
+            fields |= settled_pressures(flow := Flow(case, fields, time))
+            fields |= relaxed(flow, self.residual)
+            check_finite(fields, case, self.name)
+        return fields
 
     def apply(
         self,

@@ -69,14 +69,19 @@ def check_names(names: list[str], source: Path) -> None:
         seen.add(name.casefold())
 
 
+def design_points(designs: Mapping[str, Mapping[Any, Value]]) -> dict[str, np.ndarray]:
+    """The numbers that vary, each from its mean and over its range."""
+    rows = np.array([np.hstack([0, *design.values()]) for design in designs.values()])
+    points = rows[:, np.ptp(rows, axis=0) > 0]
+    return dict(zip(designs, (points - points.mean(axis=0)) / np.ptp(points, axis=0), strict=True))
+
+
 def spread_out(designs: Mapping[str, Mapping[Any, Value]]) -> tuple[list[str], int]:
     """The names, each as far as can be from those before it; and how many numbers vary.
 
     A model that learns from the first few then interpolates for the rest.
     """
-    rows = np.array([np.hstack([0, *design.values()]) for design in designs.values()])
-    points = rows[:, np.ptp(rows, axis=0) > 0]
-    points = (points - points.mean(axis=0)) / np.ptp(points, axis=0)
+    points = np.array(list(design_points(designs).values()))
     nearest, order = np.linalg.norm(points, axis=1), list[int]()
     for _ in designs:
         order.append(chosen := int(nearest.argmax()))

@@ -2,12 +2,14 @@
 
 import os
 import time
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 
 from adapters import InputError
@@ -17,10 +19,11 @@ from openfoam_io.layout import times_in
 from surrogate.loading import Model, load
 from surrogate.solver.children import working_in
 from surrogate.solver.journal import Journal
+from surrogate.steady.model import SteadyModel
 from surrogate.sweeping import schedule
-from surrogate.sweeping.designs import check_names, spread_out
+from surrogate.sweeping.designs import check_names, design_points, spread_out
 from surrogate.sweeping.entries import Parameter, Value
-from surrogate.sweeping.solving import Row, Solving
+from surrogate.sweeping.solving import Row, Solving, Start
 from surrogate.sweeping.template import Template
 from surrogate.training.train import train
 
@@ -132,6 +135,7 @@ class _Sweep:
         self.rows: dict[str, Row] = self.journal.state.setdefault("rows", {})
         self.rounds: list[Row] = self.journal.state.setdefault("rounds", [])
         self.model = load(self.folder / MODEL) if self.rounds and self.learns else None
+        self.points = design_points(self.designs)
         order, varying = spread_out(self.designs)
         self.first = schedule.first_cases(varying, len(order))
         again = ("failed", *["meshed"] * (not self.solving.mesh_only))
@@ -182,13 +186,21 @@ class _Sweep:
         if not self.waiting:
             return None
         name = self.waiting.pop(0)
-        model = None if schedule.warm_starts_harm(rows, self.rounds) else self.model
-        number = len(self.rounds) if model else 0
-        design = self.designs[name]
+        start = self._start(name, solved)
+        number, design = len(self.rounds) if start else 0, self.designs[name]
         return (
             name,
-            lambda: self.solving.case(self.folder / name, design, model) | {"model": number},
+            lambda: self.solving.case(self.folder / name, design, start) | {"model": number},
         )
+
+    def _start(self, name: str, solved: dict[str, Row]) -> Start | None:
+        rows = list(solved.values())
+        if not isinstance(self.model, SteadyModel) or schedule.warm_starts_harm(rows, self.rounds):
+            return None
+        alike: dict[str, dict[Path, np.ndarray]] = defaultdict(dict)
+        for other, row in solved.items() if schedule.blend_is_next(rows, self.rounds) else ():
+            alike[row["mesh"]][self.folder / other] = self.points[other] - self.points[name]
+        return Start(self.model, {m: own for m, own in alike.items() if len(own) >= self.first})
 
     def _train(self, names: list[str], seconds: float) -> Model | InputError:
         try:

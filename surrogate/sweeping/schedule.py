@@ -1,4 +1,4 @@
-"""When a sweep trains, and for how long: only while that pays."""
+"""When a sweep trains, and for how long: only while that pays. And which start it takes."""
 
 from collections.abc import Sequence
 from statistics import fmean
@@ -11,6 +11,8 @@ _FIRST_SHARE, _LATER_SHARE = 0.08, 0.1
 _LEAST_SECONDS, _MOST_SECONDS = 8, 1800
 # A model is judged by this many cases.
 _TRIALS = 3
+# Of the cold time: about the least that a start from a briefly trained network takes.
+_AMPLE_SAVING = 0.25
 
 
 def first_cases(varying: int, count: int) -> int:
@@ -23,7 +25,10 @@ def training_seconds(solved: Sequence[Row], rounds: Sequence[Row], left: int, fi
     if len(solved) < (2 * rounds[-1]["cases"] if rounds else first):
         return 0
     if not rounds:
-        wanted = _FIRST_SHARE * left * fmean(row["seconds"] for row in solved)
+        # Where all have one mesh, blends will serve, and they need only the model's scaling.
+        share = _FIRST_SHARE * left
+        share = min(share, 1) if len({row["mesh"] for row in solved}) == 1 else share
+        wanted = share * fmean(row["seconds"] for row in solved)
         return min(max(wanted, _LEAST_SECONDS), _MOST_SECONDS)
     now, before = (_cost(solved, number) for number in (len(rounds), len(rounds) - 1))
     if now is None or (
@@ -32,6 +37,16 @@ def training_seconds(solved: Sequence[Row], rounds: Sequence[Row], left: int, fi
         return 0
     wanted = min(_LATER_SHARE * left * now, _MOST_SECONDS)
     return wanted if wanted >= _LEAST_SECONDS else 0
+
+
+def blend_is_next(solved: Sequence[Row], rounds: Sequence[Row]) -> bool:
+    """Where blends leave much to do, each new network gets a trial, and stays if it is faster."""
+    blends = [row["seconds"] for row in solved if row.get("source") == "blend"][-_TRIALS:]
+    if len(blends) < _TRIALS or fmean(blends) < _AMPLE_SAVING * (_cost(solved, 0) or 0):
+        return True
+    latest = (row for row in solved if row["model"] == len(rounds))
+    networks = [row["seconds"] for row in latest if row.get("source") == "network"]
+    return bool(networks) and fmean(blends) < fmean(networks)
 
 
 def warm_starts_harm(solved: Sequence[Row], rounds: Sequence[Row]) -> bool:

@@ -8,18 +8,45 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from adapters import FoamCase, InputError, Ranks, open_case, summarise, undo_warm_start
+import numpy as np
+
+from adapters import FoamCase, InputError, Ranks, summarise, undo_warm_start
 from adapters.flow.reference import Reference
 from adapters.foam.controls import is_transient, stops_early
 from openfoam_io import Layout
-from surrogate.loading import Model
+from openfoam_io.memo import unchanging_files
 from surrogate.solver.children import Children
 from surrogate.solver.runs import run_solver
 from surrogate.steady.model import SteadyModel
+from surrogate.sweeping.blending import blended, topology
 from surrogate.sweeping.entries import Parameter, Value
 from surrogate.sweeping.template import Template
 
 Row = dict[str, Any]
+
+
+@dataclass
+class Start:
+    """`solved` gives, by `topology`, each solved case's design less the new one's."""
+
+    model: SteadyModel
+    solved: dict[str, dict[Path, np.ndarray]]
+
+    def write(self, case: FoamCase, row: Row) -> None:
+        offsets = self.solved.get(topology(case))
+        row["source"] = "blend" if offsets else "network"
+        with unchanging_files():
+            # The solver judges the start, so no case is too far out of range to try.
+            prediction = (
+                blended(self.model, case, offsets)
+                if offsets
+                else self.model.predict(case, force=True)
+            )
+        prediction.warm_start()
+
+
+def _opened(layout: Layout) -> FoamCase:
+    return FoamCase(Layout(layout.root), Ranks(), None, {})
 
 
 @dataclass
@@ -31,7 +58,7 @@ class Solving:
     reference: dict[str, Any]
     mesh_only: bool
 
-    def case(self, folder: Path, design: Mapping[Parameter, Value], model: Model | None) -> Row:
+    def case(self, folder: Path, design: Mapping[Parameter, Value], start: Start | None) -> Row:
         """`status` is converged, finished (it has no criteria), meshed, unconverged or failed."""
         row: Row = {"status": "failed", "start": "cold", "iterations": 0, "seconds": 0.0}
         row |= {"mesh_seconds": 0.0, "ranks": 1}
@@ -40,12 +67,10 @@ class Solving:
             if self.mesh_only:
                 return row | {"status": "meshed"}
             if self.reference.get("patches"):
-                Reference(self.reference["patches"]).patch_names(
-                    FoamCase(layout, Ranks(), None, {})
-                )
-            if isinstance(model, SteadyModel):
+                Reference(self.reference["patches"]).patch_names(_opened(layout))
+            if start:
                 try:
-                    return self._solve(layout, model, row) | {"start": "warm"}
+                    return self._solve(layout, start, row) | {"start": "warm"}
                 except InputError as error:
                     row |= {"start": "cold after warm", "warm_failure": str(error)}
                     layout = self._make(folder, design, row)
@@ -61,13 +86,12 @@ class Solving:
         row["ranks"] = len(layout.partitions)
         return layout
 
-    def _solve(self, layout: Layout, model: SteadyModel | None, row: Row) -> Row:
+    def _solve(self, layout: Layout, start: Start | None, row: Row) -> Row:
         """Adds its costs to `row`, whether or not it succeeds."""
         started = time.monotonic()
         try:
-            if model:
-                # The solver judges the start, so no case is too far out of range to try.
-                model.predict(open_case(layout.root), force=True).warm_start()
+            if start:
+                start.write(_opened(layout), row)
             run = run_solver(layout, self.children)
         finally:
             row["seconds"] = round(row["seconds"] + time.monotonic() - started, 2)
@@ -77,18 +101,20 @@ class Solving:
         has_criteria = stops_early(layout) and not is_transient(layout)
         if has_criteria and not run.converged:
             error = InputError(layout.root, f"did not converge in {run.iterations} iterations")
-            if model:
+            if start:
                 raise error
             row |= {"status": "unconverged", "error": str(error)}
             with suppress(InputError):
                 row |= self._results(layout)
             return row
-        if model:
+        if start:
             undo_warm_start(layout.root)
         return row | {"status": "converged" if has_criteria else "finished"} | self._results(layout)
 
     def _results(self, layout: Layout) -> Row:
-        case = open_case(layout.root)
+        case = _opened(layout)
         last = case.solved_time()
         has_flow = "U" in case.field_names(last)
-        return {"time": float(last)} | (summarise(case, last, **self.reference) if has_flow else {})
+        return {"time": float(last), "mesh": topology(case)} | (
+            summarise(case, last, **self.reference) if has_flow else {}
+        )
