@@ -28,7 +28,7 @@ def topology(case: FoamCase) -> str:
     digest = hashlib.sha256()
     for piece in case.pieces:
         for labels in (piece.mesh.owner, piece.mesh.neighbour):
-            digest.update(np.ascontiguousarray(labels))
+            digest.update(np.ascontiguousarray(labels).data)
     return f"m{digest.hexdigest()[:11]}"
 
 
