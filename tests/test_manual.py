@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import DEMO, MPIEXEC, ROOT, copy_step, python, run
+from support import DEMO, MPIEXEC, ROOT, append, copy_step, python, run
 
 from surrogate.cli.main import app
 
@@ -42,6 +42,7 @@ def workspace(mpi, family, tmp_path):
     copy_step(tmp_path / "runs/unseen/step00", solved=True)
     copy_step(tmp_path / "runs/new")
     shutil.copytree(DEMO / "wake", tmp_path / "runs/wake")
+    append(tmp_path / "runs/wake/system/controlDict", "endTime 300;")
     shutil.copytree(ROOT / "examples/step/template", tmp_path / "step")
     (tmp_path / "designs.csv").write_text(blocks(ROOT / "docs/driving.md", "csv")[0])
     return tmp_path
