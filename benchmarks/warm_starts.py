@@ -22,6 +22,8 @@ MAKE_FAMILY = Path(__file__).parent.parent / "examples" / "make_family.py"
 FAMILIES = {"step": (30, 10), "airfoil": (30, 10), "pod": (30, 30)}
 EXTRAS = {"cavity": (12, 2), "mixer": (10, 2)}
 UNSEEN = 6
+# Of the unseen designs. Seed 2 of the airfoil has informed the scaling, so it cannot judge it.
+SEEDS = {"airfoil": 3}
 
 
 def command(*words: object, ranks: int = 1) -> str:
@@ -37,7 +39,7 @@ def measure(family: str, folder: Path, ranks: int) -> dict:
     if not train.exists():
         command(MAKE_FAMILY, family, train, "-n", count)
     if not unseen.exists():
-        command(MAKE_FAMILY, family, unseen, "-n", UNSEEN, "--seed", 2, "--mesh-only")
+        command(MAKE_FAMILY, family, unseen, "-n", UNSEEN, "--seed", SEEDS.get(family, 2), "--mesh-only")
     if not model.exists():
         options = ("-o", model, "--minutes", minutes)
         command("-m", "surrogate", "train", *sorted(train.glob("*/")), *options, ranks=ranks)

@@ -164,3 +164,7 @@ def check_conditions(encoding: Encoding, case: Case, conditions: Conditions, mod
         what = "a speed on some boundary" if name == SPEED else f"the condition {name}"
         cause = f"{model} needs {what}; set it in the case or with --condition {name}=VALUE"
         raise InputError(case.path, cause)
+    for item in encoding.inputs + encoding.conditions:
+        if item.log and (value := conditions.numbers.get(item.name, 1)) <= 0:
+            cause = f"{item.name} is {value:g}, but {model} knows only values above 0"
+            raise InputError(case.path, f"{cause}; train on cases that reach this far")

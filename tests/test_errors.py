@@ -111,6 +111,12 @@ def test_near_the_range_warns_and_force_overrides(step):
     assert "inlet.U.x is 90" in model.predict(adapters.open_case(step), force=True).warnings[0]
 
 
+def test_a_condition_that_was_learned_as_a_logarithm_must_be_positive(step):
+    edit(step / "0/U", "($inletSpeed 0 0)", "(-1 0 0)")
+    with pytest.raises(InputError, match=r"inlet\.U\.x is -1, but .* only values above 0"):
+        surrogate.load(MODEL).predict(adapters.open_case(step), force=True)
+
+
 def test_outputs_never_replace_each_other_or_other_files(step, tmp_path):
     twin = copy_step(tmp_path / "other" / "step")
     assert "same name" in one_error(cli("predict", MODEL, step, twin, "-o", tmp_path, check=False))
