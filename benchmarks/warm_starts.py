@@ -39,7 +39,9 @@ def measure(family: str, folder: Path, ranks: int) -> dict:
     if not train.exists():
         command(MAKE_FAMILY, family, train, "-n", count)
     if not unseen.exists():
-        command(MAKE_FAMILY, family, unseen, "-n", UNSEEN, "--seed", SEEDS.get(family, 2), "--mesh-only")
+        command(
+            MAKE_FAMILY, family, unseen, "-n", UNSEEN, "--seed", SEEDS.get(family, 2), "--mesh-only"
+        )
     if not model.exists():
         options = ("-o", model, "--minutes", minutes)
         command("-m", "surrogate", "train", *sorted(train.glob("*/")), *options, ranks=ranks)

@@ -75,6 +75,11 @@ class Coverage:
         low, high = self.ranges[name]
         return high - low > resolution(name, largest)
 
+    def nears_zero(self, name: str) -> bool:
+        """Whether it is a component that may well be zero, as at no angle of attack."""
+        low, high = self.ranges.get(name, (1, 1))
+        return name.endswith((".x", ".y", ".z")) and low < high / 10
+
     def varying(self) -> list[str]:
         return [name for name in self.ranges if self.varies(name)]
 

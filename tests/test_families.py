@@ -40,6 +40,11 @@ def test_the_solvers_answer_satisfies_our_equation_and_sweeps_approach_it(solved
     assert swept.errors()["U"] < 0.002
 
 
+def test_a_flat_roof_lies_within_the_family(openfoam, tmp_path):
+    (case,) = make_family("step", tmp_path, "-n", 1, "--set", "roofAngle=0")
+    assert surrogate.load(MODEL).predict(adapters.open_case(case)).errors()["U"] < 0.005
+
+
 def test_a_speed_sweep_in_a_rotating_frame(mixer):
     model, case = mixer
     assert any("omega" in name for name in model.training["varying"])

@@ -68,6 +68,11 @@ class SteadyModel:
             present = check_fields(self.encoding, case, time, self.name, required)
             conditions = case_conditions(case, present, time)
             outside = self.coverage.check(case, conditions, force)
+            # Models of format 1 take the logarithm even of these, which has no lower end.
+            for name in (item.name for item in self.encoding.inputs if item.log):
+                if self.coverage.nears_zero(name) and conditions.numbers.get(name, -1) >= 0:
+                    lowest = self.coverage.ranges[name][0]
+                    conditions.numbers[name] = max(conditions.numbers[name], lowest)
             check_conditions(self.encoding, case, conditions, self.name)
             features = cell_features(case, wanted=[item.name for item in self.encoding.inputs])
             weights: list[Tensor] | None = [] if slices else None

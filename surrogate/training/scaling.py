@@ -91,12 +91,11 @@ def _feature_inputs(common: list[str], samples: list[Sample], ranks: Ranks) -> l
 def _condition_inputs(summaries: list[Summary], coverage: Coverage) -> list[Input]:
     inputs: list[Input] = []
     columns: list[np.ndarray] = []
-    for name, (low, high) in coverage.ranges.items():
+    for name, (low, _) in coverage.ranges.items():
         if not coverage.varies(name):
             continue
         values = np.array([summary.conditions.numbers[name] for summary in summaries])
-        # A component that comes near zero, as with an angle of attack, may also pass through it.
-        is_signed = ".centre." in name or (name.endswith((".x", ".y", ".z")) and low < high / 10)
+        is_signed = ".centre." in name or coverage.nears_zero(name)
         item = Input(name, log=bool(low > 0) and not is_signed)
         raw = item.encode(values)
         item = replace(item, shift=float(raw.mean()), scale=float(raw.std()))
