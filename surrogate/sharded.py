@@ -17,7 +17,7 @@ from surrogate.networks.transolver import Transolver
 
 _TILE_VALUES = {"cpu": 2**19, "cuda": 2**26}
 # On a CPU, only the states themselves may take more, since the rest saves little time.
-_AMPLE_BYTES = 1.7e9
+_AMPLE_BYTES = 4e9
 
 
 def _room(device: torch.device, ranks: Ranks, memory: float | None, state_values: int) -> float:
