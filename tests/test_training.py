@@ -44,7 +44,7 @@ def test_whole_and_sharded_cases_on_ranks(mpi, family, tmp_path, shard_from):
 
     if shard_from == "median":
         shard_from = int(np.median([estimate_cells(case) for case in family]))
-    assert program("train_briefly.py", tmp_path / "m.model", shard_from, *family, ranks=2)
+    assert program("train_briefly.py", tmp_path / "m.model", shard_from, 200, *family, ranks=2)
     assert velocity_error(surrogate.load(tmp_path / "m.model")) < 0.04
 
 

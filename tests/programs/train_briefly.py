@@ -1,4 +1,4 @@
-"""Usage: MODEL SHARD_FROM CASE... Prints whether all ranks end with the same weights."""
+"""Usage: MODEL SHARD_FROM STEPS CASE... Prints whether all ranks end with the same weights."""
 
 import json
 import sys
@@ -9,7 +9,9 @@ import adapters
 import surrogate
 
 ranks = adapters.world()
-model = surrogate.train(sys.argv[3:], ranks.comm, steps=300, shard_from=int(sys.argv[2]))
+model = surrogate.train(
+    sys.argv[4:], ranks.comm, steps=int(sys.argv[3]), shard_from=int(sys.argv[2])
+)
 weights = ranks.gather_all(
     torch.cat([p.detach().cpu().flatten() for p in model.network.module.parameters()])
 )
