@@ -41,6 +41,11 @@ def times_in(folder: Path) -> list[Time]:
     return sorted(Time(name) for name in names if _NUMBER.fullmatch(name))
 
 
+def time_holders(root: Path) -> list[Path]:
+    """The folders of a case in which times may lie, whichever decomposition they belong to."""
+    return [path for path in (root, *root.glob("processor*")) if path.is_dir()]
+
+
 @dataclass(frozen=True)
 class Store:
     """A folder that holds times and `constant`. A collated one keeps a partition in `block`."""

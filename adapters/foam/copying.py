@@ -8,7 +8,7 @@ from pathlib import Path
 
 from adapters.foam.backup import digest
 from openfoam_io import Layout, Time
-from openfoam_io.layout import times_in
+from openfoam_io.layout import time_holders, times_in
 
 _OUTPUTS = ("postProcessing", "VTK", "log", "logs")
 
@@ -32,7 +32,7 @@ def copy_setup(layout: Layout, time: Time, folder: Path, since: float = 0) -> No
 
 def copy_case(root: Path, folder: Path, is_unwanted: Callable[[Time], bool], parts: bool) -> None:
     """Links become copies, so that nothing done to the copy reaches the case."""
-    holders = {root, *(path for path in root.glob("processor*") if path.is_dir())}
+    holders = set(time_holders(root))
 
     def left_out(directory: str, names: list[str]) -> list[str]:
         here = Path(directory)

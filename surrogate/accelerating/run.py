@@ -160,8 +160,8 @@ class _Turns:
             with self.ranks.together():
                 self.ranks.on_root(lambda: self.copy.end_at(until + self.interval))
                 start = model.start(case, None, self.force)
-                for warning in start.warnings:
-                    raise InputError(case.path, warning)
+                if start.warnings:
+                    raise InputError(case.path, start.warnings[0])
                 following = Time(repr(start.times[-1] + self.interval))
                 self.ranks.on_root(
                     lambda: check_later_start(case.layout, start.times[-1], following)

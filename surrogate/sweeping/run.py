@@ -15,7 +15,7 @@ import torch
 from adapters import InputError
 from adapters.output_files import write_csv
 from adapters.ranks import available_cores
-from openfoam_io.layout import times_in
+from openfoam_io.layout import time_holders, times_in
 from surrogate.loading import Model, load
 from surrogate.solver.children import working_in
 from surrogate.solver.journal import Journal
@@ -116,8 +116,9 @@ def _twins(rows: list[Row], designs: Mapping[str, Any]) -> list[str]:
 
 
 def _latest_time(case: Path) -> float:
-    folders = [path for path in (case, *case.glob("processor*")) if path.is_dir()]
-    return float(max((time for folder in folders for time in times_in(folder)), default=0))
+    return float(
+        max((time for folder in time_holders(case) for time in times_in(folder)), default=0)
+    )
 
 
 @dataclass

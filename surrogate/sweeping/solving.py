@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from adapters import FoamCase, InputError, Ranks, summarise, undo_warm_start
+from adapters import FoamCase, InputError, open_case, summarise, undo_warm_start
 from adapters.flow.reference import Reference
 from adapters.foam.controls import is_transient, stops_early
 from openfoam_io import Layout
@@ -46,7 +46,7 @@ class Start:
 
 
 def _opened(layout: Layout) -> FoamCase:
-    return FoamCase(Layout(layout.root), Ranks(), None, {})
+    return cast(FoamCase, open_case(layout.root))
 
 
 @dataclass
