@@ -88,6 +88,9 @@ def test_failed_cases_are_reported_and_the_rest_go_on(openfoam, template, tmp_pa
 
 def test_alike_meshes_are_blended_and_others_predicted(openfoam, template, tmp_path, monkeypatch):
     monkeypatch.setattr(schedule, "_LEAST_SECONDS", 0.1)
+    # On cases this small, choices by wall time are noise.
+    monkeypatch.setattr(schedule, "warm_starts_harm", lambda *_: False)
+    monkeypatch.setattr(schedule, "blend_is_next", lambda *_: True)
     designs = {f"at{u}": {SPEED: u, "system/design:stepHeight": 0.02} for u in range(10, 22)}
     designs["taller"] = {SPEED: 15, "system/design:stepHeight": 0.024}
     designs["lower"] = {SPEED: 15, "system/design:stepHeight": 0.016}
@@ -238,6 +241,17 @@ def test_the_extremes_are_solved_first():
     assert sorted(int(16 * (own["a/b:c"] - 1)) for own in designs.values()) == list(range(16))
     assert {own["a/b:e"] for own in designs.values()} == {7}
     assert spread_out(speeds(3, 4, 9, 1, 5)) == (["at9", "at1", "at5", "at3", "at4"], 1)
+
+
+def test_slow_blends_give_the_network_a_trial():
+    def is_next(blend, *networks):
+        rows = [{"model": 0, "seconds": 60}] + [
+            {"model": 1, "source": "blend", "seconds": blend}
+        ] * 3
+        rows += [{"model": 1, "source": "network", "seconds": seconds} for seconds in networks]
+        return schedule.blend_is_next(rows, [{}])
+
+    assert [is_next(5), is_next(30), is_next(30, 40), is_next(30, 20)] == [True, False, True, False]
 
 
 def test_training_stops_once_it_has_not_paid():
