@@ -9,8 +9,8 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 
 from adapters.foam.case import FoamCase
-from adapters.foam.controls import function_objects
 from adapters.foam.entries import numbers_of
+from adapters.foam.function_objects import function_objects
 from openfoam_io import InputError, Layout
 from openfoam_io.syntax.dictionary import Entry
 

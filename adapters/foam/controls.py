@@ -1,6 +1,7 @@
 """What a case's controls say about how its solver starts and ends. Rank-local."""
 
 from adapters.foam import results
+from adapters.foam.function_objects import function_objects
 from openfoam_io import Dictionary, InputError, Layout, Time
 
 
@@ -11,14 +12,6 @@ def control_dictionary(layout: Layout) -> Dictionary:
 def solver_name(layout: Layout, default: str | None = None) -> str:
     controls = control_dictionary(layout)
     return controls.word("application", "foamRun" if "solver" in controls else default)
-
-
-def function_objects(layout: Layout, kind: str) -> list[Dictionary]:
-    functions = control_dictionary(layout).get("functions")
-    items = (
-        [e.value for e in functions.entries.values()] if isinstance(functions, Dictionary) else []
-    )
-    return [item for item in items if isinstance(item, Dictionary) and item.get("type") == kind]
 
 
 def is_transient(layout: Layout) -> bool:
