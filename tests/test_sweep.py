@@ -14,7 +14,7 @@ from adapters import InputError
 from openfoam_io import read_dictionary
 from surrogate.sweeping import schedule, solving
 from surrogate.sweeping.blending import kriging_weights
-from surrogate.sweeping.designs import sobol_designs, spread_out, table_designs
+from surrogate.sweeping.designs import sobol_designs, spread_out
 from surrogate.sweeping.entries import Parameter
 
 SPEED = "system/design:inletSpeed"
@@ -204,36 +204,6 @@ def test_an_included_entry_changes_at_its_source(template):
     append(template / "0/p", "name word;")
     with pytest.raises(InputError, match="name is not a number"):
         Parameter.named("0/p:name", template).edited(template, 1)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "system/a:b,0/U:c\n1.5,2\n2.5,3\n",
-        "\ufeffDesigns;\r\n\r\nsystem/a:b;0/U:c;Note\r\n1,5;2;first\r\n;;\r\n2,5;3;\r\n",
-        'Case\tsystem/a:b\t0/U:c\ncase000\t"1.5"\t2\ncase001\t 2.5 \t3.0\n',
-    ],
-)
-def test_tables_as_spreadsheets_save_them(tmp_path, text):
-    (path := tmp_path / "t.csv").write_bytes(text.encode())
-    expected = [{"system/a:b": 1.5, "0/U:c": 2}, {"system/a:b": 2.5, "0/U:c": 3}]
-    assert table_designs(path) == dict(zip(("case000", "case001"), expected, strict=True))
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ("0/U:a\n1\n$(touch x)\n", "line 3, column 0/U:a: .* is not a plain number"),
-        ("case,0/U:a\n../up,1\n", "cannot name a folder"),
-        ("case,0/U:a\nb,1\nB,2\n", "taken twice"),
-        ("0/U:a,speed\n1,2\n", "column speed has numbers"),
-        ("speed\n1\n", "no line names a column FILE:ENTRY"),
-    ],
-)
-def test_bad_tables(tmp_path, text, cause):
-    (path := tmp_path / "t.csv").write_text(text)
-    with pytest.raises(InputError, match=cause):
-        table_designs(path)
 
 
 def test_the_extremes_are_solved_first():

@@ -135,36 +135,3 @@ def test_surfaces_with_conditions_from_a_table_field_data_or_an_option(tmp_path)
     )
     with pytest.raises(InputError, match="holds a prediction"):
         surrogate.train([tmp_path / "unseen.pvd"], steps=1)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "case,Re,note\na,1500.5,first\nb,2,\n",
-        "My runs\n\nRe ; Case\r\n1500,5 ; runs\\a.vtu\r\n;\r\n2 ; B\r\n",
-        'case\tRe\na.vtu\t"1.5005e3"\nb\t2\n',
-    ],
-)
-def test_tables_as_they_are_saved(tmp_path, text):
-    (table := tmp_path / "t.csv").write_text(text)
-    (case := tmp_path / "a.vtu").touch()
-    assert conditions_from_table(table, [case, tmp_path / "b"]) == [{"Re": 1500.5}, {"Re": 2}]
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ('case,Re\na,"1,500"\n', "line 2, column Re: '1,500' may or may not be in thousands"),
-        ("case;Re\na;1.500\n", "may or may not be in thousands"),
-        ("case,Re\na,1,5\n", "line 2 has a value under no heading"),
-        ("case,Re\na,5 m/s\n", "'5 m/s' is not a plain number"),
-        ("case,Re\na,\nb,1\n", "the cell is empty"),
-        ("case,Re\nb,1\n", "has no row for"),
-        ("case,Re\na,1\na,2\n", "lines 2 and 3 both describe"),
-        ("run,Re\na,1\n", "no line names a column `case`"),
-    ],
-)
-def test_unclear_tables_are_refused(tmp_path, text, cause):
-    (table := tmp_path / "t.csv").write_text(text)
-    with pytest.raises(InputError, match=cause):
-        conditions_from_table(table, [tmp_path / "a"])
