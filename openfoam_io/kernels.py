@@ -18,13 +18,13 @@ class _SharedCache(FunctionCache):
     def load_overload(self, signature: Any, context: Any) -> Any:
         # Numba would first load its whole compiler, which takes longer than most of our commands.
         rtsys.initialize(context)
-        with suppress(OSError), locked(self.cache_path, shared=True):
+        with suppress(OSError), locked(self.cache_path, shared=True, keep_file=True):
             return self._load_overload(signature, context)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with suppress(OSError):
             os.makedirs(self.cache_path, exist_ok=True)
-            with locked(self.cache_path):
+            with locked(self.cache_path, keep_file=True):
                 super().save_overload(signature, compiled)
 
 

@@ -1,11 +1,14 @@
 """Whatever happens to a command, the user's files end up all old or all new."""
 
 import multiprocessing
+import os
 import random
 import re
 import shutil
+import stat
 import subprocess
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -32,6 +35,7 @@ from adapters import InputError
 from adapters.foam.start import write_start
 from adapters.foam.transaction import transaction
 from adapters.output_files import write_csv
+from openfoam_io.locks import locked
 from surrogate.storage import read_model
 
 # Children that need not import torch again.
@@ -213,6 +217,33 @@ def test_two_commands_do_not_interleave(step, tmp_path):
             cli("convert", step, "-o", tmp_path / "a.pvd", check=False)
         )
     assert len(pieces_of(tmp_path / "a.pvd")) == 3
+
+
+def count_under_lock(folder):
+    for _ in range(150):
+        with locked(folder):
+            count = int((folder / "count").read_text())
+            (folder / "count").write_text(str(count + 1))
+
+
+def test_a_lock_excludes_others_although_its_file_comes_and_goes(tmp_path):
+    (tmp_path / "count").write_text("0")
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(count_under_lock, [tmp_path] * 4))
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"count": "600"}
+
+
+def test_a_lock_is_on_a_file_and_stays_with_a_child_that_outlives_us(step):
+    before = snapshot(step)
+    with locked(step) as descriptor:
+        assert stat.S_ISREG(os.fstat(descriptor).st_mode)
+        child = subprocess.Popen(["cat"], stdin=subprocess.PIPE, pass_fds=[descriptor])
+    with child:
+        adapters.open_case(step)
+        with pytest.raises(InputError, match="another foam-surrogate"), transaction(step):
+            pass
+    adapters.open_case(step)
+    assert snapshot(step) == before
 
 
 def test_a_hard_link_leaves_the_other_case_alone(step, tmp_path):

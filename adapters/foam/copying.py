@@ -9,6 +9,7 @@ from pathlib import Path
 from adapters.foam.backup import digest
 from openfoam_io import Layout, Time
 from openfoam_io.layout import time_holders, times_in
+from openfoam_io.locks import LOCK_FILE
 
 _OUTPUTS = ("postProcessing", "VTK", "log", "logs")
 
@@ -37,7 +38,7 @@ def copy_case(root: Path, folder: Path, is_unwanted: Callable[[Time], bool], par
     def left_out(directory: str, names: list[str]) -> list[str]:
         here = Path(directory)
         skipped = [name for name in names if (here / name).resolve() == folder.resolve()]
-        skipped += [name for name in names if not (here / name).exists()]
+        skipped += [name for name in names if name == LOCK_FILE or not (here / name).exists()]
         if here in holders:
             skipped += [time.name for time in times_in(here) if is_unwanted(time)]
             skipped += [name for name in names if name in _OUTPUTS or name.startswith("log.")]

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from openfoam_io import InputError
-from openfoam_io.locks import locked, refusal
+from openfoam_io.locks import locked, refusal, remove_unused_lock
 
 BACKUP = "warmStart.backup"
 _JOURNAL = f"{BACKUP}/staging/journal.json"
@@ -100,3 +100,4 @@ def recover(root: Path) -> None:
         with transaction(root):
             message = "warning: %s: an interrupted command was rolled back"
             logging.getLogger("foam-surrogate").warning(message, root)
+    remove_unused_lock(root)

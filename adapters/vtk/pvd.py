@@ -9,6 +9,7 @@ from xml.etree.ElementTree import SubElement
 
 import numpy as np
 
+from adapters.foam.transaction import remove_if_empty
 from adapters.ranks import Ranks
 from adapters.vtk import xml
 from adapters.vtk.step import Step
@@ -49,13 +50,12 @@ class PvdSeries:
     def discard(self) -> None:
         if not self.published:
             shutil.rmtree(self.folder, ignore_errors=True)
-            if self.folder.parent.is_dir() and not any(self.folder.parent.iterdir()):
-                self.folder.parent.rmdir()
 
     def _claim(self, held: ExitStack) -> Path:
         """One run at a time, since each removes the folders of all others."""
         pieces = self.path.with_suffix(".pieces")
         pieces.mkdir(exist_ok=True)
+        held.callback(remove_if_empty, [pieces])
         held.enter_context(locked(pieces, refusal(self.path)))
         return pieces / f"run-{secrets.token_hex(4)}"
 
