@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from adapters.launcher import is_open_mpi, launched_ranks, remedy
+from adapters.launcher import is_open_mpi, launch, remedy
 from openfoam_io import InputError
 
 Value = TypeVar("Value")
@@ -169,15 +169,18 @@ def available_cores() -> set[int]:
 
 def world() -> Ranks:
     """All the ranks that mpirun or srun started; one rank, without loading MPI, otherwise."""
-    launched = launched_ranks() or 1
-    if launched == 1:
+    place = launch()
+    if place is None or place.size == 1:
         return Ranks()
+    launched = place.least_size
     try:
         import mpi4py
 
         mpi4py.rc(initialize=False, finalize=True)
         from mpi4py import MPI
     except (ImportError, RuntimeError):
+        if launched == 1:
+            return Ranks()
         raise InputError("mpirun", f"mpi4py finds no MPI library; {remedy()}") from None
     # Under Open MPI's launcher, MPICH aborts as it starts, and does not say why.
     suits = MPI.get_vendor()[0] == "Open MPI" or not is_open_mpi()
@@ -185,6 +188,7 @@ def world() -> Ranks:
         MPI.Init_thread()
     if not MPI.Is_initialized() or MPI.COMM_WORLD.Get_size() < launched:
         library = " ".join(MPI.Get_library_version().split()[:3])
-        cause = f"it started {launched} processes, but to {library} each is alone; {remedy()}"
+        count = place.size or "several"
+        cause = f"it started {count} processes, but to {library} each is alone; {remedy()}"
         raise InputError("mpirun", cause)
     return Ranks(MPI.COMM_WORLD)

@@ -23,6 +23,7 @@ def test_the_rollout_matches_the_reference_and_is_split(request, ranks):
         request.getfixturevalue("mpi")
     found = program("rollout.py", ranks=ranks)
     assert max(own["error"] for own in found) < 1e-4
+    assert all(1e-5 < rank["half error"] < 0.02 for rank in found)
     assert sum(own["patches"] for own in found) == 16
 
 

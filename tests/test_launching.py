@@ -18,6 +18,7 @@ from support import (
     decompose,
     foam,
     one_error,
+    program,
     python,
     read_cells,
     relative_error,
@@ -28,6 +29,9 @@ from test_warm_start import edit
 
 import adapters
 import surrogate
+from adapters import launcher
+from adapters.launcher import Launch
+from adapters.ranks import available_cores
 
 
 def test_a_wheel_runs_the_demo_outside_the_checkout(tmp_path):
@@ -63,6 +67,63 @@ def test_srun_without_an_mpi_plugin_is_detected(mpi, step):
     assert "--mpi=pmix" in one_error(cli("warm-start", MODEL, step, env=tasks, check=False))
     assert snapshot(step) == before
     assert "cells" in cli("info", step, env=tasks | {"SLURM_PTY_PORT": "1"}).stdout
+
+
+STEP_OF_4 = {"SLURM_STEP_NUM_TASKS": "4", "SLURM_STEP_TASKS_PER_NODE": "1(x2),2"}
+FROM_A_SHELL = STEP_OF_4 | {"SLURM_PTY_PORT": "1", "PMIX_RANK": "0", "SLURM_PROCID": "0"}
+
+
+@pytest.mark.parametrize(
+    ("environment", "terminal", "expected"),
+    [
+        (FROM_A_SHELL, False, Launch(4)),
+        (FROM_A_SHELL, True, None),
+        (FROM_A_SHELL | {"PMI_SIZE": "4"}, True, None),
+        (FROM_A_SHELL | {"PMI_SIZE": "2", "MPI_LOCALNRANKS": "2"}, True, Launch(2, 0, 2)),
+        (STEP_OF_4 | {"SLURM_NODEID": "2", "SLURM_LOCALID": "1"}, False, Launch(4, 1, 2)),
+        ({"PALS_RANKID": "0", "PALS_LOCAL_SIZE": "4"}, False, Launch(None, 0, 4)),
+        ({"PMIX_RANK": "3"}, False, Launch(None, rank=3)),
+        ({"SLURM_NTASKS": "4", "SLURM_PROCID": "0"}, False, None),
+    ],
+)
+def test_launchers_are_recognised(monkeypatch, environment, terminal, expected):
+    monkeypatch.setattr(os, "environ", environment)
+    monkeypatch.setattr(launcher, "_has_terminal", lambda _: terminal)
+    assert launcher.launch() == expected
+
+
+def test_mpi_is_asked_where_the_launcher_tells_no_size(mpi):
+    """As under PALS with a rank a node."""
+    hidden = ("env", "-u", "MPI_LOCALNRANKS", "PALS_RANKID=0", "PALS_LOCAL_SIZE=1")
+    script = "import adapters; print(adapters.world().size, end='')"
+    command = (MPIEXEC, "-pmi-port", "-n", 2, *hidden, sys.executable, "-c", script)
+    assert run(*command, timeout=60).stdout == "22"
+
+
+def test_a_child_job_has_the_users_settings_and_all_cores(open_mpi, tmp_path):
+    settings = {"OMPI_MCA_btl": "self,vader", "HYDRA_IFACE": "lo", "MPIR_CVAR_NOLOCAL": "1"}
+    report = f"echo $OMPI_COMM_WORLD_SIZE ${' $'.join(settings)} $(env -u OMP_NUM_THREADS nproc)"
+    script = (
+        "import os, sys, pathlib; from surrogate.solver.children import Children\n"
+        "if os.environ['OMPI_COMM_WORLD_RANK'] == '0':\n"
+        "    Children().run(sys.argv[1:], pathlib.Path(), pathlib.Path('log'))"
+    )
+    outer = (*open_mpi, "--bind-to", "core:overload-allowed", "-n", 2, sys.executable, "-c", script)
+    run(*outer, *open_mpi, "-n", 1, "sh", "-c", report, cwd=tmp_path, env=settings, timeout=60)
+    *printed, cores = (tmp_path / "log").read_text().split()
+    assert printed == ["1", *settings.values()]
+    assert int(cores) >= len(available_cores())
+
+
+def test_ranks_that_work_alone_keep_their_gpus(mpi):
+    first, second = program("gpus.py", ranks=2, timeout=120)
+    assert (first["two GPUs, never together"], second["two GPUs, never together"]) == (
+        [0, 80],
+        [1, 80],
+    )
+    assert (first["two GPUs"], second["two GPUs"]) == ([0, 80], [1, 80])
+    assert first["a GPU a task"] == second["a GPU a task"] == [0, 80]
+    assert first["one GPU"] == second["one GPU"] == [0, 40]
 
 
 @pytest.mark.alone

@@ -38,6 +38,11 @@ def job(as_json: bool = False, networks: bool = True) -> Iterator[tuple[Ranks, O
     try:
         ranks = world()
         with ranks.together():
+            if networks and ranks.size > 1:
+                from surrogate.devices import claim_device
+
+                # Now, while all are together: ranks that take whole cases work alone later.
+                claim_device(ranks)
             yield ranks, Output(ranks.is_root, as_json)
     except Exception as error:
         if isinstance(error, InputError):

@@ -1,12 +1,13 @@
 """The programs that a command starts, and the folder that they work in. Rank-local."""
 
+import os
 import subprocess
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from adapters.launcher import child_environment
+from adapters.launcher import child_environment, launched_ranks
 from openfoam_io.locks import locked
 
 
@@ -34,6 +35,7 @@ class Children:
             )
         self._running.add(child)
         try:
+            _unbind(child.pid)
             self.check()
             child.wait()
         finally:
@@ -52,6 +54,14 @@ class Children:
         self.stopping.set()
         for child in list(self._running):
             child.terminate()
+
+
+def _unbind(process: int) -> None:
+    """A launcher may have bound us to one core, which all of a solver's ranks would inherit."""
+    if (launched_ranks() or 1) > 1 and hasattr(os, "sched_setaffinity"):
+        # The kernel keeps it within the job's cores. A short program may have ended already.
+        with suppress(OSError):
+            os.sched_setaffinity(process, range(os.cpu_count() or 1))
 
 
 @contextmanager

@@ -19,6 +19,8 @@ network.module.transformer["layers"][0].register_forward_pre_hook(
 )
 frames = network.rollout(io["frames"], steps=10, comm=ranks.comm)
 error = float((frames - io["rollout"]).norm() / io["rollout"].norm())
-found = ranks.gather_all({"error": error, "patches": max(seen)})
+in_half = network.rollout(io["frames"], steps=1, comm=ranks.comm, half=True)[0]
+half_error = float((in_half - io["rollout"][0]).norm() / io["rollout"][0].norm())
+found = ranks.gather_all({"error": error, "half error": half_error, "patches": max(seen)})
 if ranks.is_root:
     print(json.dumps(found))
