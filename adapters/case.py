@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import bisect
+import copy
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from adapters.divergence import DivergedError, absurd_value
 from adapters.ranks import Ranks
 from adapters.vtk.grid import Grid
 from adapters.walls.distance import DistanceField
@@ -84,6 +87,7 @@ class Case(ABC):
     normals: np.ndarray | None = None
     # False where the files do not say which faces are walls, so that all outer faces count.
     knows_walls: bool
+    _given: dict[str, float]
 
     @property
     @abstractmethod
@@ -209,14 +213,21 @@ class Case(ABC):
         return self._latest_results() if time is None else self.find_time(time)
 
     def finite_fields(self, names: list[str], time: float | str) -> dict[str, np.ndarray]:
-        """Solved fields, refused if the run has diverged."""
+        """Solved fields. Raises `DivergedError` if the run has blown up, or was about to."""
         with self.ranks.together():
             fields = {name: self.field(name, time) for name in names}
-            for name in (name for name in names if not np.isfinite(fields[name]).all()):
-                raise InputError(
-                    self.path, f"{name} at time {time} is not finite: the run diverged"
-                )
+            if sign := self._sign_of_divergence(fields, self.find_time(time)):
+                raise DivergedError(self.path, f"the run diverged; at time {time}, {sign}")
             return fields
+
+    def _sign_of_divergence(self, fields: dict[str, np.ndarray], time: Time) -> str | None:
+        return absurd_value(fields, self.ranks, in_si=False)
+
+    def with_conditions(self, given: Mapping[str, float]) -> Case:
+        """Rank-local: the same cells, with more conditions than the case was opened with."""
+        other = copy.copy(self)
+        other._given = self._given | dict(given)
+        return other
 
     def find_time(self, time: float | str | None) -> Time:
         """The stored time of this value, however it is spelled; the latest for None."""

@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 
 from adapters import Case, FoamCase, InputError, Ranks, open_series
+from adapters.divergence import absurd_value
 from adapters.flow.flux import mass_imbalance
 from adapters.flow.reference import Reference
 from adapters.flow.summary import flow_of, flow_summary
 from adapters.foam.export import export_case
+from adapters.foam.runaway import runaway
 from adapters.foam.start import WarmStart, write_start
 from adapters.vtk.step import Step
 from openfoam_io import Time
@@ -120,10 +122,16 @@ class Prediction(Mapping[str, np.ndarray]):
         return self.case
 
 
-def check_finite(fields: Mapping[str, np.ndarray], case: Case, model: str) -> None:
-    for name, values in fields.items():
-        if not np.isfinite(values).all():
-            raise InputError(case.path, f"{model} gives {name} that is not finite here")
+def check_plausible(
+    fields: Mapping[str, np.ndarray], case: Case, model: str, usual_speed: float
+) -> None:
+    """Collective: refuse fields that no solver would give. Nothing overrides this."""
+    cause = absurd_value(fields, case.ranks, in_si=isinstance(case, FoamCase))
+    if not cause and isinstance(case, FoamCase):
+        cause = runaway(case, fields, usual_speed, predicted=True)
+    if cause:
+        remedy = "the case is far outside its range, or it learned from a run that diverged"
+        raise InputError(case.path, f"{model} gives no plausible flow here: {cause}; {remedy}")
 
 
 def relative_errors(

@@ -4,6 +4,7 @@ import numpy as np
 
 from adapters.case import PRESSURES
 from adapters.flow.state import Flow
+from openfoam_io import InputError
 
 
 def has_floating_pressure(flow: Flow) -> bool:
@@ -28,6 +29,8 @@ def settled_pressures(flow: Flow) -> dict[str, np.ndarray]:
     case, fields, constant = flow.case, flow.fields, flow.fluid.gas_constant
     if not constant or not {"p", "T"} <= set(fields):
         return {}
+    if (coldest := fields["T"].min(initial=np.inf)) <= 0:
+        raise InputError(case.path, f"the predicted T falls to {coldest:.3g} K, which no gas has")
     heat, numbers = constant * fields["T"], flow.settings.numbers
     height, offset = np.zeros(len(heat)), 0.0
     if "p_rgh" in fields:
@@ -43,5 +46,7 @@ def settled_pressures(flow: Flow) -> dict[str, np.ndarray]:
             [case.volumes @ (density - reduced * response), case.volumes @ response]
         )
         reduced = reduced + lacking / rate
+    if reduced.min(initial=np.inf) <= 0:
+        raise InputError(case.path, "the predicted pressure falls below 0, which no gas has")
     found = {"p": reduced * response * heat, "p_rgh": reduced - offset}
     return {name: values for name, values in found.items() if name in fields}

@@ -13,8 +13,9 @@ from itertools import islice
 import numpy as np
 
 from adapters.case import SPEED, Boundary, Case, Conditions
+from adapters.divergence import absurd_value
 from adapters.flow.stencil import Stencil
-from adapters.foam import conditions, controls, results
+from adapters.foam import conditions, controls, results, runaway
 from adapters.foam.frames import Frame, read_frames
 from adapters.foam.links import Links
 from adapters.foam.pieces import Piece, read_pieces
@@ -123,11 +124,16 @@ class FoamCase(Case):
     def template_folder(self) -> str | None:
         return self.ranks.on_root(lambda: results.template_folder(self.layout))
 
+    @cached_property
+    def driving_speed(self) -> float:
+        return runaway.driving_speed(self)
+
     def relocated(self, layout: Layout) -> FoamCase:
         """The same cells in a copy of the case, without reading them again."""
         other = copy.copy(self)
         other.layout, other.path = layout, layout.root
-        vars(other).pop("stencil", None)
+        for name in ("stencil", "driving_speed"):
+            vars(other).pop(name, None)
         other.pieces = [
             replace(p, partition=layout.partitions[p.share.partition]) for p in self.pieces
         ]
@@ -222,6 +228,18 @@ class FoamCase(Case):
 
     def _latest_results(self) -> Time:
         return self.ranks.on_root(lambda: results.latest_results(self.layout))
+
+    def _sign_of_divergence(self, fields: dict[str, np.ndarray], time: Time) -> str | None:
+        def crash() -> str | None:
+            # A transient's earlier times stand, but a steady run's iterations lead only to its end.
+            cause = runaway.crash_after(self.layout, time)
+            return None if not cause or controls.is_transient(self.layout) else cause
+
+        return (
+            absurd_value(fields, self.ranks, in_si=True)
+            or runaway.solved_runaway(self, fields, time)
+            or (self.ranks.on_root(crash) if time in self.times[-1:] else None)
+        )
 
     def result_times(self, until: float = math.inf, most: int | None = None) -> list[Time]:
         earlier = (time for time in reversed(self.layout.times) if time <= until)

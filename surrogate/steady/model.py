@@ -14,6 +14,7 @@ from adapters import Case, FoamCase, Ranks
 from adapters.flow.momentum import relaxed
 from adapters.flow.pressure import settled_pressures
 from adapters.flow.state import Flow
+from adapters.foam.runaway import driving_speed
 from openfoam_io import Time
 from openfoam_io.memo import unchanging_files
 from surrogate import storage
@@ -22,7 +23,7 @@ from surrogate.encoding import Encoding
 from surrogate.features.cells import cell_features
 from surrogate.features.shape import case_conditions
 from surrogate.networks.transolver import Transolver, TransolverConfig
-from surrogate.prediction import Prediction, check_finite
+from surrogate.prediction import Prediction, check_plausible
 from surrogate.sharded import ShardedTransolver
 
 
@@ -96,11 +97,12 @@ class SteadyModel:
         self, case: Case, time: Time, fields: dict[str, np.ndarray]
     ) -> dict[str, np.ndarray]:
         """Collective: the fields after what the case's own equations have to say."""
-        check_finite(fields, case, self.name)
+        speed = driving_speed(case) if isinstance(case, FoamCase) and "U" in fields else 0.0
+        check_plausible(fields, case, self.name, speed)
         if isinstance(case, FoamCase):
             fields |= settled_pressures(flow := Flow(case, fields, time))
             fields |= relaxed(flow, self.residual)
-            check_finite(fields, case, self.name)
+            check_plausible(fields, case, self.name, speed)
         return fields
 
     def apply(

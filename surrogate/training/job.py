@@ -1,7 +1,7 @@
 """What `train` was asked to do, and how its cases are shared among the ranks."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -27,11 +27,13 @@ class Job:
     progress: Callable[[str], None]
     checkpoint: Path | None
     hold_back: bool
+    # What was found before training, for the model's record.
+    warnings: list[str] = field(default_factory=list)
 
     def open(self, number: int, sharing: Ranks) -> Case:
-        if isinstance(source := self.cases[number], Case):
-            return source
         given = self.conditions[number] if self.conditions else None
+        if isinstance(source := self.cases[number], Case):
+            return source.with_conditions(given) if given else source
         return open_case(
             source, sharing, region=self.region, decomposed=self.decomposed, conditions=given
         )

@@ -2,6 +2,7 @@
 
 import statistics
 import time
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from surrogate.training.job import Job
 from surrogate.training.loop import FEWEST_STEPS
 from surrogate.training.samples import Summary
 from surrogate.training.scaling import check_same_fields
+from surrogate.training.selection import same_results
 
 _HOLD_BACK_FROM = 8
 # A run is suspect if its momentum is out of balance by this much, and ten times the usual.
@@ -79,7 +81,13 @@ def choose_held_back(job: Job, summaries: list[Summary], coverage: Coverage) -> 
         for summary in summaries
     ]
     shuffled = np.random.default_rng(0).permutation(len(summaries)).tolist()
-    return sorted(sorted(shuffled, key=at_an_end.__getitem__)[: max(1, len(summaries) // 10)])
+    # Equal results under different conditions: the model would have seen the answer.
+    unique = (
+        number
+        for number in sorted(shuffled, key=at_an_end.__getitem__)
+        if sum(same_results(summaries[number], other) for other in summaries) == 1
+    )
+    return sorted(islice(unique, max(1, len(summaries) // 10)))
 
 
 def usual_residual(summaries: list[Summary]) -> float | None:
@@ -107,7 +115,7 @@ def training_record(
 ) -> dict[str, Any]:
     """Collective. `own_errors` are those of this rank's cases that were held back."""
     errors = job.sharing.collect(own_errors)
-    warnings = [
+    warnings = job.warnings + [
         f"{name} differs between the cases ({', '.join(seen)}), and the model cannot see that"
         for name, seen in coverage.choices.items()
         if len(seen) > 1

@@ -6,12 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from adapters import Case, Conditions, FoamCase, InputError
+from adapters.divergence import peak
 from adapters.flow.convergence import convergence_doubt
 from adapters.flow.momentum import Momentum
 from adapters.flow.pressure import departures
 from adapters.flow.state import Flow
 from openfoam_io import Time
 from openfoam_io.fields.units import Dimensions
+from openfoam_io.memo import unchanging_files
 from surrogate.features.cells import POSITIONS, all_features, cell_features
 from surrogate.features.shape import case_conditions
 from surrogate.training.job import Job
@@ -34,6 +36,9 @@ class Summary:
     cells: int
     sharded: bool
     features: list[str]
+    # Of each field: its largest size, and sums that tell one solution from another.
+    peaks: dict[str, float]
+    moments: dict[str, list[float]]
     # A sign that the run had not converged, and the imbalance of momentum where that is known.
     doubt: str | None = None
     residual: float | None = None
@@ -50,17 +55,14 @@ class Sample:
     share: float
 
 
-def read_samples(job: Job) -> tuple[list[Summary], list[Sample]]:
-    """Collective: a summary of every case, and samples of this rank's."""
+def read_steady(job: Job, number: int, case: Case) -> tuple[Summary, list[Sample]]:
+    """Collective among the ranks that share the case: its summary, and a sample of its results."""
     most = max(LEAST_PER_CASE, SAMPLED_CELLS * job.ranks.size // len(job.cases))
-    summaries, samples = {}, []
-    for number, case in job.own_cases():
-        time = case.solved_time(job.time)
-        case = case.at(time)
-        summaries[number], sample = read_sample(number, case, job.fields, time, most, steady=True)
-        samples.append(sample)
-        job.progress(f"read {case.path}: {case.cell_count:,} cells")
-    return list(job.sharing.collect(summaries).values()), samples
+    time = case.solved_time(job.time)
+    case = case.at(time)
+    summary, sample = read_sample(number, case, job.fields, time, most, steady=True)
+    job.progress(f"read {case.path}: {case.cell_count:,} cells")
+    return summary, [sample]
 
 
 def read_sample(
@@ -80,10 +82,9 @@ def read_sample(
     share = len(case.volumes) / case.cell_count
     count = min(len(case.volumes), int(np.ceil(most * share)))
     rows = np.sort(np.random.default_rng(number).choice(len(case.volumes), count, replace=False))
-    fields, dimensions = dict[str, np.ndarray](), {}
-    for name in names:
-        fields |= case.finite_fields([name], time)
-        dimensions[name] = case.dimensions(name, time)
+    with unchanging_files():
+        fields = case.finite_fields(names, time)
+        dimensions = {name: case.dimensions(name, time) for name in names}
     components = {name: int(np.prod(values.shape[1:])) for name, values in fields.items()}
     features = all_features(case) if steady else list(POSITIONS)
     summary = Summary(
@@ -96,6 +97,8 @@ def read_sample(
         case.cell_count,
         case.ranks.size > 1,
         features,
+        {name: peak(values, case.ranks) for name, values in fields.items()},
+        {name: _moments(case, values) for name, values in fields.items()},
     )
     if steady and isinstance(case, FoamCase):
         flow = Flow(case, fields, time, solved=True)
@@ -106,6 +109,12 @@ def read_sample(
     kept = {name: values[rows] for name, values in fields.items()}
     found = cell_features(case, rows, features)
     return summary, Sample(number, found, kept, case.cell_ids[rows], share)
+
+
+def _moments(case: Case, values: np.ndarray) -> list[float]:
+    squares = np.square(values).sum(axis=tuple(range(1, values.ndim)))
+    moments = squares @ (case.centres - case.bounds[0])
+    return case.ranks.sum([squares.sum(), *moments]).tolist()
 
 
 def _conditions(case: Case, names: list[str], time: float) -> Conditions:

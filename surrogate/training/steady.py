@@ -1,6 +1,7 @@
 """Training Transolver++ on the final state of each case."""
 
 from dataclasses import replace
+from functools import partial
 
 import torch
 
@@ -24,8 +25,9 @@ from surrogate.training.record import (
     training_record,
     usual_residual,
 )
-from surrogate.training.samples import Sample, Summary, read_samples
+from surrogate.training.samples import Sample, Summary, read_steady
 from surrogate.training.scaling import fit_inputs, fit_outputs
+from surrogate.training.selection import read_cases
 
 SMALL = {"layers": 3, "width": 64, "heads": 2, "slices": 8}
 PACE = Pace(rate=3e-3, momentum=0.98)
@@ -35,7 +37,7 @@ def train_steady(
     job: Job, plus: bool = True, published: bool = False, base: SteadyModel | None = None
 ) -> SteadyModel:
     ranks, device = job.ranks, claim_device(job.ranks)
-    summaries, samples = read_samples(job)
+    job, summaries, samples = read_cases(job, partial(read_steady, job))
     coverage = coverage_of(job, summaries)
     held_back = choose_held_back(job, summaries, coverage)
     learning = [sample for sample in samples if sample.number not in held_back]

@@ -53,6 +53,8 @@ def train(
     with ranks.together():
         if isinstance(cases, str | os.PathLike) or not cases:
             raise InputError("cases", "give a list of at least one solved case")
+        if conditions and len(conditions) != len(cases):
+            raise InputError("conditions", f"are given for {len(conditions)} of {len(cases)} cases")
         if not 0 < minutes < math.inf:
             raise InputError("minutes", f"must be more than 0, not {minutes}")
         for name, value, known in (

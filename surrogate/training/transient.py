@@ -3,6 +3,7 @@
 import copy
 import math
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -25,6 +26,7 @@ from surrogate.training.record import (
 )
 from surrogate.training.samples import Sample, Summary, read_sample
 from surrogate.training.scaling import fit_outputs
+from surrogate.training.selection import read_cases
 from surrogate.training.windows import Run, Windows
 from surrogate.transient.frames import check_interval, even_frames, interval_of
 from surrogate.transient.grid import Lattice, Transfer
@@ -38,11 +40,10 @@ _FRAME_BYTES_PER_RANK = 2**31
 _SURVEYED_CELLS = 20_000
 
 
-@dataclass
-class _Survey:
+@dataclass(frozen=True, kw_only=True)
+class _Survey(Summary):
     """A first look at a case, from which the grid and the scaling are chosen."""
 
-    summary: Summary
     times: list[Time]
     axes: list[int]
     bounds: np.ndarray
@@ -53,14 +54,10 @@ def train_transient(
     job: Job, published: bool = False, base: TransientModel | None = None
 ) -> TransientModel:
     ranks, device = job.ranks, claim_device(job.ranks)
-    own, samples = {}, []
-    for number, case in job.own_cases():
-        own[number], own_samples = _survey(job, number, case)
-        samples += own_samples
-    surveys: list[_Survey] = list(job.sharing.collect(own).values())
-    summaries, interval = [survey.summary for survey in surveys], interval_of(surveys[0].times)
+    job, surveys, samples = read_cases(job, partial(_survey, job))
+    summaries, interval = list[Summary](surveys), interval_of(surveys[0].times)
     for survey in surveys:
-        check_interval(survey.summary.path, interval_of(survey.times), interval, summaries[0].path)
+        check_interval(survey.path, interval_of(survey.times), interval, summaries[0].path)
     coverage = coverage_of(job, summaries)
     held_back = choose_held_back(job, summaries, coverage)
     if base is None:
@@ -103,12 +100,10 @@ def train_transient(
 def _continued(
     base: TransientModel, surveys: list[_Survey], interval: float, coverage: Coverage
 ) -> TransientModel:
-    check_base(base, [survey.summary for survey in surveys])
+    check_base(base, list(surveys))
     if base.interval is None:
         raise InputError(base.name, "holds imported weights, which have no grid to fine-tune on")
-    check_interval(
-        surveys[0].summary.path, interval, base.interval, f"{base.name} learned from times"
-    )
+    check_interval(surveys[0].path, interval, base.interval, f"{base.name} learned from times")
     return replace(
         base, network=copy.deepcopy(base.network), coverage=coverage.after(base.coverage)
     )
@@ -126,7 +121,9 @@ def _survey(job: Job, number: int, case: Case) -> tuple[_Survey, list[Sample]]:
     ]
     own = np.column_stack(list(read[0][1].features.values()))
     centres = np.concatenate(case.ranks.gather_all(own))
-    survey = _Survey(read[-1][0], times, case.axes, case.bounds, centres)
+    survey = _Survey(
+        **vars(read[-1][0]), times=times, axes=case.axes, bounds=case.bounds, centres=centres
+    )
     return survey, [sample for _, sample in read]
 
 
@@ -137,7 +134,7 @@ def _choose_grid(
     config = BcatConfig(channels) if published else BcatConfig(channels, **SMALL)  # type: ignore[arg-type]
     corners = np.concatenate([survey.bounds for survey in surveys])
     bounds, axes = np.array([corners.min(axis=0), corners.max(axis=0)]), surveys[0].axes
-    cells = max(survey.summary.cells for survey in surveys)
+    cells = max(survey.cells for survey in surveys)
     most = _PUBLISHED_PATCHES if published else _SMALL_PATCHES
     count = most if published else min(most, cells / config.patch_size ** len(axes))
     lengths = np.sqrt(np.ptp(bounds, axis=0)[axes])
@@ -154,7 +151,7 @@ def _read_runs(
 ) -> list[Run]:
     """Collective. Every rank ends up with the frames of the cases that all of them share."""
     config = model.network.module.config
-    sharded = sum(survey.summary.sharded for survey in surveys)
+    sharded = sum(survey.sharded for survey in surveys)
     per_rank = sharded + math.ceil((len(surveys) - sharded) / job.ranks.size)
     frame_bytes = 4 * math.prod(config.grid) * config.channels
     most = max(config.window, _FRAME_BYTES_PER_RANK // (frame_bytes * per_rank))
@@ -162,7 +159,7 @@ def _read_runs(
     for number, case in job.own_cases():
         if number not in held_back:
             survey, transfer = surveys[number], Transfer(model.lattice_for(case), case)
-            numbers, times = survey.summary.conditions.numbers, survey.times[-most:]
+            numbers, times = survey.conditions.numbers, survey.times[-most:]
             frames = [transfer.to_grid(model.encoded(case, time, numbers)) for time in times]
             runs.append(Run(np.array(frames, np.float32), transfer.cells_at))
             job.progress(f"read {case.path}: {len(times)} times of {case.cell_count:,} cells")

@@ -10,14 +10,15 @@ from typing import Any
 import numpy as np
 import torch
 
-from adapters import Case, InputError
+from adapters import Case, FoamCase, InputError
+from adapters.divergence import peak
 from openfoam_io import Time
 from surrogate import storage
 from surrogate.coverage import Coverage, check_conditions, check_fields
 from surrogate.encoding import Encoding
 from surrogate.features.shape import case_conditions
 from surrogate.networks.bcat import INPUT_FRAMES, Bcat, BcatConfig
-from surrogate.prediction import Prediction, check_finite
+from surrogate.prediction import Prediction, check_plausible
 from surrogate.sharded import ShardedBcat
 from surrogate.transient.frames import check_interval, even_frames, interval_of, later_time
 from surrogate.transient.grid import Lattice, Transfer
@@ -123,6 +124,9 @@ class TransientModel:
         stream = self.network.frames(
             np.pad(given, padding).reshape(-1, *shape), case.ranks, mask.reshape(shape)
         )
+        last = self.decoded(start, start.grids[-1])
+        speed = peak(last["U"], case.ranks) if "U" in last else 0.0
+        speed = max(speed, case.driving_speed) if isinstance(case, FoamCase) else speed
         for step in range(1, steps + 1):
             with case.ranks.together():
                 time = later_time(start.times, step)
@@ -131,7 +135,7 @@ class TransientModel:
                     cause = f"the rollout of {self.name} blows up at step {step}, time {time}"
                     raise InputError(case.path, f"{cause}; ask for fewer steps, or train further")
                 fields = self.decoded(start, frame * scale + mean)
-                check_finite(fields, case, self.name)
+                check_plausible(fields, case, self.name, speed)
             yield Prediction(case, time, fields, start.warnings, start.times[-1], start.outside)
 
     def decoded(self, start: Start, grid: np.ndarray) -> dict[str, np.ndarray]:

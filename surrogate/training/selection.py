@@ -1,0 +1,107 @@
+"""Which of the given cases a model learns from: none that diverged, and none twice."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+
+from adapters import Case, InputError
+from adapters.divergence import DivergedError
+from surrogate.features.shape import PREFIX
+from surrogate.training.job import Job
+from surrogate.training.samples import Sample, Summary
+
+# A field that is this many times larger than in most cases has blown up, unless a condition leaps.
+_GAP, _CONDITION_GAP = 1e4, 10
+
+Description = TypeVar("Description", bound=Summary)
+
+
+def read_cases(
+    job: Job, read: Callable[[int, Case], tuple[Description, list[Sample]]]
+) -> tuple[Job, list[Description], list[Sample]]:
+    """Collective: the job without the cases left out, their summaries, and this rank's samples."""
+    outcomes: dict[int, Description | DivergedError] = {}
+    samples: list[Sample] = []
+    for number, case in job.own_cases():
+        try:
+            with case.ranks.together():
+                outcomes[number], more = read(number, case)
+            samples += more
+        except DivergedError as error:
+            outcomes[number] = error
+    outcomes = job.sharing.collect(outcomes)
+    summaries = {n: outcome for n, outcome in outcomes.items() if isinstance(outcome, Summary)}
+    errors = {n: outcome for n, outcome in outcomes.items() if isinstance(outcome, InputError)}
+    if not summaries:
+        raise next(iter(errors.values()))
+    reasons = errors | _outliers(summaries) | _repeats(summaries)
+    left_out = [f"{error.source} was left out: {error.cause}" for error in reasons.values()]
+    for line in left_out:
+        job.progress(line)
+    kept = {old: new for new, old in enumerate(n for n in summaries if n not in reasons)}
+    job = replace(
+        job,
+        cases=[job.cases[number] for number in kept],
+        conditions=job.conditions and [job.conditions[number] for number in kept],
+        warnings=left_out,
+    )
+    samples = [replace(s, number=kept[s.number]) for s in samples if s.number in kept]
+    return job, [summaries[number] for number in kept], samples
+
+
+def same_results(one: Summary, other: Summary) -> bool:
+    """By content, so that a link, a copy or a decomposed copy is known too."""
+    return (
+        one.cells == other.cells
+        and one.moments.keys() == other.moments.keys()
+        and all(np.allclose(x, other.moments[n], rtol=1e-9, atol=0) for n, x in one.moments.items())
+    )
+
+
+def _repeats(summaries: dict[int, Description]) -> dict[int, InputError]:
+    repeats, firsts = {}, list[Summary]()
+    for number, summary in summaries.items():
+        twins = (s for s in firsts if same_results(s, summary) and _same_set_up(s, summary))
+        if twin := next(twins, None):
+            repeats[number] = InputError(summary.path, f"it repeats {twin.path}")
+        else:
+            firsts.append(summary)
+    return repeats
+
+
+def _same_set_up(one: Summary, other: Summary) -> bool:
+    first, second = one.conditions, other.conditions
+    return (first.words, first.numbers.keys()) == (second.words, second.numbers.keys()) and all(
+        np.isclose(value, second.numbers[name], rtol=1e-9, atol=1e-9 * name.startswith(PREFIX))
+        for name, value in first.numbers.items()
+    )
+
+
+def _outliers(summaries: dict[int, Description]) -> dict[int, InputError]:
+    """For fields that nothing in their own case can be measured against, as in a VTK file."""
+    outliers = {}
+    # An OpenFOAM case's flow has been measured against its own set-up.
+    unjudged = {n: s for n, s in summaries.items() if not s.dimensions.get("U")}
+    for name in {name: None for summary in unjudged.values() for name in summary.peaks}:
+        peaks = {n: s.peaks[name] for n, s in unjudged.items() if name in s.peaks}
+        ordered = sorted(peaks, key=peaks.__getitem__)
+        for place in range(len(ordered) // 2 + 1, len(ordered)):
+            if 0 < _GAP * (usual := peaks[ordered[place - 1]]) < peaks[ordered[place]]:
+                others = [summaries[number] for number in ordered[:place]]
+                for number in (n for n in ordered[place:] if not _leaps(summaries[n], others)):
+                    cause = f"{name} reaches {peaks[number]:.2g}, and {usual:.2g} in the others"
+                    outliers[number] = InputError(summaries[number].path, f"{cause}; it diverged")
+                break
+    return outliers
+
+
+def _leaps(summary: Summary, others: list[Description]) -> bool:
+    """Whether one of its conditions is far larger or smaller than in all the other cases."""
+    for name, value in summary.conditions.numbers.items():
+        sizes = [abs(other.conditions.numbers.get(name, value)) for other in others]
+        is_far = not min(sizes) / _CONDITION_GAP <= abs(value) <= max(sizes) * _CONDITION_GAP
+        if is_far and not name.startswith(PREFIX):
+            return True
+    return False

@@ -1,0 +1,80 @@
+"""Cases that mesh and solve in a fraction of a second."""
+
+import functools
+import re
+import shutil
+import tempfile
+from pathlib import Path
+
+from support import DEMO, append, foam, write_foam
+
+_SCRATCH = tempfile.TemporaryDirectory()
+
+
+def substitute(path, pattern, text):
+    changed, count = re.subn(pattern, text, path.read_text())
+    assert count
+    path.write_text(changed)
+
+
+def coarse_step(folder, speed):
+    """The demo's step with 360 cells, meshed and not solved."""
+    unwanted = shutil.ignore_patterns("polyMesh", "[1-9]*")
+    shutil.copytree(DEMO / "step", folder, ignore=unwanted)
+    sizes = {"nInlet .*": "nInlet 8;", "nStep .*": "nStep 5;", r"\(26 ": "(6 ", r"\(120 ": "(24 "}
+    for pattern, text in sizes.items():
+        substitute(folder / "system/blockMeshDict", f"(?m)^{pattern}|(?<= ){pattern}(?=\\$)", text)
+    substitute(folder / "system/design", r"(?m)^inletSpeed.*", f"inletSpeed {speed};")
+    foam(folder, "blockMesh")
+    return folder
+
+
+@functools.cache
+def solved_steps():
+    """Eight coarse steps, which tests share and must not change."""
+    cases = [coarse_step(Path(_SCRATCH.name, f"u{speed}"), speed) for speed in range(10, 26, 2)]
+    for case in cases:
+        foam(case, "simpleFoam")
+    return cases
+
+
+def slab(folder, hot, conductivity="uniform 1", cells=20, wall=None):
+    """Conduction from a hot wall to one at 300 K, solved. `wall` replaces the hot condition."""
+    files = {
+        "system/blockMeshDict": f"""
+            vertices ((0 0 0) (1 0 0) (1 1 0) (0 1 0) (0 0 1) (1 0 1) (1 1 1) (0 1 1));
+            blocks (hex (0 1 2 3 4 5 6 7) ({cells} 4 1) simpleGrading (1 1 1));
+            boundary (hot {{ type wall; faces ((0 4 7 3)); }}
+                cold {{ type wall; faces ((1 2 6 5)); }}
+                sides {{ type wall; faces ((0 1 5 4) (3 7 6 2)); }});""",
+        "system/controlDict": """application laplacianFoam; startFrom startTime; startTime 0;
+            stopAt endTime; endTime 2; deltaT 1; writeControl timeStep; writeInterval 2;
+            writePrecision 10;""",
+        "system/fvSchemes": """ddtSchemes { default steadyState; } divSchemes { default none; }
+            gradSchemes { default Gauss linear; }
+            laplacianSchemes { default Gauss harmonic corrected; }""",
+        "system/fvSolution": """SIMPLE {}
+            solvers { T { solver PCG; preconditioner DIC; tolerance 1e-12; relTol 0; } }""",
+        "constant/transportProperties": "DT 1;",
+    }
+    for name, text in files.items():
+        write_foam(folder / name, "dictionary", text)
+    wall = wall or f"type fixedValue; value uniform {hot};"
+    write_foam(
+        folder / "0/T",
+        "volScalarField",
+        f"""dimensions [0 0 0 1 0 0 0]; internalField uniform 300; boundaryField {{
+            hot {{ {wall} }} cold {{ type fixedValue; value uniform 300; }}
+            sides {{ type zeroGradient; }} defaultFaces {{ type empty; }} }}""",
+    )
+    if conductivity:
+        text = 'boundaryField { ".*" { type zeroGradient; } defaultFaces { type empty; } }'
+        field = write_foam(folder / "0/DT", "volScalarField", text)
+        append(field, f"dimensions [0 2 -1 0 0 0 0]; internalField {conductivity};")
+    foam(folder, "blockMesh")
+    foam(folder, "laplacianFoam")
+    return folder
+
+
+def listed(values):
+    return f"nonuniform List<scalar> {len(values)} ({' '.join(map(str, values))})"

@@ -1,0 +1,96 @@
+"""A run that blew up is never a result, and a model never writes such fields."""
+
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import pyvista
+from small_cases import coarse_step, solved_steps, substitute
+from support import MODEL, append, foam, snapshot
+
+import adapters
+import surrogate
+from adapters import InputError
+from adapters.divergence import DivergedError
+
+
+@pytest.fixture(scope="module")
+def crashed(openfoam, tmp_path_factory):
+    """SIMPLE without relaxation, written at every iteration up to the crash."""
+    case = coarse_step(tmp_path_factory.mktemp("crashed") / "bad", 19)
+    relaxation = 'relaxationFactors { equations { U 1; "(k|epsilon)" 1; } }'
+    append(case / "system/fvSolution", f"SIMPLE {{ consistent no; }} {relaxation}")
+    append(case / "system/controlDict", "writeInterval 1;")
+    (case / "log.simpleFoam").write_text(
+        foam(case, "sh", "-c", "FOAM_SIGFPE=true simpleFoam 2>&1", check=False)
+    )
+    return case
+
+
+def test_no_time_of_a_blow_up_passes_for_a_result(crashed):
+    case = adapters.open_case(crashed)
+    wild = [time for time in case.times if np.abs(case.field("U", time)).max() > 400]
+    assert min(np.abs(case.field("U", time)).max() for time in wild) < 1e4
+    for time in wild:
+        with pytest.raises(DivergedError, match=f"diverged; at time {time}, U reaches"):
+            adapters.summarise(case, time)
+
+
+def test_the_log_tells_of_a_crash_after_the_last_written_time(crashed, tmp_path):
+    early = shutil.copytree(crashed, tmp_path / "a", ignore=shutil.ignore_patterns("[2-9]", "1?"))
+    with pytest.raises(DivergedError, match=r"log\.simpleFoam ends with a floating point"):
+        adapters.summarise(adapters.open_case(early))
+
+
+def test_training_leaves_out_a_diverged_run_and_names_it(crashed):
+    sound = solved_steps()[:3]
+    model = surrogate.train([sound[0], crashed, *sound[1:]], steps=1)
+    assert model.training["cases"] == [case.name for case in sound]
+    assert model.training["warnings"][0].startswith(f"{crashed} was left out: the run diverged")
+    assert model.encoding == surrogate.train(sound, steps=1).encoding
+    with pytest.raises(DivergedError):
+        surrogate.train([crashed], steps=1)
+
+
+def test_a_fast_jet_from_a_slow_inlet_is_sound(openfoam, tmp_path):
+    case = coarse_step(tmp_path / "nozzle", 1)
+    foam(case, "simpleFoam")
+    # As if a contraction or a fan lay between the inlet and the flow.
+    substitute(case / "system/design", "inletSpeed 1;", "inletSpeed 0.04;")
+    assert adapters.summarise(adapters.open_case(case))["flow_rates"]["outlet"] > 0
+
+
+def test_a_mesh_file_is_measured_against_the_others():
+    meshes = [pyvista.ImageData(dimensions=(5, 5, 5)) for _ in range(4)]
+    for number, (mesh, size) in enumerate(zip(meshes, (1, 2, 1e6, 4), strict=True)):
+        mesh.cell_data["c"] = size * mesh.cell_centers().points[:, 0]
+        mesh.field_data["Re"] = [number + 1.0]
+    model = surrogate.train(meshes, steps=1)
+    assert [row[0] for row in model.training["sources"].values()][-1] == 4
+    assert len(model.training["cases"]) == 3
+    assert model.encoding.outputs[0].scale[0] < 10
+
+
+@pytest.mark.parametrize(("field", "factor"), [("U", 300), ("U", 1e40), ("k", 20)])
+def test_a_model_that_learned_from_a_blow_up_writes_nothing(step, field, factor):
+    model, before = surrogate.load(MODEL), snapshot(step)
+    outputs = [
+        replace(output, scale=[factor * x for x in output.scale])
+        if output.name == field
+        else output
+        for output in model.encoding.outputs
+    ]
+    model.encoding = replace(model.encoding, outputs=outputs)
+    with pytest.raises(InputError, match=f"no plausible flow here: {field} reaches"):
+        model.predict(adapters.open_case(step), force=True).warm_start()
+    assert snapshot(step) == before
+
+
+def test_a_case_that_is_given_twice_counts_once(openfoam, tmp_path):
+    cases = solved_steps()
+    (tmp_path / "link").symlink_to(cases[3])
+    copies = [shutil.copytree(case, tmp_path / f"copy{case.name}") for case in cases[1:]]
+    record = surrogate.train([*cases, cases[0], tmp_path / "link", *copies], steps=1).training
+    assert sorted(record["cases"] + record["held_back"]) == [case.name for case in cases]
+    assert len(record["held_back"]) == 1
