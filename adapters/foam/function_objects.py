@@ -1,11 +1,51 @@
-"""The function objects of a case. Rank-local."""
+"""The function objects that a case's solver runs. Rank-local."""
 
-from openfoam_io import Dictionary, Layout
+from itertools import pairwise
+
+from openfoam_io import Dictionary, Layout, read_dictionary
+from openfoam_io.syntax.files import locate
 
 
 def function_objects(layout: Layout, kind: str) -> list[Dictionary]:
-    functions = layout.required("system", "controlDict").get("functions")
-    items = (
-        [e.value for e in functions.entries.values()] if isinstance(functions, Dictionary) else []
+    """The enabled objects of one type, for whichever region, in the order of the file."""
+    return [item for item in enabled_objects(functions_of(layout)) if item.get("type") == kind]
+
+
+def enabled_objects(functions: Dictionary) -> list[Dictionary]:
+    return [item for item in functions.sections() if item.switch("enabled", True)]
+
+
+def functions_of(layout: Layout) -> Dictionary:
+    """openfoam.org prefers `system/functions` to controlDict's entry; openfoam.com ignores it."""
+    path = layout.root / "system" / "functions"
+    if locate(path) and is_openfoam_org(layout):
+        return read_dictionary(path, layout.root)
+    controls = layout.dictionary("system", "controlDict")
+    if controls is None or "functions" not in controls:
+        return Dictionary(path)
+    return named_sections(controls, "functions")
+
+
+def named_sections(owner: Dictionary, key: str) -> Dictionary:
+    """A sub-dictionary, which may also be written as a list: `key (a {...} b {...});`."""
+    value = owner.entries[key].value
+    if isinstance(value, Dictionary):
+        return value
+    sections = Dictionary(owner.path, key, owner)
+    tokens = value[-1] if value and isinstance(value[-1], list) else owner.tokens(key)
+    for name, content in pairwise(tokens):
+        if isinstance(content, Dictionary):
+            section = sections.open_section(str(name), content.path)
+            section.entries, section.gap = content.entries, content.gap
+    return sections
+
+
+def is_openfoam_org(layout: Layout) -> bool:
+    """Whether the case is written for openfoam.org's solvers, by the names that only they use."""
+    controls = layout.dictionary("system", "controlDict") or Dictionary(layout.root)
+    files = {name.partition(".")[0] for name in layout.whole.file_names("constant")}
+    return (
+        bool({"solver", "regionSolvers"} & set(controls))
+        or controls.get("application") in ("foamRun", "foamMultiRun")
+        or bool(files & {"momentumTransport", "physicalProperties"})
     )
-    return [item for item in items if isinstance(item, Dictionary) and item.get("type") == kind]

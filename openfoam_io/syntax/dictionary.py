@@ -10,6 +10,7 @@ from typing import Any
 
 from openfoam_io.errors import InputError
 
+FALSE = (0, "false", "off", "no", "none", "n", "f")
 _POSIX_CLASSES = {"digit": "0-9", "alpha": "A-Za-z", "alnum": "A-Za-z0-9", "upper": "A-Z"}
 
 
@@ -51,6 +52,11 @@ class Entry:
             return re.fullmatch(pattern, name) is not None
         except (re.error, OverflowError, RecursionError) as error:
             raise InputError(self.path, f'"{self.key}" is not a valid pattern: {error}') from None
+
+
+def matches(pattern: str, name: str, path: Path) -> bool:
+    """Whether an item of a list of names stands for `name`, as itself or as a pattern."""
+    return pattern == name or Entry(pattern, [], path, is_pattern=True).matches(name)
 
 
 def first_unresolved(tokens: list[Any]) -> Unresolved | None:
@@ -124,6 +130,16 @@ class Dictionary:
         if not isinstance(value, int | float):
             raise self.error(key, "is not a number")
         return value
+
+    def switch(self, key: str, default: bool) -> bool:
+        return self[key] not in FALSE if key in self else default
+
+    def sections(self) -> list[Dictionary]:
+        return [e.value for e in self.entries.values() if isinstance(e.value, Dictionary)]
+
+    def coefficients(self, model: str) -> Dictionary:
+        """A model's entries, which stand in `<model>Coeffs` or else beside its name."""
+        return self.section(f"{model}Coeffs") if f"{model}Coeffs" in self else self
 
     def error(self, key: str, cause: str) -> InputError:
         entry = self.find(key)

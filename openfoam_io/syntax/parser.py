@@ -10,12 +10,20 @@ from typing import Any
 
 from openfoam_io.errors import InputError
 from openfoam_io.memo import remembered
-from openfoam_io.syntax import arithmetic, macros
-from openfoam_io.syntax.dictionary import Bracket, Dictionary, Entry, Unresolved, first_unresolved
+from openfoam_io.syntax import arithmetic, functions, macros
+from openfoam_io.syntax.dictionary import (
+    FALSE,
+    Bracket,
+    Dictionary,
+    Entry,
+    Unresolved,
+    first_unresolved,
+    matches,
+)
 from openfoam_io.syntax.files import open_file
 from openfoam_io.syntax.includes import CONSTRAINT_TYPES, etc_path, included_path
 from openfoam_io.syntax.lists import ITEMS, read_list
-from openfoam_io.syntax.scanner import Scanner, Token
+from openfoam_io.syntax.scanner import Scanner, Token, decode
 
 MAX_NESTING = 64
 MAX_EXPANDED_TOKENS = 1_000_000
@@ -26,7 +34,6 @@ _MACRO_IN_TEXT = re.compile(
 )
 _INCLUDES = ("include", "includeIfPresent", "sinclude", "includeEtc", "sincludeEtc")
 _MODES = ("default", "merge", "overwrite", "warn", "error", "protect")
-_FALSE = (0, "false", "off", "no", "none", "n", "f")
 
 
 @dataclass(frozen=True)
@@ -273,6 +280,8 @@ class Parser:
         """A directive among the entries."""
         if token.text in _INCLUDES:
             self._include(scanner, token, scope)
+        elif token.text == "includeFunc":
+            self._include_function(scanner, scope)
         elif token.text in ("if", "ifeq"):
             self._conditional(scanner, token.text, scope)
         elif token.text == "inputMode":
@@ -283,8 +292,7 @@ class Parser:
             self._mode = usual
         elif token.text == "remove":
             for name in self._argument(scanner).split():
-                pattern = Entry(name.strip('"'), [], scanner.path, is_pattern=True)
-                for key in [key for key in scope if key == name or pattern.matches(key)]:
+                for key in [key for key in scope if matches(name.strip('"'), key, scanner.path)]:
                     del scope.entries[key]
         else:
             self._argument(scanner)
@@ -317,10 +325,49 @@ class Parser:
                 section.entries["type"] = Entry("type", [kind], scanner.path)
             self._look_up(scanner, "internalField", scope, None)
         elif path is not None:
-            with self._including(scanner, path):
-                open_file(path).parse(lambda inner: self._entries(inner, scope, until=("",)))
+            self._read_into(scanner, path, scope)
+        elif token.text.endswith("Etc") and (text := functions.force_template(name)):
+            self._stock_entries(name, text, scope)
         elif token.text == "includeEtc":
             scope.gap = f'#includeEtc "{name}" needs OpenFOAM\'s environment to be active'
+
+    def _stock_entries(self, name: str, text: str, scope: Dictionary) -> None:
+        self._entries(Scanner(Path("<etc>", name), memoryview(text.encode())), scope, until=("",))
+
+    def _include_function(self, scanner: Scanner, scope: Dictionary) -> None:
+        """A function object that cannot be read has a gap, and spoils nothing else in the file."""
+        call = functions.read_call(scanner)
+        item = scope.open_section(call.name, scanner.path)
+        try:
+            self._read_template(scanner, call, item)
+            for key, span in call.arguments.items():
+                *sections, keyword = key.split("/")
+                owner = item
+                for section in sections:
+                    owner = owner.open_section(section, scanner.path)
+                text = memoryview(bytes(scanner.data[: span.stop]) + b"\n;")
+                tokens = self.value(Scanner(scanner.path, text, span.start), owner, ";")
+                owner.entries[keyword] = Entry(keyword, tokens, scanner.path, False, span, span)
+        except InputError as error:
+            item.entries.pop("type", None)
+            item.gap = str(error)
+
+    def _read_template(self, scanner: Scanner, call: functions.Call, item: Dictionary) -> None:
+        region = decode(scanner.data[call.arguments.get("region", slice(0))])
+        if path := functions.template_path(call.template, self.case, region):
+            self._read_into(scanner, path, item)
+        elif text := functions.force_template(call.template):
+            self._stock_entries(call.template, text, item)
+        else:
+            item.gap = f"{call.template} is neither in system nor among OpenFOAM's templates"
+        # The file may hold the entries themselves, or a dictionary of its own name.
+        inner = item.entries.get(call.template)
+        if inner and isinstance(inner.value, Dictionary):
+            item.entries, item.gap = inner.value.entries, inner.value.gap
+
+    def _read_into(self, scanner: Scanner, path: Path, scope: Dictionary) -> None:
+        with self._including(scanner, path):
+            open_file(path).parse(lambda inner: self._entries(inner, scope, until=("",)))
 
     @contextmanager
     def _including(self, scanner: Scanner, path: Path) -> Iterator[None]:
@@ -347,7 +394,7 @@ class Parser:
                 holds = True
             else:
                 holds = (
-                    words[:1] == words[-1:] if count == 2 else all(w not in _FALSE for w in words)
+                    words[:1] == words[-1:] if count == 2 else all(w not in FALSE for w in words)
                 )
             if holds and not taken:
                 directive = self._entries(scanner, scope, ends)

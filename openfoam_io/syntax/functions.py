@@ -1,0 +1,95 @@
+"""What `#includeFunc name(key=value, ...)` names: its arguments and its template."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from openfoam_io.syntax.files import locate
+from openfoam_io.syntax.scanner import Scanner, decode
+
+_COMMENT = re.compile(rb"//[^\n]*|/\*.*?\*/", re.DOTALL)
+_PUNCTUATION = re.compile(rb'"[^"]*"|[(){},]')
+_NAMED = re.compile(rb"\s*([\w./:]+)\s*=\s*(.*?)\s*", re.DOTALL)
+_FORCE_TEMPLATE = re.compile(
+    r"(?:caseDicts/\w+/forces/)?(forces|forceCoeffs)(Incompressible|Compressible|)(\.cfg)?"
+)
+
+
+@dataclass(frozen=True)
+class Call:
+    """`arguments` gives where each named argument's value stands in the calling file."""
+
+    template: str
+    name: str
+    arguments: dict[str, slice]
+
+
+def read_call(scanner: Scanner) -> Call:
+    token = scanner.next()
+    if token.kind not in ("word", "string"):
+        raise scanner.unexpected(token, "the name of a function object")
+    template, bracket, _ = token.text.partition("(")
+    if bracket and token.kind == "word":
+        scanner.position = token.start + bytes(scanner.data[token.start :]).index(b"(")
+    if not scanner.peek().is_mark("("):
+        return Call(template, template, {})
+    start = scanner.peek().start + 1
+    scanner.enclosed(b"(")
+    text = _COMMENT.sub(
+        lambda comment: b" " * len(comment[0]), bytes(scanner.data[start : scanner.position - 1])
+    )
+    arguments = {
+        decode(named[1]): slice(start + named.start(2), start + named.end(2))
+        for part in _between_commas(text)
+        if (named := _NAMED.fullmatch(text, part.start, part.stop))
+    }
+    name = f"{template}({decode(b''.join(text.split()))})".replace('"', "")
+    for key in arguments.keys() & {"name", "funcName"}:
+        name = decode(scanner.data[arguments[key]])
+    return Call(template, name, arguments)
+
+
+def _between_commas(text: bytes) -> list[slice]:
+    parts, start, depth = [], 0, 0
+    for mark in _PUNCTUATION.finditer(text + b","):
+        if mark[0] in (b"(", b"{"):
+            depth += 1
+        elif mark[0] in (b")", b"}"):
+            depth -= 1
+        elif mark[0] == b"," and depth == 0:
+            parts.append(slice(start, mark.start()))
+            start = mark.end()
+    return parts
+
+
+def template_path(template: str, case: Path, region: str) -> Path | None:
+    """In the case's `system`, or else among those of the active OpenFOAM."""
+    for folder in (case / "system" / region, case / "system"):
+        if path := locate(folder / template):
+            return path
+    project = os.environ.get("WM_PROJECT_DIR")
+    for group in ("postProcessing", "functions") if project else ():
+        for parent, _, names in os.walk(f"{project}/etc/caseDicts/{group}"):
+            if template in names:
+                return Path(parent, template)
+    return None
+
+
+def force_template(name: str) -> str | None:
+    """The entries that OpenFOAM's stock templates for forces give, where those are not at hand."""
+    match = _FORCE_TEMPLATE.fullmatch(name)
+    if match is None or not (match[2] or match[3]):
+        return None
+    kind, is_kinematic, is_whole = match[1], match[2] == "Incompressible", not match[3]
+    entries = {"type": kind}
+    if is_whole:
+        entries |= {"CofR": "(0 0 0)", "rhoInf": "1.225"}
+    if is_whole and kind == "forceCoeffs":
+        entries |= {"magUInf": "20", "lRef": "1", "Aref": "1"}
+        entries |= {"dragDir": "(1 0 0)", "pitchAxis": "(0 1 0)", "liftDir": "(0 0 1)"}
+    if is_kinematic:
+        entries["rho"] = "rhoInf"
+    if is_kinematic and kind == "forceCoeffs":
+        entries["rhoInf"] = "1"
+    return "".join(f"{key} {value};" for key, value in entries.items())
