@@ -169,3 +169,10 @@ def test_the_prediction_as_a_case_of_its_own(openfoam, mpi, solved_step, tmp_pat
         adapters.open_case(new).solved_time()
     with pytest.raises(InputError, match="never replaced"):
         expected.write_openfoam(solved_step)
+
+
+def test_vtkhdf_offsets_have_the_shapes_of_the_specification(solved_step, tmp_path):
+    adapters.convert(adapters.open_case(solved_step), path := tmp_path / "a.vtkhdf")
+    with h5py.File(path) as file:
+        names = ("CellOffsets", "ConnectivityIdOffsets", "PointOffsets", "PartOffsets")
+        assert [file["VTKHDF/Steps"][name].shape for name in names] == [(2, 1), (2, 1), (2,), (2,)]

@@ -23,6 +23,8 @@ _POLYHEDRON_OFFSETS = {
     "FaceOffsetsOffsets": "PolyhedronToFaces",
     "PolyhedronToFaceIdOffsets": "PolyhedronToFaces",
 }
+# These have a column for each kind of cell array, of which an unstructured grid has one.
+_BY_TOPOLOGY = ("CellOffsets", "ConnectivityIdOffsets")
 
 
 class HdfSeries:
@@ -114,7 +116,8 @@ class HdfSeries:
             steps.attrs["NSteps"] = len(self.times)
             steps["Values"] = self.times
             for table in self.steps[0]:
-                steps[table] = [step[table] for step in self.steps]
+                offsets = np.array([step[table] for step in self.steps])
+                steps[table] = offsets[:, None] if table in _BY_TOPOLOGY else offsets
             for name in set(self.constants[0]).intersection(*self.constants):
                 root[f"FieldData/{name}"] = [constants[name] for constants in self.constants]
                 steps[f"FieldDataOffsets/{name}"] = np.arange(len(self.times))
