@@ -51,7 +51,7 @@ def case_name(path: Path) -> str:
     """The name of a case's folder, or of its file without the endings."""
     if _is_openfoam(path):
         return os.path.basename(os.path.abspath(case_folder(path) if path.exists() else path))
-    return Path(path.name.removesuffix(".series")).stem
+    return Path(path.name.removesuffix(".series").removesuffix(".gz")).stem
 
 
 def distinct_names(paths: list[Path]) -> list[str]:

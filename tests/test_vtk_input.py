@@ -1,8 +1,21 @@
+import gzip
+
 import meshio
 import numpy as np
 import pytest
 import pyvista
-from support import FIELDS, cli, cli_json, foam, one_error, read_cells, relative_error
+from scipy.spatial import KDTree
+from support import (
+    FIELDS,
+    cli,
+    cli_json,
+    foam,
+    one_error,
+    read_cells,
+    relative_error,
+    run,
+    write_foam,
+)
 from test_opening import on_ranks
 
 import adapters
@@ -81,6 +94,84 @@ def test_foam_to_vtk_series(openfoam, solved_step):
     assert (case.name, case.times, case.flat_axis) == ("solved", source.times, 2)
     assert case.solved_fields(case.solved_time()) == FIELDS
     assert relative_error(case.field("U"), source.field("U")) < 1e-6
+
+
+def test_openfoams_exports_hold_the_case(openfoam, solved_step):
+    source = adapters.open_case(solved_step)
+    zones = (
+        f"{{ name {name}; type cellZoneSet; action new; source boxToCell; box {box}; }}"
+        for name, box in (("left", "(-9 -9 -9) (0.1 9 9)"), ("low", "(-9 -9 -9) (9 0.01 9)"))
+    )
+    write_foam(solved_step / "system/topoSetDict", "dictionary", f"actions ({' '.join(zones)});")
+    for command in ("topoSet", "foamToEnsight", "foamMeshToFluent", "foamToVTK -legacy"):
+        foam(solved_step, *command.split())
+    for name in ("EnSight/solved.case", "VTK/solved.vtk.series", "fluentInterface/solved.msh"):
+        case = adapters.open_case(solved_step / name)
+        assert case.cell_count == source.cell_count
+        assert case.volumes.sum() == pytest.approx(source.volumes.sum())
+        if not name.endswith(".msh"):
+            assert (case.times, case.solved_fields(case.solved_time())) == (source.times, FIELDS)
+            same = KDTree(source.centres).query(case.centres)[1]
+            assert relative_error(case.field("U"), source.field("U")[same]) < 1e-6
+            assert not case.field("p", 0).any()
+    mesh = solved_step / "fluentInterface/solved.msh"
+    mesh.write_bytes(mesh.read_bytes()[:-2000])
+    with pytest.raises(InputError, match="is cut off"):
+        adapters.open_case(mesh)
+
+
+def test_cgns_from_paraview(pvpython, tmp_path):
+    box().cast_to_structured_grid().cast_to_unstructured_grid().save(tmp_path / "box.vtu")
+    script = "from paraview.simple import *; SaveData('box.cgns', OpenDataFile('box.vtu'))"
+    run(pvpython, "-c", script, cwd=tmp_path, timeout=120)
+    case = adapters.open_case(tmp_path / "box.cgns")
+    assert (case.cell_count, case.volumes.sum()) == (120, pytest.approx(3))
+    assert np.allclose(case.field("T"), case.centres[:, 0])
+    assert case.conditions([]).numbers == {}
+
+
+@pytest.mark.parametrize("suffix", [".obj", ".stl", ".vtp"])
+def test_gzipped_surfaces(tmp_path, suffix):
+    pyvista.Cube(x_length=2).triangulate().save(plain := tmp_path / f"cube{suffix}")
+    (packed := tmp_path / f"cube{suffix}.gz").write_bytes(gzip.compress(plain.read_bytes()))
+    case = adapters.open_case(packed)
+    assert (case.name, case.cell_count, case.volumes.sum()) == ("cube", 12, pytest.approx(10))
+
+
+def test_times_inside_a_file(tmp_path, monkeypatch):
+    # meshio puts the arrays in the working directory.
+    monkeypatch.chdir(tmp_path)
+    mesh = pyvista.to_meshio(box().cast_to_unstructured_grid())
+    with meshio.xdmf.TimeSeriesWriter("box.xdmf") as writer:
+        writer.write_points_cells(mesh.points, mesh.cells)
+        for time in (0.1, 0.3):
+            writer.write_data(time, cell_data={"T": [np.full(120, time)]})
+    case = adapters.open_case("box.xdmf")
+    assert (case.cell_count, case.times) == (120, [0.1, 0.3])
+    assert [case.field("T", time).mean() for time in case.times] == pytest.approx([0.1, 0.3])
+
+
+def test_points_without_data_are_left_out():
+    def check(mesh, cells):
+        case = adapters.open_case(mesh)
+        assert (case.cell_count, case.field_names()) == (cells, ["V3"])
+        assert np.allclose(case.field("V3"), case.centres, atol=1e-6)
+        assert case.bounds[1, 0] == pytest.approx(3)
+
+    del (source := box()).cell_data["T"]
+    wider = pyvista.ImageData(dimensions=(10, 6, 5), spacing=source.spacing)
+    check(wider.sample(source), 120)
+    check(pyvista.PolyData(wider.points).sample(source), 210)
+
+    wider.point_data["V3"] = np.where(outside := wider.points[:, :1] > 3.1, -999, wider.points)
+    blanked = wider.cast_to_structured_grid()
+    blanked.hide_points(outside[:, 0])
+    check(blanked, 120)
+
+    grid = source.cast_to_unstructured_grid()
+    stray = pyvista.UnstructuredGrid(grid.cells, grid.celltypes, np.r_[grid.points, [[50, 0, 0]]])
+    stray.point_data["V3"] = stray.points
+    check(stray, 120)
 
 
 def test_other_peoples_vtk_files(shared_cases, tmp_path):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 import os
 from functools import cached_property
@@ -14,18 +15,20 @@ from adapters.case import Boundary, Case, Conditions
 from adapters.opening import case_name
 from adapters.ranks import Ranks
 from adapters.shares import cell_numbers, shares_of_rank
-from adapters.vtk import outside, reading
+from adapters.vtk import formats, measures, outside, reading
 from adapters.vtk.grid import POLYHEDRON, Grid, from_vtk_order
 from adapters.vtk.sources import regions_only, time_steps
 from adapters.vtk.step import MISSING, PREDICTED, STEADY
+from adapters.walls.orientation import turned
 from openfoam_io import Faces, InputError, Time
 from openfoam_io.fields.field import MESH_FIELDS
-from openfoam_io.mesh.geometry import cell_geometry, unit_vectors
 
 _ID_ARRAYS = ("cell_id", "cellID", "GlobalCellIds", "GlobalIds")
 _CLOCKS = ("TimeValue", "TIME", "Time", "time", "CYCLE", "TimeStep", "TimeIndex")
 _MOST_NUMBERS = 9
 _TRANSIENT_FROM = 11
+# A word among the conditions, which a model keeps if its normals did not follow the winding.
+NORMALS = "normals"
 
 
 class MeshCase(Case):
@@ -35,6 +38,7 @@ class MeshCase(Case):
     """
 
     knows_walls = False
+    _follows_winding = False
 
     def __init__(
         self,
@@ -59,22 +63,32 @@ class MeshCase(Case):
         self._pieces = self._read(self.mesh_time)
         self._latest_read = self.mesh_time, self._pieces
         self.centres = _join([p.cell_centers(vertex=False).points for p in self._pieces], (3,))
-        self.volumes = _join([_sizes(piece) for piece in self._pieces], ())
+        self.volumes = _join([measures.sizes(piece) for piece in self._pieces], ())
         if any(POLYHEDRON in piece.celltypes for piece in self._pieces):
-            self._measure_polyhedra()
+            closed, centres, volumes = measures.polyhedra(self.grid)
+            self.centres[closed], self.volumes[closed] = centres, volumes
         if self.cell_count == 0:
             raise InputError(self.path, "has no cells")
         named = next((n for n in _ID_ARRAYS if all(n in p.cell_data for p in self._pieces)), None)
         recorded = _join([p.cell_data[named] for p in self._pieces], ()) if named else None
         self.cell_ids = cell_numbers(recorded, len(self.volumes), ranks)
 
-        self._dimension = max(ranks.gather_all(max(map(_dimension, self._pieces), default=0)))
-        self.flat_axis = self._find_flat_axis()
+        self._dimension = max(
+            ranks.gather_all(max(map(measures.dimension, self._pieces), default=0))
+        )
+        self.flat_axis = measures.flat_axis(self.points, self.bounds, self._dimension == 3, ranks)
         if self._dimension == 2 and self.flat_axis is None:
-            polygons, cells = self._surface
-            self.normals = np.zeros_like(self.centres)
-            np.add.at(self.normals, cells, polygons.geometry[1])
-            self.normals = unit_vectors(self.normals)
+            self.normals = self._normals(measures.outward_signs_across(self._surface[0], ranks))
+
+    def as_wound(self) -> MeshCase:
+        """Rank-local: the case with its faces as the file winds them, as older models saw it."""
+        case = copy.copy(self)
+        for cached in ("patches", "walls", "to_walls"):
+            vars(case).pop(cached, None)
+        case._follows_winding = True
+        if self.normals is not None:
+            case.normals = self._normals(np.ones(len(self._surface[0])))
+        return case
 
     @cached_property
     def patches(self) -> list[Boundary]:
@@ -83,6 +97,10 @@ class MeshCase(Case):
             faces, cells = outside.rim(faces, cells, self.flat_axis)
         elif self._dimension < 3:
             return []
+        elif not self._follows_winding:
+            # The faces of a mirrored or left-handed cell come out pointing into it.
+            centres, areas = faces.geometry
+            faces = turned(faces, np.sum(areas * (centres - self.centres[cells]), axis=1))
         return outside.as_patches(*outside.outer_boundary(faces, cells, self.ranks), self.flat_axis)
 
     @cached_property
@@ -153,7 +171,7 @@ class MeshCase(Case):
 
     def conditions(self, fields: list[str], time: float | str | None = None) -> Conditions:
         with self.ranks.together():
-            found = Conditions()
+            found = Conditions(words={NORMALS: "outward"})
             for name, values in self._field_data(self.mesh_time if time is None else time).items():
                 is_mark = name in (*_CLOCKS, PREDICTED, STEADY) or name.startswith(MISSING)
                 if not is_mark and np.isfinite(values).all():
@@ -193,8 +211,9 @@ class MeshCase(Case):
             }
 
     def _list_files(self) -> dict[Time, list[Path]]:
-        if self.path.suffix.lower() in reading.HDF_SUFFIXES:
-            times = reading.stored_times(self.path)
+        if times := formats.stored_times(self.path):
+            if self._region is not None:
+                raise InputError(self.path, f"has no region {self._region}")
             return {Time(repr(time).removesuffix(".0")): [self.path] for time in times}
         steps = time_steps(self.path).items()
         return {time: regions_only(files, self._region, self.path) for time, files in steps}
@@ -209,18 +228,26 @@ class MeshCase(Case):
 
     def _read(self, time: Time) -> list[Any]:
         """Collective: this rank's share of the pieces. A shared one is read by each and cut."""
-        files, pieces, step = self._files[time], [], self.times.index(time)
+        files, pieces = self._files[time], []
+        # The files of an index each hold one time.
+        step = self.times.index(time) if files == [self.path] else 0
         for share in shares_of_rank(self.ranks.rank, self.ranks.size, len(files)):
             path = files[share.partition]
             is_file = isinstance(self.source, str | os.PathLike)
-            grid = reading.own_cells(
-                reading.read_mesh(path, step) if is_file else self.source, path
+            grid = reading.data_cells(
+                formats.read_mesh(path, step) if is_file else self.source, path
             )
             if cells := share.of(grid.n_cells):
                 pieces.append(grid if share.is_whole else reading.some_cells(grid, np.array(cells)))
         # Beside a volume mesh, surfaces are its patches and not further cells.
-        highest = max(self.ranks.gather_all(max(map(_dimension, pieces), default=0)))
-        return [piece for piece in pieces if _dimension(piece) == highest]
+        highest = max(self.ranks.gather_all(max(map(measures.dimension, pieces), default=0)))
+        return [piece for piece in pieces if measures.dimension(piece) == highest]
+
+    def _normals(self, signs: np.ndarray) -> np.ndarray:
+        polygons, cells = self._surface
+        return measures.cell_normals(
+            polygons.geometry[1] * signs[:, None], cells, len(self.volumes)
+        )
 
     @cached_property
     def _surface(self) -> tuple[Faces, np.ndarray]:
@@ -228,42 +255,6 @@ class MeshCase(Case):
         starts = np.cumsum([0, *(piece.n_cells for piece in self._pieces)])
         cells = (own + start for (_, own), start in zip(parts, starts, strict=False))
         return Faces.join([faces for faces, _ in parts]), np.concatenate([np.empty(0, int), *cells])
-
-    def _measure_polyhedra(self) -> None:
-        """From their faces, since VTK's own measure is too large for concave ones."""
-        grid = self.grid
-        cells = np.repeat(np.arange(len(grid.types), dtype=np.int32), grid.face_counts)
-        centres, volumes = cell_geometry(*grid.faces.geometry, cells, cells[:0], len(grid.types))
-        # Other programs' faces need not point outwards, and then they do not close.
-        gap = np.zeros_like(centres)
-        np.add.at(gap, cells, grid.faces.geometry[1])
-        closed = np.linalg.norm(gap, axis=1) < 1e-6 * np.abs(volumes) ** (2 / 3)
-        self.centres[closed], self.volumes[closed] = centres[closed], np.abs(volumes[closed])
-
-    def _find_flat_axis(self) -> int | None:
-        """An axis along which the mesh has no extent, or is one cell thick."""
-        low, high = self.bounds
-        off_the_sides = np.minimum(self.points - low, high - self.points)
-        tolerance = 1e-6 * (high - low) + 1e-12 * np.linalg.norm(high - low)
-        inside = self.ranks.sum((off_the_sides > tolerance).sum(axis=0))
-        flat = np.flatnonzero(
-            (inside == 0) & ((self._dimension == 3) | (high - low <= 2 * tolerance))
-        )
-        return int(flat[-1]) if len(flat) else None
-
-
-def _dimension(piece: Any) -> int:
-    return piece.GetCell(0).GetCellDimension()
-
-
-def _sizes(piece: Any) -> np.ndarray:
-    name = {3: "Volume", 2: "Area", 1: "Length"}.get(_dimension(piece))
-    if name is None:
-        return np.ones(piece.n_cells)
-    bare = piece.copy(deep=False)
-    bare.clear_data()
-    # VTK releases disagree on which way round a wedge's points go.
-    return np.abs(bare.compute_cell_sizes().cell_data[name])
 
 
 def _join(arrays: list[Any], row_shape: tuple[int, ...]) -> np.ndarray:

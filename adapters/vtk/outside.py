@@ -10,6 +10,7 @@ from adapters.case import Boundary
 from adapters.ranks import Ranks
 from adapters.shares import point_keys
 from adapters.vtk.reading import cell_array
+from adapters.walls.orientation import face_keys, occurrences
 from openfoam_io import Faces
 
 
@@ -31,7 +32,7 @@ def rim(polygons: Faces, cells: np.ndarray, axis: int) -> tuple[Faces, np.ndarra
     """The open edges of polygons that lie in a plane, drawn out across it into outward faces."""
     face, following = polygons.corners()
     keys = point_keys(polygons.points)[polygons.vertices]
-    corners = np.flatnonzero(_occurs_once(keys + keys[following]))
+    corners = np.flatnonzero(occurrences(keys + keys[following]) == 1)
     ends = polygons.vertices[np.stack([corners, following[corners]], axis=1)]
     clockwise = polygons.geometry[1][face[corners], axis] < 0
     ends[clockwise] = ends[clockwise, ::-1]
@@ -44,13 +45,12 @@ def rim(polygons: Faces, cells: np.ndarray, axis: int) -> tuple[Faces, np.ndarra
 
 def outer_boundary(faces: Faces, cells: np.ndarray, ranks: Ranks) -> tuple[Faces, np.ndarray]:
     """Collective: without the faces that only separate one piece from another."""
-    keys = np.zeros(len(faces), np.uint64)
-    np.add.at(keys, faces.corners()[0], point_keys(faces.points)[faces.vertices])
+    keys = face_keys(faces)
     # Equal keys meet on one rank, so that none holds them all.
     rows = np.arange(len(keys), dtype=np.uint64)
     labelled = np.column_stack([keys, np.full_like(keys, ranks.rank), rows])
     met = ranks.route(labelled, (keys >> 32).astype(int) % ranks.size)
-    single = met[_occurs_once(met[:, 0]), 1:].astype(int)
+    single = met[occurrences(met[:, 0]) == 1, 1:].astype(int)
     once = np.sort(ranks.route(single[:, 1], single[:, 0]))
     return faces.select(once), cells[once]
 
@@ -65,8 +65,3 @@ def as_patches(faces: Faces, cells: np.ndarray, flat_axis: int | None) -> list[B
     )
     patches = [Boundary(name, kind, faces.select(rows), cells[rows]) for name, kind, rows in parts]
     return patches if flat_axis is not None else patches[:1]
-
-
-def _occurs_once(keys: np.ndarray) -> np.ndarray:
-    _, inverse, counts = np.unique(keys, return_inverse=True, return_counts=True)
-    return counts[inverse] == 1

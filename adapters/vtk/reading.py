@@ -1,90 +1,52 @@
-"""One mesh file through PyVista or meshio, as an unstructured grid with cell data. Rank-local."""
+"""Any PyVista mesh as one unstructured grid of the cells that hold data. Rank-local."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
-from io import StringIO
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyvista
 from vtkmodules.util.numpy_support import vtk_to_numpy
-from vtkmodules.vtkCommonCore import vtkLogger, vtkOutputWindow, vtkStringOutputWindow
 
 from adapters.vtk.grid import POLYHEDRON, Grid
+from adapters.walls.orientation import face_keys, sum_over_points
 from openfoam_io import Faces, InputError
 
-HDF_SUFFIXES = (".vtkhdf", ".hdf")
-_VTK_SUFFIXES = (".vtm", ".vtu", ".vtp", ".vti", ".vtr", ".vts", ".vtk", ".pvti", ".pvtr", ".pvts")
-_DUPLICATE_OR_HIDDEN = 1 | 32
+# The bits of vtkGhostType.
+_DUPLICATE, _HIDDEN_POINT, _REFINED_CELL, _HIDDEN_CELL = 1, 2, 8, 32
+# Arrays that are 0 where there is no data: outside a resampled mesh, or in an overset hole.
+_MASKS = ("vtkValidPointMask", "IBlank", "iblank")
+# What the readers of CGNS and Exodus note about a block.
+_READERS_NOTES = ("ispatch", "issurface", "ElementBlockIds", "mode_shape", "mode_shape_range")
+_EMPTY_CELL, _TRIANGLE_STRIP = 0, 6
 
 
-def read_mesh(path: Path, step: int = 0) -> Any:
-    if not path.is_file():
-        raise InputError(path, "the file is missing")
-    with _complaints_as_errors(path):
-        if path.suffix.lower() not in (*_VTK_SUFFIXES, *HDF_SUFFIXES):
-            import meshio
-
-            return pyvista.from_meshio(meshio.read(path))
-        reader = pyvista.get_reader(path, force_ext=path.suffix.lower())
-        if path.suffix.lower() in HDF_SUFFIXES:
-            reader.reader.SetStep(step)
-        return reader.read()
-
-
-def stored_times(path: Path) -> list[float]:
-    """The times inside a VTKHDF file."""
-    import h5py
-
-    with _complaints_as_errors(path), h5py.File(path, "r", locking=False) as file:
-        return list(map(float, file["VTKHDF"].get("Steps/Values", [0.0])))
-
-
-@contextmanager
-def _complaints_as_errors(path: Path) -> Iterator[None]:
-    """VTK reports a cut-off file only in its log, and returns what it had; meshio exits."""
-    usual, window, printed = vtkOutputWindow.GetInstance(), vtkStringOutputWindow(), StringIO()
-    verbosity = vtkLogger.GetCurrentVerbosityCutoff()
-    vtkOutputWindow.SetInstance(window)
-    vtkLogger.SetStderrVerbosity(vtkLogger.VERBOSITY_OFF)
-    failure = ""
-    try:
-        with redirect_stdout(printed), redirect_stderr(printed):
-            yield
-    except (Exception, SystemExit) as error:
-        failure = printed.getvalue() or str(error) or type(error).__name__
-    finally:
-        vtkOutputWindow.SetInstance(usual)
-        vtkLogger.SetStderrVerbosity(verbosity)
-    complaints = [
-        part.partition("\n")[2] for part in window.GetOutput().split("\n\n") if part.strip()
-    ]
-    if cause := " ".join((complaints[0].rpartition("): ")[2] if complaints else failure).split()):
-        raise InputError(path, f"is cut off, damaged or not a mesh: {cause[:200]}")
-
-
-def own_cells(mesh: Any, source: Path) -> Any:
-    """One grid of the cells of the highest dimension, less ghosts, with all data on the cells."""
+def data_cells(mesh: Any, source: Path) -> Any:
+    """One grid of the cells of the highest dimension, each once, with all data on the cells."""
     blocks = list(_leaves(mesh))
     field_data = {name: b.field_data[name] for b in [*blocks, mesh] for name in b.field_data}
-    grids = [_with_cell_data(block) for block in blocks if block.n_points]
-    if not grids:
-        return pyvista.UnstructuredGrid()
+    grids = [_as_grid(block) for block in blocks if block.n_points]
     dimensions = [_cell_dimensions(grid) for grid in grids]
-    highest = max(own.max(initial=0) for own in dimensions)
-    kept = []
-    for grid, own in zip(grids, dimensions, strict=True):
-        ghosts = grid.cell_data.get("vtkGhostType", np.zeros(len(own), np.uint8))
-        wanted = (own == highest) & (ghosts.astype(np.uint8) & _DUPLICATE_OR_HIDDEN == 0)
-        if wanted.any():
-            kept.append(grid if wanted.all() else some_cells(grid, np.flatnonzero(wanted)))
+    highest = max((of_cells.max(initial=0) for of_cells in dimensions), default=0)
+    wanted = [
+        (of_cells == highest) & _holds_data(grid)
+        for grid, of_cells in zip(grids, dimensions, strict=True)
+    ]
+    kept = [
+        _with_cell_data(_only(grid, cells))
+        for grid, cells in zip(grids, wanted, strict=True)
+        if cells.any()
+    ]
     if not kept:
         return pyvista.UnstructuredGrid()
     grid = kept[0] if len(kept) == 1 else pyvista.MultiBlock(kept).combine()
     if not np.isfinite(grid.points).all():
         raise InputError(source, "has coordinates that are not finite")
-    grid.field_data.update(field_data)
+    # Not among surfaces, where the two sides of a baffle coincide.
+    if len(kept) > 1 and highest == 3:
+        grid = _only(grid, _is_first_copy(grid))
+    grid.field_data.clear()
+    grid.field_data.update({n: x for n, x in field_data.items() if n not in _READERS_NOTES})
     return grid
 
 
@@ -102,15 +64,71 @@ def _leaves(mesh: Any) -> Iterator[Any]:
         yield mesh
 
 
-def _with_cell_data(block: Any) -> Any:
-    is_one_cloud = block.n_cells == 1 and block.GetCell(0).GetCellDimension() == 0
-    if block.n_cells == 0 or is_one_cloud:
-        cloud = pyvista.PolyData(block.points)
-        cloud.point_data.update(block.point_data)
-        block = cloud
+def _as_grid(block: Any) -> Any:
+    """A cloud gets a cell for each of its points, and a strip one for each of its triangles."""
+    if block.n_cells == 0:
+        return _cloud(block, np.arange(block.n_points))
     grid = block.cast_to_unstructured_grid()
-    for name in [n for n in grid.point_data if n in grid.cell_data or n.startswith("vtk")]:
-        del grid.point_data[name]
+    if np.isin(grid.celltypes, pyvista.CellType.POLY_VERTEX).all():
+        return _cloud(grid, np.unique(grid.cell_connectivity))
+    if _TRIANGLE_STRIP in grid.celltypes and _cell_dimensions(grid).max() == 2:
+        return grid.triangulate()
+    return grid
+
+
+def _cloud(block: Any, points: np.ndarray) -> Any:
+    cloud = pyvista.PolyData(block.points[points])
+    cloud.point_data.update({name: x[points] for name, x in block.point_data.items()})
+    return cloud.cast_to_unstructured_grid()
+
+
+def _holds_data(grid: Any) -> np.ndarray:
+    """False for cells that are ghosts or blanked, or that have a point without data."""
+    valid = _is_valid(grid.cell_data, grid.n_cells, _DUPLICATE | _REFINED_CELL | _HIDDEN_CELL)
+    valid &= grid.celltypes != _EMPTY_CELL
+    # Pieces of a mesh share the points between them, but those of a cloud should not.
+    is_cloud = np.isin(grid.celltypes, pyvista.CellType.VERTEX).all()
+    unwanted = _HIDDEN_POINT | _DUPLICATE if is_cloud else _HIDDEN_POINT
+    valid_points = _is_valid(grid.point_data, grid.n_points, unwanted)
+    if not valid_points.all():
+        cells = cell_array(grid.points, grid.GetCells())
+        valid &= sum_over_points(cells, (~valid_points).astype(int)) == 0
+    return valid
+
+
+def _is_valid(arrays: Any, count: int, unwanted_ghosts: int) -> np.ndarray:
+    valid = np.ones(count, bool)
+    if "vtkGhostType" in arrays:
+        valid &= np.asarray(arrays["vtkGhostType"]).astype(np.uint8) & unwanted_ghosts == 0
+    for name in _MASKS:
+        if name in arrays:
+            valid &= np.asarray(arrays[name]) != 0
+    return valid
+
+
+def _is_first_copy(grid: Any) -> np.ndarray:
+    """Blocks may overlap, as the parts that foamToEnsight makes of cell zones do."""
+    keys = face_keys(cell_array(grid.points, grid.GetCells()))
+    is_first = np.zeros(grid.n_cells, bool)
+    is_first[np.unique(keys, return_index=True)[1]] = True
+    return is_first
+
+
+def _only(grid: Any, wanted: np.ndarray) -> Any:
+    """Also without the points that no cell uses, which would count in the bounds."""
+    is_used = np.zeros(grid.n_points, bool)
+    is_used[grid.cell_connectivity] = True
+    if wanted.all() and is_used.all():
+        return grid
+    part = some_cells(grid, np.flatnonzero(wanted))
+    # Asked for all cells, VTK keeps all points.
+    return part.remove_unused_points() if wanted.all() else part
+
+
+def _with_cell_data(grid: Any) -> Any:
+    for name in list(grid.point_data):
+        if name in grid.cell_data or name in _MASKS or name.startswith("vtk"):
+            del grid.point_data[name]
     return grid.point_data_to_cell_data() if grid.point_data else grid
 
 

@@ -1,6 +1,7 @@
 """The times and piece files behind an index: .pvd, .series, .pvtu, .pvtp or .vtm. Rank-local."""
 
 import json
+import re
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -18,7 +19,7 @@ def time_steps(path: Path) -> dict[Time, list[Path]]:
             listed = [(item.get("timestep", "0"), item.attrib["file"]) for item in sets]
         elif path.suffix.lower() == ".series":
             files = json.loads(path.read_bytes())["files"]
-            listed = [(str(item["time"]), item["name"]) for item in files]
+            listed = [(str(item["time"]), _whole_name(path, item["name"])) for item in files]
         else:
             listed = [("0", path.name)]
         steps: dict[Time, list[Path]] = {}
@@ -38,6 +39,14 @@ def regions_only(files: list[Path], region: str | None, index: Path) -> list[Pat
     if not chosen:
         raise InputError(index, f"has no region {region}")
     return chosen
+
+
+def _whole_name(series: Path, name: str) -> str:
+    """`foamToVTK -legacy` lists case_20.vtk as _20."""
+    if not re.fullmatch(r"_\d+", name):
+        return name
+    pattern = Path(series.stem)
+    return f"{pattern.stem}{name}{pattern.suffix}"
 
 
 def _pieces(path: Path, depth: int) -> list[Path]:
