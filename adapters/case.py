@@ -6,7 +6,7 @@ import bisect
 import copy
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -21,7 +21,7 @@ from adapters.walls.distance import DistanceField
 from adapters.walls.shapes import triangles
 from openfoam_io import Faces, InputError, Time
 from openfoam_io.fields.units import Dimensions
-from openfoam_io.mesh.polymesh import WALL_TYPES
+from openfoam_io.mesh.polymesh import OPENING_TYPES, WALL_TYPES
 
 PRESSURES = ("p", "p_rgh")
 SPEED = "speed"
@@ -40,6 +40,10 @@ class Boundary:
     @property
     def is_wall(self) -> bool:
         return self.type in WALL_TYPES
+
+    @property
+    def is_opening(self) -> bool:
+        return self.type in OPENING_TYPES
 
 
 @dataclass
@@ -165,14 +169,14 @@ class Case(ABC):
         own = np.linalg.norm(self.frame_velocity, axis=1).max(initial=0)
         return float(max(self.ranks.gather_all(own)))
 
-    def gather_faces(self, walls: bool) -> Faces:
-        """The faces of all ranks on walls, or else on inlets, outlets and the far field."""
-        patches = [p for p in self.patches if (p.is_wall if walls else p.type == "patch")]
+    def gather_faces(self, types: Collection[str]) -> Faces:
+        """The faces of all ranks on the patches of these types."""
+        patches = [patch for patch in self.patches if patch.type in types]
         return Faces.join(self.ranks.gather_all(Faces.join([patch.faces for patch in patches])))
 
     @cached_property
     def walls(self) -> Faces:
-        return self.gather_faces(walls=True)
+        return self.gather_faces(WALL_TYPES)
 
     @cached_property
     def to_walls(self) -> DistanceField | None:

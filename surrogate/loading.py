@@ -4,6 +4,8 @@ import os
 from pathlib import Path
 
 from adapters import InputError
+from surrogate.migrations import up_to_date
+from surrogate.sources import from_file
 from surrogate.steady.model import SteadyModel
 from surrogate.storage import read_model
 from surrogate.transient.model import TransientModel
@@ -15,6 +17,8 @@ def load(path: str | os.PathLike[str]) -> Model:
     """Rank-local: every rank opens the file itself."""
     tensors, description = read_model(Path(path))
     try:
+        description = up_to_date(description)
+        description["training"] = from_file(description["training"], path)
         kind = TransientModel if description["architecture"] == "bcat" else SteadyModel
         return kind.from_stored(tensors, description, str(path))
     except (KeyError, TypeError, ValueError, RuntimeError) as error:

@@ -1,5 +1,6 @@
 """Predicted fields on this rank's cells, and the ways to hand them on."""
 
+import copy
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -7,17 +8,22 @@ from typing import Any
 
 import numpy as np
 
-from adapters import Case, FoamCase, InputError, Ranks, open_series
+from adapters import Case, FoamCase, InputError, open_series
 from adapters.divergence import absurd_value
 from adapters.flow.flux import mass_imbalance
+from adapters.flow.momentum import relaxed
+from adapters.flow.pressure import has_floating_pressure
 from adapters.flow.reference import Reference
+from adapters.flow.state import Flow
 from adapters.flow.summary import flow_of, flow_summary
 from adapters.foam.export import export_case
-from adapters.foam.runaway import runaway
+from adapters.foam.runaway import driving_speed, runaway
 from adapters.foam.start import WarmStart, write_start
 from adapters.vtk.step import Step
 from openfoam_io import Time
+from openfoam_io.memo import unchanging_files
 from surrogate.coverage import range_warnings
+from surrogate.errors import relative_errors as relative_errors
 
 
 class Prediction(Mapping[str, np.ndarray]):
@@ -25,7 +31,8 @@ class Prediction(Mapping[str, np.ndarray]):
 
     The boundary conditions are those of `source`: `time` itself for a steady prediction, and the
     last written time for a frame of a rollout. `outside_range` names each quantity in which the
-    case lies outside the training range, and `warnings` repeat that for a person.
+    case lies outside the training range, and `warnings` repeat that for a person. `smooth_to`
+    is the momentum residual that `smoothed` aims for, and None where no smoothing is left to do.
     """
 
     def __init__(
@@ -36,13 +43,14 @@ class Prediction(Mapping[str, np.ndarray]):
         warnings: list[str],
         source: Time | None = None,
         outside_range: Sequence[str] = (),
+        smooth_to: float | None = None,
     ) -> None:
         self.case, self.time, self.outside_range = case, time, list(outside_range)
         self.warnings = range_warnings(self.outside_range) + warnings
         # Further cell arrays for ParaView, such as the slice weights.
         self.extras: dict[str, np.ndarray] = {}
         self.source = time if source is None else source
-        self._fields = fields
+        self._fields, self._smooth_to = fields, smooth_to
 
     def __getitem__(self, name: str) -> np.ndarray:
         return self._fields[name]
@@ -56,6 +64,7 @@ class Prediction(Mapping[str, np.ndarray]):
     def errors(self, time: float | str | None = None) -> dict[str, float]:
         """Each field's relative L2 error against the solver's results at `time`.
 
+        Pressures and temperatures are measured from their level.
         The default is a frame's own time, and for a steady prediction the latest results.
         """
         case = self.case
@@ -64,6 +73,23 @@ class Prediction(Mapping[str, np.ndarray]):
                 time = case.solved_time() if self.time == self.source else self.time
             case.refuse_prediction(time)
             return relative_errors(self, case.finite_fields(list(self), time), case.ranks)
+
+    @property
+    def has_floating_pressure(self) -> bool:
+        """Whether it is of a gas that is shut in, so that no boundary sets the pressure's level."""
+        is_gas = isinstance(self.case, FoamCase) and "p" in self and "T" in self
+        return is_gas and has_floating_pressure(Flow(self._foam_case(), self, self.source))
+
+    def smoothed(self) -> "Prediction":
+        """With U and p brought closer to the case's momentum equation, as a warm start has them."""
+        if self._smooth_to is None or not isinstance(case := self.case, FoamCase):
+            return self
+        with case.ranks.together(), unchanging_files():
+            changed = relaxed(Flow(case, self, self.source), self._smooth_to)
+            check_plausible(changed, case, "smoothing", driving_speed(case) if changed else 0)
+        other = copy.copy(self)
+        other._fields, other._smooth_to = self._fields | changed, None
+        return other
 
     @property
     def has_patches(self) -> bool:
@@ -98,10 +124,10 @@ class Prediction(Mapping[str, np.ndarray]):
         return export_case(self._foam_case(), dict(self), self.source, self.time, folder)
 
     def warm_start(self) -> WarmStart:
-        """Write the fields where the solver will start from, after backing up the originals."""
+        """Write the smoothed fields where the solver starts, after backing up the originals."""
         later = None if self.time == self.source else (self.source, self.time)
         drift = self._phase_drift() if later else []
-        start = write_start(self._foam_case(), dict(self), later)
+        start = write_start(self._foam_case(), dict(self.smoothed()), later)
         return replace(start, warnings=start.warnings + drift)
 
     def _phase_drift(self) -> list[str]:
@@ -132,12 +158,3 @@ def check_plausible(
     if cause:
         remedy = "the case is far outside its range, or it learned from a run that diverged"
         raise InputError(case.path, f"{model} gives no plausible flow here: {cause}; {remedy}")
-
-
-def relative_errors(
-    predicted: Mapping[str, np.ndarray], solved: Mapping[str, np.ndarray], ranks: Ranks
-) -> dict[str, float]:
-    """Collective: |predicted - solved| / |solved| for each field, with every cell counting once."""
-    own = [[np.sum((predicted[n] - solved[n]) ** 2), np.sum(solved[n] ** 2)] for n in predicted]
-    totals = zip(predicted, ranks.sum(own), strict=True)
-    return {name: float(np.sqrt(error / (size or 1))) for name, (error, size) in totals}

@@ -13,7 +13,7 @@ from torch import Tensor
 from adapters import InputError
 from adapters.output_files import check_writable, replace_file
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _DESCRIPTION, _CHECKSUM = "foam-surrogate", "sha256"
 
 

@@ -78,3 +78,10 @@ def slab(folder, hot, conductivity="uniform 1", cells=20, wall=None):
 
 def listed(values):
     return f"nonuniform List<scalar> {len(values)} ({' '.join(map(str, values))})"
+
+
+def with_mapped_inlet(case):
+    """Gives the inlet the patch type that a recycling inlet has."""
+    boundary = case / "constant/polyMesh/boundary"
+    substitute(boundary, r"(inlet\s*\{\s*type\s+)patch;", r"\1mappedPatch;")
+    return case

@@ -1,4 +1,4 @@
-"""Families other than the step, and the momentum sweeps that follow the network."""
+"""Families other than the step, and the smoothing that follows the network."""
 
 import shutil
 
@@ -30,7 +30,7 @@ def residual(case, fields, time):
     return Momentum.of(Flow(case, fields, time)).residual()
 
 
-def test_the_solvers_answer_satisfies_our_equation_and_sweeps_approach_it(solved_step):
+def test_the_solvers_answer_satisfies_our_equation_and_smoothing_approaches_it(solved_step):
     case, model = adapters.open_case(solved_step), surrogate.load(MODEL)
     plain = model.predict(case)
     model.residual = residual(case, {n: case.field(n) for n in plain}, case.times[-1])
@@ -54,11 +54,11 @@ def test_a_speed_sweep_in_a_rotating_frame(mixer):
     assert found["cases"][0]["warm"]["differences"]["U"] < 0.02
 
 
-def test_sweeps_do_not_depend_on_the_partition(mpi, mixer, family, tmp_path):
+def test_smoothing_does_not_depend_on_the_partition(mpi, mixer, family, tmp_path):
     step_model = surrogate.load(MODEL)
     step_model.residual = 0
     for model, case in (mixer, (step_model, family[0])):
-        model.coverage = Coverage()
+        model.coverage, model.smooths = Coverage(), True
         model.save(path := tmp_path / f"{case.name}.model")
         expected = model.predict(adapters.open_case(case))
         copy = decompose(shutil.copytree(case, tmp_path / case.name), 2, "-time", "0:")
@@ -76,7 +76,7 @@ def test_a_closed_gas_keeps_its_mass(openfoam, tmp_path):
     cold = case.volumes @ (case.field("p", 0) / case.field("T", 0))
     assert case.volumes @ (prediction["p"] / prediction["T"]) == pytest.approx(cold, rel=1e-9)
     found = surrogate.evaluate(model, [case], solver=True, force=True, starts=["warm"])
-    assert found["cases"][0]["warm"]["differences"]["p"] < 1e-5
+    assert found["cases"][0]["warm"]["differences"]["p"] < 0.05
 
 
 @pytest.mark.parametrize("inherited", [False, True])

@@ -2,7 +2,7 @@
 
 A network cannot know the ripples from cell to cell that a mesh gives the solver's answer. A solver
 is slow to restore them, since SIMPLE damps a ripple in the pressure by only a tenth an iteration.
-They are local, so a few sweeps over neighbouring cells do it at a fraction of the cost.
+They are local, so a few smoothing iterations do it at a fraction of the cost.
 """
 
 from __future__ import annotations
@@ -16,16 +16,16 @@ from adapters.flow.projection import project
 from adapters.flow.schemes import Schemes, momentum_schemes
 from adapters.flow.state import Flow
 
-# A sweep is an implicit step in each cell's own time, at this Courant number.
+# A smoothing iteration is an implicit step in each cell's own time, at this Courant number.
 COURANT = 2.0
 VELOCITY_PASSES, PRESSURE_PASSES = 2, 12
-# A sweep costs a quarter of a solver's iteration. The first few remove the ripples; later ones pay
+# One costs a quarter of a solver's iteration. The first few remove the ripples; later ones pay
 # only on a mesh so small that they reach across much of it.
-FEWEST_SWEEPS, MOST_SWEEPS, SWEPT_CELLS = 8, 64, 2_000_000
+FEWEST_ITERATIONS, MOST_ITERATIONS, SMOOTHED_CELLS = 8, 64, 2_000_000
 
 
 class Momentum:
-    """Collective. `velocity` and `pressure` are extended arrays, which `sweep` changes."""
+    """Collective. `velocity` and `pressure` are extended arrays, which `smooth` changes."""
 
     def __init__(self, flow: Flow, schemes: Schemes, viscosity: np.ndarray) -> None:
         self.flow, self.schemes, self.viscosity = flow, schemes, viscosity
@@ -73,7 +73,7 @@ class Momentum:
         asked = self.free @ (np.sqrt(np.einsum("ij,ij->i", self.gain, self.gain)) / self.diagonal)
         return float(self.flow.case.ranks.sum(asked) / (self._speeds + 1e-300))
 
-    def sweep(self) -> None:
+    def smooth(self) -> None:
         s, cells = self.stencil, slice(self.stencil.cells)
         inverse = (self.free / (self.diagonal * (1 + 1 / COURANT)))[:, None] * self._in_plane
         change = np.zeros_like(self.velocity)
@@ -133,19 +133,23 @@ class Momentum:
         return self.flow.relative_flux(unpushed) - s.to_faces(response) * across
 
 
-def relaxed(flow: Flow, floor: float | None) -> dict[str, np.ndarray]:
-    """Collective: U and p after the sweeps, or nothing where those cannot or do not help.
+def smoothing_iterations(cells: int) -> int:
+    return int(np.clip(SMOOTHED_CELLS // cells, FEWEST_ITERATIONS, MOST_ITERATIONS))
 
-    `floor` is the residual of the solver's own answers. Below it, sweeps lead away from them.
+
+def relaxed(flow: Flow, floor: float | None) -> dict[str, np.ndarray]:
+    """Collective: U and p after smoothing, or nothing where that cannot lower their residual.
+
+    `floor` is the residual of the solver's own answers. Below it, smoothing leads away from them.
     """
     if floor is None or (momentum := Momentum.of(flow)) is None:
         return {}
     with np.errstate(all="ignore"):
         first = residual = momentum.residual()
-        for _ in range(np.clip(SWEPT_CELLS // flow.case.cell_count, FEWEST_SWEEPS, MOST_SWEEPS)):
+        for _ in range(smoothing_iterations(flow.case.cell_count)):
             if not residual > floor:
                 break
-            momentum.sweep()
+            momentum.smooth()
             residual = momentum.residual()
     cells = slice(flow.case.stencil.cells)
     found = {"U": momentum.velocity[cells], "p": momentum.pressure[cells]}

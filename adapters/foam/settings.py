@@ -1,5 +1,6 @@
 """The physical settings of an OpenFOAM run, and what its other regions are held at. Rank-local."""
 
+import os
 from contextlib import suppress
 
 from adapters.case import Conditions
@@ -26,6 +27,11 @@ def settings(layout: Layout) -> Conditions:
             _add_files(found, f"{region}.", other)
             _add_uniform_boundaries(found, f"{region}.", other)
     return found
+
+
+def without_folder(word: str) -> str:
+    """A file counts by its content, and not by where the case lies."""
+    return os.path.basename(word) if os.path.isabs(word) else word
 
 
 def _add_files(found: Conditions, prefix: str, layout: Layout) -> None:
@@ -63,7 +69,7 @@ def _add_entries(found: Conditions, prefix: str, content: Dictionary) -> None:
             if (numbers := numbers_of(content, key)) is not None:
                 found.add(name, numbers)
             elif isinstance(word := content[key], str):
-                word = _SAME_WORDS.get(word, word)
+                word = _SAME_WORDS.get(word, without_folder(word))
                 if word != _DEFAULTS.get(spelled):
                     found.words[name] = word
         except InputError as error:

@@ -11,6 +11,8 @@ from openfoam_io.mesh.geometry import cell_geometry, face_geometry
 from openfoam_io.syntax.dictionary import Dictionary
 
 WALL_TYPES = ("wall", "mappedWall")
+# A recycling inlet is a `mappedPatch` on openfoam.com, and one of the last two on openfoam.org.
+OPENING_TYPES = ("patch", "mappedPatch", "mapped", "mappedInternal")
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class Patch:
 
     @property
     def is_opening(self) -> bool:
-        return self.type in ("patch", "mappedPatch")
+        return self.type in OPENING_TYPES
 
     @property
     def is_processor(self) -> bool:

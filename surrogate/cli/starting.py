@@ -77,7 +77,7 @@ def warm_start(
             ranks.on_root(lambda: recover(case_folder(case)))
             time = ranks.on_root(lambda: writable_start_time(Layout(case, region, decomposed)))
             (opened,) = selection.open(ranks, time)
-            prediction = model.predict(opened, time, force, memory=memory)
+            prediction = model.predict(opened, time, force, memory=memory).smoothed()
         out.progress(f"{opened.path}: {opened.cell_count:,} cells in {opened.description}")
         start = prediction.warm_start()
         out.warn(warnings := [*prediction.warnings, *start.warnings], case)

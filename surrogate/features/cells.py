@@ -7,6 +7,7 @@ import torch
 
 from adapters import Case, InputError
 from adapters.walls.shapes import sharp_edges, triangles
+from openfoam_io.mesh.polymesh import OPENING_TYPES
 
 POSITIONS = ("x", "y", "z")
 DISTANCES = ("wall_distance", "edge_distance", "opening_distance")
@@ -31,9 +32,12 @@ def all_features(case: Case) -> list[str]:
 
 
 def cell_features(
-    case: Case, rows: np.ndarray | slice = slice(None), wanted: Collection[str] = FEATURES
+    case: Case,
+    rows: np.ndarray | slice = slice(None),
+    wanted: Collection[str] = FEATURES,
+    openings: Collection[str] = OPENING_TYPES,
 ) -> dict[str, np.ndarray]:
-    """Collective: the wanted features for some of this rank's cells."""
+    """Collective: the wanted features for some of this rank's cells. `openings` are patch types."""
     centres = case.centres[rows]
     features = dict(zip(POSITIONS, centres.T, strict=True))
     features["volume"] = case.volumes[rows]
@@ -56,7 +60,7 @@ def cell_features(
     fields_of = {
         "wall": lambda: case.to_walls,
         "edge": lambda: case.distance_to(sharp_edges(case.walls)),
-        "opening": lambda: case.distance_to(triangles(case.gather_faces(walls=False))),
+        "opening": lambda: case.distance_to(triangles(case.gather_faces(openings))),
     }
     for kind, field_of in fields_of.items():
         names = [f"{kind}_distance", *(f"{kind}_direction_{axis}" for axis in POSITIONS)]

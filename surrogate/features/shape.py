@@ -12,9 +12,10 @@ _MOST_PATCHES = 12
 def shape_numbers(case: Case) -> dict[str, float]:
     """Collective: the size, centre and spread of the domain, of all walls, and of each patch."""
     parts = {"domain": (case.volumes, case.centres)}
-    patches = [patch for patch in case.patches if patch.is_wall or patch.type == "patch"]
+    patches = [patch for patch in case.patches if patch.is_wall or patch.is_opening]
     walls = [patch for patch in patches if patch.is_wall]
-    if len(patches) > _MOST_PATCHES:
+    # Mapped inlets do not count here, since stored models know their walls by this rule.
+    if len(walls) + sum(patch.type == "patch" for patch in patches) > _MOST_PATCHES:
         patches = [patch for patch in patches if not patch.is_wall]
         areas = np.concatenate([[], *(patch.faces.areas for patch in walls)])
         centres = np.concatenate([np.empty((0, 3)), *(wall.faces.geometry[0] for wall in walls)])

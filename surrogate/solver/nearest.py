@@ -6,6 +6,7 @@ import numpy as np
 
 from adapters import Case
 from surrogate.features.shape import PREFIX, case_conditions
+from surrogate.sources import places
 from surrogate.steady.model import SteadyModel
 
 
@@ -23,8 +24,8 @@ def nearest_solved(model: SteadyModel, case: Case, folder: Path | None) -> Path 
         return float(weights @ (offsets / widths) ** 2)
 
     def search() -> Path | None:
-        for path in map(Path, sorted(sources, key=distance)):
-            for place in [folder / path.name] if folder else [path, Path(model.name).parent / path]:
+        for path in sorted(sources, key=distance):
+            for place in [folder / Path(path).name] if folder else places(path, case.path):
                 if place.exists() and not place.samefile(case.path):
                     return place
         return None

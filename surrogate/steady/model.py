@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -11,13 +12,13 @@ import torch
 from torch import Tensor
 
 from adapters import Case, FoamCase, Ranks
-from adapters.flow.momentum import relaxed
 from adapters.flow.pressure import settled_pressures
 from adapters.flow.state import Flow
 from adapters.foam.runaway import driving_speed
 from openfoam_io import Time
 from openfoam_io.memo import unchanging_files
-from surrogate import storage
+from openfoam_io.mesh.polymesh import OPENING_TYPES
+from surrogate import sources, storage
 from surrogate.coverage import Coverage, check_conditions, check_fields
 from surrogate.encoding import Encoding
 from surrogate.features.cells import cell_features
@@ -37,8 +38,12 @@ class SteadyModel:
     noise: bool = False
     training: dict[str, Any] = field(default_factory=dict)
     name: str = "the model"
-    # The momentum residual of the training cases, down to which sweeps follow the network.
+    # The momentum residual of the training cases, at which smoothing stops.
     residual: float | None = None
+    # Whether predictions are smoothed. A warm start always is.
+    smooths: bool = False
+    # The types of patch that `opening_distance` is measured to.
+    openings: Sequence[str] = OPENING_TYPES
 
     @property
     def architecture(self) -> str:
@@ -75,7 +80,7 @@ class SteadyModel:
                     lowest = self.coverage.ranges[name][0]
                     conditions.numbers[name] = max(conditions.numbers[name], lowest)
             check_conditions(self.encoding, case, conditions, self.name)
-            features = cell_features(case, wanted=[item.name for item in self.encoding.inputs])
+            features = cell_features(case, wanted=self.encoding.needs(), openings=self.openings)
             weights: list[Tensor] | None = [] if slices else None
             fields = self.apply(
                 features,
@@ -85,8 +90,7 @@ class SteadyModel:
                 weights=weights,
                 memory=memory,
             )
-            fields = self.finished(case, time, fields)
-            prediction = Prediction(case, time, fields, [], outside_range=outside)
+            prediction = self.finished(case, time, fields, outside)
             if weights:
                 by_head = torch.cat(weights).numpy()
                 prediction.extras = {f"slices_{h}": by_head[:, h] for h in range(by_head.shape[1])}
@@ -94,16 +98,15 @@ class SteadyModel:
             return prediction
 
     def finished(
-        self, case: Case, time: Time, fields: dict[str, np.ndarray]
-    ) -> dict[str, np.ndarray]:
-        """Collective: the fields after what the case's own equations have to say."""
+        self, case: Case, time: Time, fields: dict[str, np.ndarray], outside: Sequence[str] = ()
+    ) -> Prediction:
+        """Collective: the fields as a prediction, after the physics-based corrections."""
         speed = driving_speed(case) if isinstance(case, FoamCase) and "U" in fields else 0.0
         check_plausible(fields, case, self.name, speed)
         if isinstance(case, FoamCase):
-            fields |= settled_pressures(flow := Flow(case, fields, time))
-            fields |= relaxed(flow, self.residual)
-            check_plausible(fields, case, self.name, speed)
-        return fields
+            fields |= settled_pressures(Flow(case, fields, time))
+        prediction = Prediction(case, time, fields, [], None, outside, self.residual)
+        return prediction.smoothed() if self.smooths else prediction
 
     def apply(
         self,
@@ -128,8 +131,10 @@ class SteadyModel:
             "encoding": asdict(self.encoding),
             "coverage": asdict(self.coverage),
             "noise": self.noise,
-            "training": self.training,
+            "training": sources.for_file(self.training, path),
             "residual": self.residual,
+            "smooths": self.smooths,
+            "openings": list(self.openings),
         }
         storage.write_model(path, self.network.module.state_dict(), description)
 
@@ -144,5 +149,7 @@ class SteadyModel:
             description["noise"],
             description["training"],
             name,
-            description.get("residual"),
+            description["residual"],
+            description["smooths"],
+            description["openings"],
         )

@@ -44,7 +44,7 @@ def blended(model: SteadyModel, case: FoamCase, offsets: Mapping[Path, np.ndarra
     )
     time = case.setup_time(model.fields)
     fields = model.encoding.decode(np.asarray(total), case.conditions(model.fields, time).numbers)
-    return Prediction(case, time, model.finished(case, time, fields), [])
+    return model.finished(case, time, fields)
 
 
 def kriging_weights(points: np.ndarray, samples: np.ndarray) -> np.ndarray:

@@ -3,6 +3,7 @@
 import statistics
 import time
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -53,7 +54,7 @@ def forgetting_warnings(base: Model | None, summaries: list[Summary]) -> list[st
     if base is None:
         return []
     absent = set(base.training.get("cases", [])) - {summary.name for summary in summaries}
-    cause = f"{len(absent)} cases that {base.name} learned from were not given again"
+    cause = f"{len(absent)} cases that {Path(base.name).name} learned from were not given again"
     return [f"{cause}, so it may have forgotten them"] * bool(absent)
 
 
@@ -63,7 +64,7 @@ def identity_of(summaries: list[Summary], config: object, base: Model | None) ->
         (s.name, s.cells, s.time, list(s.dimensions), _rounded(s.conditions.numbers))
         for s in summaries
     ]
-    return cases, config, base and base.training
+    return cases, config, base and {k: x for k, x in base.training.items() if k != "sources"}
 
 
 def _rounded(numbers: dict[str, float]) -> list[str]:
@@ -110,11 +111,10 @@ def training_record(
     job: Job,
     summaries: list[Summary],
     coverage: Coverage,
-    own_errors: dict[int, dict[str, float]],
+    errors: dict[int, dict[str, float]],
     steps: int,
 ) -> dict[str, Any]:
-    """Collective. `own_errors` are those of this rank's cases that were held back."""
-    errors = job.sharing.collect(own_errors)
+    """Collective. `errors` are those of the cases that were held back."""
     warnings = job.warnings + [
         f"{name} differs between the cases ({', '.join(seen)}), and the model cannot see that"
         for name, seen in coverage.choices.items()

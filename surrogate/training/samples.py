@@ -55,12 +55,14 @@ class Sample:
     share: float
 
 
-def read_steady(job: Job, number: int, case: Case) -> tuple[Summary, list[Sample]]:
+def read_steady(
+    job: Job, openings: Sequence[str], number: int, case: Case
+) -> tuple[Summary, list[Sample]]:
     """Collective among the ranks that share the case: its summary, and a sample of its results."""
     most = max(LEAST_PER_CASE, SAMPLED_CELLS * job.ranks.size // len(job.cases))
     time = case.solved_time(job.time)
     case = case.at(time)
-    summary, sample = read_sample(number, case, job.fields, time, most, steady=True)
+    summary, sample = read_sample(number, case, job.fields, time, most, openings)
     job.progress(f"read {case.path}: {case.cell_count:,} cells")
     return summary, [sample]
 
@@ -71,9 +73,13 @@ def read_sample(
     wanted: Sequence[str] | None,
     time: Time,
     most: int,
-    steady: bool,
+    openings: Sequence[str] | None,
 ) -> tuple[Summary, Sample]:
-    """Collective among the ranks that share the case: at most `most` of its cells."""
+    """Collective among the ranks that share the case: at most `most` of its cells.
+
+    `openings` are the patch types that a steady model takes as such, and None for a transient one.
+    """
+    steady = openings is not None
     solved = case.solved_fields(time)
     names = list(wanted or solved)
     if not names:
@@ -107,7 +113,7 @@ def read_sample(
         summary = replace(summary, doubt=convergence_doubt(flow), residual=residual)
         fields = fields | departures(flow)
     kept = {name: values[rows] for name, values in fields.items()}
-    found = cell_features(case, rows, features)
+    found = cell_features(case, rows, features, openings or ())
     return summary, Sample(number, found, kept, case.cell_ids[rows], share)
 
 

@@ -6,11 +6,11 @@ from functools import partial
 import torch
 
 from adapters import Ranks
+from openfoam_io.mesh.polymesh import OPENING_TYPES
 from surrogate.devices import claim_device
 from surrogate.encoding import Encoding, Input
 from surrogate.features.cells import is_feature
 from surrogate.networks.transolver import Transolver, TransolverConfig
-from surrogate.prediction import relative_errors
 from surrogate.sharded import ShardedTransolver
 from surrogate.steady.model import SteadyModel
 from surrogate.training.batches import Batches
@@ -28,6 +28,7 @@ from surrogate.training.record import (
 from surrogate.training.samples import Sample, Summary, read_steady
 from surrogate.training.scaling import fit_inputs, fit_outputs
 from surrogate.training.selection import read_cases
+from surrogate.training.validation import seconds_to_validate, validate
 
 SMALL = {"layers": 3, "width": 64, "heads": 2, "slices": 8}
 PACE = Pace(rate=3e-3, momentum=0.98)
@@ -37,11 +38,11 @@ def train_steady(
     job: Job, plus: bool = True, published: bool = False, base: SteadyModel | None = None
 ) -> SteadyModel:
     ranks, device = job.ranks, claim_device(job.ranks)
-    job, summaries, samples = read_cases(job, partial(read_steady, job))
+    openings = base.openings if base else OPENING_TYPES
+    job, summaries, samples = read_cases(job, partial(read_steady, job, openings))
     coverage = coverage_of(job, summaries)
     held_back = choose_held_back(job, summaries, coverage)
     learning = [sample for sample in samples if sample.number not in held_back]
-    checking = [sample for sample in samples if sample.number in held_back]
     inputs = fit_inputs(summaries, learning, coverage, ranks)
     if base is None:
         encoding = Encoding(inputs, fit_outputs(summaries, learning, coverage, ranks), [])
@@ -52,7 +53,9 @@ def train_steady(
         check_base(base, summaries)
         encoding, network = _widened(base, inputs)
         coverage = coverage.after(base.coverage)
-    model = SteadyModel(ShardedTransolver(network.to(device)), encoding, coverage)
+    model = SteadyModel(
+        ShardedTransolver(network.to(device)), encoding, coverage, openings=openings
+    )
     model.residual = usual_residual(summaries)
     total = len(summaries) - len(held_back)
     job.progress(f"{model.architecture} learns {', '.join(model.fields)} from {total} cases")
@@ -61,15 +64,10 @@ def train_steady(
         job, encoding, summaries, learning, total, device, base is None or base.noise
     )
     # Checking the held-back cases, saving and exiting take time too.
-    spare = 1.5 + 1e-5 * sum(len(sample.cell_ids) for sample in checking)
+    spare = 1.5 + seconds_to_validate(job, summaries, held_back)
     identity = identity_of(summaries, network.config, base)
     steps = optimise(network, sources, PACE.gentler() if base else PACE, job, spare, identity)
-    errors = {}
-    for sample in checking:
-        summary = summaries[sample.number]
-        sharing = ranks if summary.sharded else Ranks()
-        fields = model.apply(sample.features, summary.conditions.numbers, sample.cell_ids, sharing)
-        errors[sample.number] = relative_errors(fields, sample.fields, sharing)
+    errors = validate(model, job, summaries, held_back)
     model.training = training_record(job, summaries, coverage, errors, steps)
     model.training["warnings"] += forgetting_warnings(base, summaries)
     if not coverage.varying() and len(summaries) > 1:

@@ -117,7 +117,7 @@ def _survey(job: Job, number: int, case: Case) -> tuple[_Survey, list[Sample]]:
         raise InputError(error.source, f"{error.cause}; {other}") from None
     moments = (times[0], times[len(times) // 2], times[-1])
     read = [
-        read_sample(number, case, job.fields, t, _SURVEYED_CELLS, steady=False) for t in moments
+        read_sample(number, case, job.fields, t, _SURVEYED_CELLS, openings=None) for t in moments
     ]
     own = np.column_stack(list(read[0][1].features.values()))
     centres = np.concatenate(case.ranks.gather_all(own))

@@ -13,7 +13,7 @@ import torch
 from adapters import Case, FoamCase, InputError
 from adapters.divergence import peak
 from openfoam_io import Time
-from surrogate import storage
+from surrogate import sources, storage
 from surrogate.coverage import Coverage, check_conditions, check_fields
 from surrogate.encoding import Encoding
 from surrogate.features.shape import case_conditions
@@ -153,7 +153,7 @@ class TransientModel:
             "network": asdict(self.network.module.config),
             "encoding": asdict(self.encoding),
             "coverage": asdict(self.coverage),
-            "training": self.training,
+            "training": sources.for_file(self.training, path),
             "lattice": self.lattice and asdict(self.lattice),
             "interval": self.interval,
             "scale": self.scale,

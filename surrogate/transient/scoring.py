@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from adapters import Case, InputError, Ranks
+from surrogate.errors import Fields, ratio, squared_errors
 from surrogate.networks.bcat import INPUT_FRAMES
 from surrogate.transient.frames import even_frames
 from surrogate.transient.model import TransientModel
@@ -38,25 +39,21 @@ def score_rollout(
     inputs = {name: np.array([case.field(name, t) for t in start.times]) for name in model.fields}
     linear = {name: dmd_weights(frames, steps, case.ranks) for name, frames in inputs.items()}
 
-    squares: dict[tuple[str, str], float] = defaultdict(float)
+    squares: dict[tuple[str, str], np.ndarray] = defaultdict(lambda: np.zeros(2))
     for step, frame in enumerate(model.frames_after(start, case, steps)):
         solved = case.finite_fields(model.fields, times[INPUT_FRAMES + step])
         exact = start.transfer.to_grid(model.encoding.encode_outputs(solved, start.conditions))
-        forecasts = {
+        forecasts: dict[str, Fields] = {
             "errors": frame,
             "last_frame": {name: frames[-1] for name, frames in inputs.items()},
             "dmd": {name: np.tensordot(linear[name][step], inputs[name], 1) for name in inputs},
             "transfer": model.decoded(start, exact),
-            "zero": dict.fromkeys(inputs, np.zeros(())),
         }
+        floating = frame.has_floating_pressure
         for method, forecast in forecasts.items():
-            for name in inputs:
-                squares[method, name] += np.sum((forecast[name] - solved[name]) ** 2)
-    totals = dict(zip(squares, case.ranks.sum(list(squares.values())), strict=True))
-    errors = {
-        method: {n: float(np.sqrt(totals[method, n] / (totals["zero", n] or 1))) for n in inputs}
-        for method in ("errors", "last_frame", "dmd", "transfer")
-    }
+            for name, pair in squared_errors(forecast, solved, case.ranks, floating).items():
+                squares[method, name] += pair
+    errors = {method: {n: ratio(squares[method, n]) for n in inputs} for method in forecasts}
     row = {"time": start.times[-1], "steps": steps, **errors, "warnings": frame.warnings}
     return row | {"final": (frame, solved)}
 
