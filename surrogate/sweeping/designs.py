@@ -9,7 +9,9 @@ import numpy as np
 import scipy
 
 from adapters import InputError
-from adapters.table import holds_numbers, is_case_column, number_in, read_table
+from adapters.table.cells import is_case_column
+from adapters.table.reading import read_table
+from adapters.table.rows import first_summary
 from surrogate.sweeping.entries import Value
 
 # Each case's name, with its values by FILE:ENTRY.
@@ -17,6 +19,7 @@ Designs = dict[str, dict[str, Value]]
 
 MOST_CASES = 10_000
 _NAME = re.compile(r"\w[\w.+=,-]{0,99}")
+_COUNTER = re.compile(r"#|id|index|n[or]\.?|number|row|run", re.IGNORECASE)
 
 
 def sobol_designs(ranges: Sequence[str], count: int, seed: int = 0) -> Designs:
@@ -40,21 +43,25 @@ def sobol_designs(ranges: Sequence[str], count: int, seed: int = 0) -> Designs:
 
 def table_designs(path: Path) -> Designs:
     """Columns are named FILE:ENTRY. One named `case` names the cases, and other text is ignored."""
-    delimiter, header, rows = read_table(path, _is_parameter, "FILE:ENTRY", 1)
+    table = read_table(path, _is_parameter, "FILE:ENTRY", 1)
+    lines, rows = list(table.rows), list(table.rows.values())
     if not 0 < len(rows) <= MOST_CASES:
         raise InputError(path, f"has {len(rows):,} rows; a sweep takes 1 to {MOST_CASES:,}")
-    names, designs = _numbered(len(rows)), [dict[str, Value]() for _ in rows]
-    for column, heading in enumerate(header):
-        texts = [row[column] for row in rows.values()]
+    names, values = _numbered(len(rows)), {}
+    for column, heading in enumerate(table.header):
         if _is_parameter(heading):
-            for design, line, text in zip(designs, rows, texts, strict=True):
-                where = (path, f"line {line}, column {heading}")
-                design[heading] = number_in(text, texts, delimiter, where)
+            values[heading] = [table.number(line, column) for line in lines]
         elif is_case_column(heading):
-            names = texts
-        elif heading and holds_numbers(texts):
-            raise InputError(path, f"column {heading} has numbers, but is not named FILE:ENTRY")
+            names = [row[column] for row in rows]
+        elif table.holds_numbers(column) and not _COUNTER.fullmatch(heading):
+            cause = "but is not named FILE:ENTRY; call it a note to have it ignored"
+            raise InputError(path, f"column {heading} has numbers, {cause}")
+    matrix = np.array(list(values.values())).T
+    if (row := first_summary(matrix, rows)) is not None:
+        cause = "seems to sum up the rows above it; delete it, or move it up if it is a design"
+        raise InputError(path, f"line {lines[row]} {cause}")
     check_names(names, path)
+    designs = (dict[str, Value](zip(values, row, strict=True)) for row in matrix.tolist())
     return dict(zip(names, designs, strict=True))
 
 
