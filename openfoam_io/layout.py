@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import re
+import shutil
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -44,6 +46,12 @@ def times_in(folder: Path) -> list[Time]:
 def time_holders(root: Path) -> list[Path]:
     """The folders of a case in which times may lie, whichever decomposition they belong to."""
     return [path for path in (root, *root.glob("processor*")) if path.is_dir()]
+
+
+def remove_times(root: Path, is_unwanted: Callable[[Time], bool]) -> None:
+    for holder in time_holders(root):
+        for time in filter(is_unwanted, times_in(holder)):
+            shutil.rmtree(holder / time.name)
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,7 @@ def evaluate(
     With `solver`, each case is also solved on copies, cold, warm and from the other `starts`, and
     the errors are those against the cold run, so the case need not be solved. `patches` carry the
     force that is watched, and `training` is the folder of the cases that mapFields may start from.
+    A case that fails there is listed under `failed`, unless all do.
     A transient model is judged over the `steps` frames after `time`, by default the last ones,
     beside simpler forecasts. `report` is an HTML page to write.
     """
@@ -43,37 +44,44 @@ def evaluate(
         from surrogate.report.page import Page
 
         page = Page(Path(report), model)
+    folder = None if training is None else Path(training)
+    classical = [start for start in CLASSICAL if start in starts]
+    failures: dict[str, InputError] = {}
     for case in cases:
-        with case.ranks.together():
-            progress(f"evaluating {case.path}")
-            if isinstance(model, TransientModel):
-                if solver:
-                    raise InputError(
-                        model.name, "is transient, and --solver counts steady iterations"
-                    )
-                row = score_rollout(model, case, steps, time, force)
-                compared = row.pop("final")
-            else:
-                if solver:
-                    classical = [start for start in CLASSICAL if start in starts]
-                    folder = None if training is None else Path(training)
-                    comparison = Comparison(model, force, classical, patches, folder, progress)
-                    row, prediction, solved = comparison.run(case)
+        progress(f"evaluating {case.path}")
+        if solver and isinstance(model, TransientModel):
+            raise InputError(model.name, "is transient, and --solver counts steady iterations")
+        try:
+            with case.ranks.together():
+                if isinstance(model, TransientModel):
+                    row = score_rollout(model, case, steps, time, force)
+                    compared = row.pop("final")
                 else:
-                    last = case.solved_time(time)
-                    case = case.at(last)
-                    case.refuse_prediction(last)
-                    prediction = model.predict(case, last, force)
-                    solved = case.finite_fields(list(prediction), last)
-                    row = {"warnings": prediction.warnings}
-                row["errors"] = relative_errors(prediction, solved, case.ranks)
-                compared = (prediction, solved)
-            rows.append({"case": str(case.path), **row})
-            if page:
-                page.draw(case, rows[-1], *compared)
+                    if solver:
+                        comparison = Comparison(model, force, classical, patches, folder, progress)
+                        row, prediction, solved = comparison.run(case)
+                    else:
+                        last = case.solved_time(time)
+                        case = case.at(last)
+                        case.refuse_prediction(last)
+                        prediction = model.predict(case, last, force)
+                        solved = case.finite_fields(list(prediction), last)
+                        row = {"warnings": prediction.warnings}
+                    row["errors"] = relative_errors(prediction, solved, case.ranks)
+                    compared = (prediction, solved)
+                rows.append({"case": str(case.path), **row})
+                if page:
+                    page.draw(case, rows[-1], *compared)
+        except InputError as error:
+            # Hours of solver time on the other cases are not to be lost.
+            if not solver:
+                raise
+            failures[str(case.path)] = error
     if not rows:
-        raise InputError("cases", "give at least one")
+        raise next(iter(failures.values()), InputError("cases", "give at least one"))
     found = _overall(rows, model.fields)
+    if solver:
+        found["failed"] = [{"case": path, "error": str(error)} for path, error in failures.items()]
     if page:
         case.ranks.on_root(lambda: page.write(found))
     return found
@@ -90,6 +98,7 @@ def _overall(rows: list[dict[str, Any]], fields: list[str]) -> dict[str, Any]:
             medians["settled"] = _median_savings([run["settled"] for run in runs])
         found.setdefault("starts", {})[start] = medians
     if "starts" in found:
+        found["median_time_saving"] = found["starts"]["warm"]["time_saving"]
         found["median_saving"] = found["starts"]["warm"]["saving"]
     return found
 

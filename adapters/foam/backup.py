@@ -34,19 +34,22 @@ class Manifest:
     original: dict[str, str | None] = field(default_factory=dict)
     written: dict[str, str | None] = field(default_factory=dict)
     new_folders: list[str] = field(default_factory=list)
+    # Of each predicted field, which identify it after a tool such as renumberMesh has rewritten it.
+    variances: dict[str, list[float]] = field(default_factory=dict)
+
+
+def read_manifest(root: Path) -> Manifest | None:
+    if not (path := root / _MANIFEST).exists():
+        return None
+    try:
+        return Manifest(**json.loads(path.read_bytes()))
+    except (ValueError, TypeError) as error:
+        raise InputError(path, f"is damaged ({error}); the originals lie beside it") from None
 
 
 class Backup:
     def __init__(self, root: Path) -> None:
-        self.root = root
-        self.manifest: Manifest | None = None
-        if (path := root / _MANIFEST).exists():
-            try:
-                self.manifest = Manifest(**json.loads(path.read_bytes()))
-            except (ValueError, TypeError) as error:
-                raise InputError(
-                    path, f"is damaged ({error}); the originals lie beside it"
-                ) from None
+        self.root, self.manifest = root, read_manifest(root)
         written = self.manifest.written if self.manifest else {}
         self.current = {name: digest(root / name) for name in written}
         self.in_place = [name for name, ours in written.items() if ours == self.current[name]]
@@ -71,6 +74,9 @@ class Backup:
             for name in self.in_place:
                 manifest.original[name] = self.manifest.original[name]
                 manifest.written[name] = self.manifest.written[name]
+        # An earlier prediction that was rewritten may be among the new originals.
+        for name, earlier in self.manifest.variances.items() if self.manifest else ():
+            manifest.variances[name] = manifest.variances.get(name, []) + earlier
         changes = dict(files)
         for name, staged in files.items():
             path = inside(self.root, name)

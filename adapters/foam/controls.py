@@ -1,7 +1,7 @@
 """What a case's controls say about how its solver starts and ends. Rank-local."""
 
 from adapters.foam import results
-from adapters.foam.function_objects import function_objects
+from adapters.foam.criteria import has_residual_control, run_time_controls
 from openfoam_io import Dictionary, InputError, Layout, Time
 
 
@@ -11,7 +11,23 @@ def control_dictionary(layout: Layout) -> Dictionary:
 
 def solver_name(layout: Layout, default: str | None = None) -> str:
     controls = control_dictionary(layout)
-    return controls.word("application", "foamRun" if "solver" in controls else default)
+    # openfoam.org's cases name a solver module, or one for each region, instead of a program.
+    if "regionSolvers" in controls:
+        default = "foamMultiRun"
+    elif "solver" in controls:
+        default = "foamRun"
+    return controls.word("application", default)
+
+
+def as_solver_names_it(layout: Layout, time: Time) -> Time:
+    """A time with the name of the folder in which the solver will look for it."""
+    controls = layout.dictionary("system", "controlDict") or Dictionary(layout.root)
+    style = {"fixed": "f", "scientific": "e"}.get(controls.word("timeFormat", "general"))
+    if time in layout.times or style is None:
+        return time
+    # The solver tries more digits where it finds no folder with as many as timePrecision.
+    names = (f"{time:.{digits}{style}}" for digits in range(controls.get("timePrecision", 6), 18))
+    return Time(next((name for name in names if float(name) == time), time.name))
 
 
 def is_transient(layout: Layout) -> bool:
@@ -27,24 +43,7 @@ def is_transient(layout: Layout) -> bool:
 
 def stops_early(layout: Layout) -> bool:
     """Whether anything ends a steady run once it has converged."""
-    solution = layout.dictionary("system", "fvSolution") or Dictionary(layout.root)
-    for algorithm in (solution.get(name) for name in ("SIMPLE", "PIMPLE")):
-        if isinstance(algorithm, Dictionary) and list(algorithm.get("residualControl", ())):
-            return True
-    return bool(function_objects(layout, "runTimeControl"))
-
-
-def emergency_stops(layout: Layout) -> list[str]:
-    """The names of the runTimeControl conditions that end a run which has not converged."""
-    groups = [item.get("conditions") for item in function_objects(layout, "runTimeControl")]
-    return [
-        name
-        for group in groups
-        if isinstance(group, Dictionary)
-        for name in group
-        if isinstance(own := group.get(name), Dictionary)
-        and (own.get("type") in ("equationMaxIter", "maxDuration") or own.get("mode") == "maximum")
-    ]
+    return has_residual_control(layout) or any(c.converging for c in run_time_controls(layout))
 
 
 def check_later_start(layout: Layout, source: Time, target: Time) -> None:

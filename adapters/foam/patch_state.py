@@ -1,57 +1,158 @@
-"""The values that a solver would have left on the patches, for fields that it has not touched."""
+"""The values that a solver would have left on the patches, for fields that it has not touched.
 
-from collections.abc import Sequence
+Most boundary conditions store a `value` that the solver computes, but reads first: for the density,
+and for the gradients of its first iteration. Left at the cold start's, it disturbs a warm one.
+"""
 
+import re
+from functools import cached_property
+
+import numpy as np
+
+from adapters.case import PRESSURES
 from adapters.flow.boundaries import PressureRules
+from adapters.flow.gravity import geopotential
 from adapters.flow.state import Flow
+from adapters.flow.stencil import Side
 from adapters.foam.entries import is_prescribed
+from adapters.foam.prescribed import fixed_values
 from adapters.foam.processors import PatchValues, whole_patches
+from openfoam_io import Dictionary, Field
+from openfoam_io.fields.field import read_values
 
-# The solver's first momentum equation takes these as they are stored, before it updates them.
-_STALE_AT_THE_START = ("freestreamPressure", "totalPressure")
+# The types whose `value` is known to be computed. In others, such as those of a user's own
+# library, it may be a setting.
+_COMPUTED = re.compile(
+    r".*(InletOutlet|OutletInlet|TotalPressure|TotalTemperature|FlowRate|[Ff]reestream|Coupled).*"
+    r"|(inletOutlet|outletInlet|total|prgh|pressure|flowRate|fixedMean|mapped|outlet"
+    r"|turbulent(Intensity|MixingLength)|atmBoundaryLayerInlet|compressible::thermalBaffle).*"
+    r"|calculated|cyclicAMI|mixed|fixedGradient|uniformFixedGradient"
+    r"|advective|waveTransmissive|fanPressure|plenumPressure|partialSlip"
+    r"|externalWallHeatFluxTemperature|wallHeatTransfer"
+    r"|nutUSpaldingWallFunction"
+)
+# These may compute their value from the stored one, by an expression. Only constant ones change.
+_FROM_FUNCTION = ("uniformFixedValue", "surfaceNormalFixedValue")
+_FIXED_FLUX = ("fixedFluxPressure", "fixedFluxExtrapolatedPressure")
+# The solver computes these on all patches before its first iteration.
+_EDDY_FIELDS = ("nut", "alphat")
 
 
-def starting_state(flow: Flow, name: str) -> PatchValues | None:
-    """Collective: of `patch_state`, the little that a steady solver's start depends on."""
-    if name != "p" or "U" not in flow.fields or not flow.fluid.kinematic:
-        return None
-    return patch_state(flow, name, _STALE_AT_THE_START)[0]
+def patch_state(flow: Flow, name: str, as_result: bool) -> tuple[dict[str, PatchValues], list[str]]:
+    """Collective: by key, new values for entries that nobody set; and what is left stale.
 
-
-def patch_state(
-    flow: Flow, name: str, kinds: Sequence[str] | None = None
-) -> tuple[PatchValues, list[str]]:
-    """Collective: new values where a patch stores one that nobody set, and what is left stale.
-
-    Openings take the adjacent cells' values, and `nut` on walls follows its wall function.
+    A solver's start needs only those that it reads. `as_result` is for a time that post-processing
+    will read, which computes none: it takes all openings, and the wall functions of `nut`.
     """
-    case, stencil = flow.case, flow.case.stencil
-    on_walls = flow.wall_viscosities if name == "nut" and "U" in flow.fields else {}
-    on_openings = flow.fields[name][stencil.adjacent]
-    if name == "U":
-        on_openings = flow.velocity[stencil.boundary_rows]
-    elif name == "p" and "U" in flow.fields and flow.fluid.kinematic:
-        pressure = stencil.extend(flow.fields[name])
-        PressureRules(case, name, flow.time).apply(pressure, flow.velocity)
-        on_openings = pressure[stencil.boundary_rows]
+    case, estimate = flow.case, _Estimate(flow, name)
     fields = {piece.share: field for piece, field in case.open_field(name, flow.time)}
-    parts, stale = [], set()
-    for number, side in enumerate(stencil.sides):
-        condition, values = fields[side.piece.share].condition(side.patch), None
-        if "value" not in condition or is_prescribed(condition, "value"):
-            continue
-        if kinds and condition.word("type") not in kinds:
-            continue
-        if side.patch.is_opening or side.patch.type == "cyclicAMI":
-            values = on_openings[side.place]
-        elif name == "nut" and condition.word("type").endswith("WallFunction"):
-            values = on_walls.get(number)
-            stale |= {condition.word("type")} if values is None else set()
-        if values is not None:
-            parts.append((side.piece.share.partition, side.patch, side.rows, values))
+    wanted = []
+    for number, side in enumerate(case.stencil.sides):
+        condition = (field := fields[side.piece.share]).condition(side.patch)
+        is_state = "value" in condition and not is_prescribed(condition, "value")
+        kind = condition.word("type")
+        if kind in _FIXED_FLUX or (is_state and _is_needed(name, side, kind, as_result)):
+            wanted.append((number, side, field))
+    kinds = {field.condition(side.patch).word("type") for _, side, field in wanted}
+    estimate.prepare(kinds.union(*case.ranks.gather_all(kinds)))
+    parts: dict[str, list] = {"value": [], "gradient": []}
+    stale = set()
+    for number, side, field in wanted:
+        kind, entries = field.condition(side.patch).word("type"), estimate.on(number, side, field)
+        for key, values in entries.items():
+            parts[key].append((side.piece.share.partition, side.patch, side.rows, values))
+        if as_result and not entries and kind.endswith("WallFunction"):
+            stale.add(kind)
     warnings = [
         f"nut keeps its old values on {kind} walls, so wall shear and viscous forces are wrong"
         " until the solver has run one iteration"
         for kind in sorted(stale.union(*case.ranks.gather_all(stale)))
     ]
-    return whole_patches(case, parts), warnings
+    return {key: whole_patches(case, some) for key, some in parts.items()}, warnings
+
+
+def _is_needed(name: str, side: Side, kind: str, as_result: bool) -> bool:
+    if as_result and (side.patch.is_opening or (name == "nut" and kind.endswith("WallFunction"))):
+        return True
+    if kind == "calculated" and name in _EDDY_FIELDS:
+        return False
+    return kind in _FROM_FUNCTION or bool(_COMPUTED.fullmatch(kind))
+
+
+class _Estimate:
+    """One field on the boundary: by the condition's own rule, or else as in the adjacent cells."""
+
+    def __init__(self, flow: Flow, name: str) -> None:
+        self.flow, self.name, self.stencil = flow, name, flow.case.stencil
+        self.values = flow.fields[name][self.stencil.adjacent]
+        self.wall_viscosities: dict[int, np.ndarray | None] = {}
+        self.velocity = np.zeros_like(self.stencil.normals)
+        self.gradients: np.ndarray | None = None
+
+    def prepare(self, kinds: set[str]) -> None:
+        """Collective. `kinds` are the types of condition that any rank will ask for."""
+        flow, rows = self.flow, self.stencil.boundary_rows
+        self.patch_areas = flow.case.patch_areas
+        if self.name == "p_rgh" and kinds & set(_FIXED_FLUX):
+            self.gradients = _hydrostatic_gradients(flow)
+        if not kinds or "U" not in flow.fields:
+            return
+        self.velocity = flow.velocity[rows]
+        if self.name == "U":
+            self.values = self.velocity
+        elif self.name == "nut" and any(kind.endswith("WallFunction") for kind in kinds):
+            self.wall_viscosities = flow.wall_viscosities
+        elif self.name in PRESSURES and kinds & {"totalPressure", "freestreamPressure"}:
+            pressure = self.stencil.extend(flow.fields[self.name])
+            rules = PressureRules(flow.case, self.name, flow.time)
+            if flow.density is not None:
+                # The rules are for a kinematic pressure, whose dynamic part is U^2 / 2.
+                rules.apply(pressure, flow.velocity * np.sqrt(flow.density)[:, None])
+                self.values = pressure[rows]
+
+    def on(self, number: int, side: Side, field: Field) -> dict[str, np.ndarray]:
+        """Rank-local: a patch's entries by key, or none where we cannot tell what fits."""
+        condition = field.condition(side.patch)
+        kind, values = condition.word("type"), self.values[side.place]
+        if kind.endswith("WallFunction"):
+            viscosity = self.wall_viscosities.get(number)
+            return {} if viscosity is None else {"value": viscosity}
+        if kind in _FIXED_FLUX and self.gradients is not None:
+            return {"value": values, "gradient": self.gradients[side.place]}
+        if kind in _FIXED_FLUX:
+            # Without a gradient, the solver takes the adjacent cells by itself.
+            return {"value": values} if "gradient" in condition else {}
+        if kind in _FROM_FUNCTION:
+            fixed = fixed_values(side.piece, field, side.patch, self.patch_areas)
+            return {} if fixed is None else {"value": fixed}
+        if self.name != "U" and (entering := _entering_values(condition, field, side)) is not None:
+            values = np.where(self._is_inflow[side.place], entering.T, values.T).T
+        return {"value": values}
+
+    @cached_property
+    def _is_inflow(self) -> np.ndarray:
+        return np.einsum("ij,ij->i", self.velocity, self.stencil.normals) < 0
+
+
+def _hydrostatic_gradients(flow: Flow) -> np.ndarray | None:
+    """Collective: the normal gradient of `p_rgh` that balances buoyancy on each boundary face.
+
+    The solver starts from 0, which gives the cells beside a heated wall a hard push.
+    """
+    stencil, numbers, density = flow.case.stencil, flow.settings.numbers, flow.density
+    if flow.fluid.kinematic:
+        expansion = numbers.get("transportProperties.beta")
+        density = -expansion * flow.extended("T") if expansion and "T" in flow.fields else None
+    if density is None:
+        return None
+    faces = stencil.boundary_faces
+    delta_coefficients = stencil.openness[faces] / np.linalg.norm(stencil.areas[faces], axis=1)
+    slopes = (density[stencil.boundary_rows] - density[stencil.adjacent]) * delta_coefficients
+    return -geopotential(stencil.centres[faces], numbers) * slopes
+
+
+def _entering_values(condition: Dictionary, field: Field, side: Side) -> np.ndarray | None:
+    key = {"inletOutlet": "inletValue", "freestream": "freestreamValue"}.get(condition.word("type"))
+    if key is None or key not in condition:
+        return None
+    return read_values(condition, key, field.item, side.patch.size, side.rows)

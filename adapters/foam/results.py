@@ -1,5 +1,10 @@
 """Telling a solver's results from initial fields and from our own predictions. Rank-local."""
 
+import math
+
+import numpy as np
+
+from adapters.foam.backup import Manifest, read_manifest
 from openfoam_io import Field, InputError, Layout, Partition, Time, read_dictionary
 from openfoam_io.fields.field import MESH_FIELDS, field_class
 from openfoam_io.layout import TEMPLATE_FOLDERS, Store
@@ -40,7 +45,26 @@ def flow_fields(layout: Layout, time: Time) -> list[str]:
 
 def is_predicted(layout: Layout, time: Time) -> bool:
     marked = _is_marked(layout.partitions[0], time)
-    return marked or was_decomposed_after(layout, time) or _was_reconstructed(layout, time)
+    if marked or was_decomposed_after(layout, time) or _was_reconstructed(layout, time):
+        return True
+    return was_rewritten(layout, time, read_manifest(layout.root))
+
+
+def was_rewritten(layout: Layout, time: Time, manifest: Manifest | None) -> bool:
+    """Whether a warm start's values are still there, in whichever order, without their mark."""
+    if manifest is None or (Time(manifest.time), manifest.region) != (time, layout.region):
+        return False
+    if _is_marked(layout.partitions[0], time) or _has_steps(layout, time):
+        return False
+    for name in (name for name in flow_fields(layout, time) if name in manifest.variances):
+        fields = [Field(part.open(time.name, name), layout.root) for part in layout.partitions]
+        lists = [f.entries.tokens(f.internal_key)[-1] for f in fields if not f.is_uniform]
+        if lists := [values for values in lists if np.ndim(values) and len(values)]:
+            variance = np.concatenate(lists).var(axis=0).sum()
+            # ASCII files usually keep six digits.
+            if any(math.isclose(variance, x, rel_tol=1e-5) for x in manifest.variances[name] if x):
+                return True
+    return False
 
 
 def _was_reconstructed(layout: Layout, time: Time) -> bool:

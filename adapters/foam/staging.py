@@ -46,8 +46,10 @@ class Staging:
     def __post_init__(self) -> None:
         self.files: dict[str, Path | None] = {}
 
-    def add_field(self, name: str, values: np.ndarray, state: PatchValues | None = None) -> None:
-        """The user's own file with new cell values, and with `state` on some of its patches."""
+    def add_field(
+        self, name: str, values: np.ndarray, state: dict[str, PatchValues] | None = None
+    ) -> None:
+        """The user's own file with new cell values. `state` has entries of patches, by key."""
         if "/" in name:
             raise InputError(self.case.path, f"cannot have a field named {name}")
         fields = self._open(name)
@@ -59,11 +61,14 @@ class Staging:
         processors = processor_values(self.case, values)
 
         def around(piece: Piece, field: Field) -> tuple[bytes, bytes]:
-            own = processors[piece.share.partition]
-            for patch, on_patch in (state[piece.share.partition] if state else {}).items():
-                own[patch] = on_patch - field.reference_level
-            self._check_finite(name, field, *own.values())
-            return around_new_values(field, piece.mesh.partition_size, own)
+            partition = piece.share.partition
+            lists = {patch: {"value": across} for patch, across in processors[partition].items()}
+            for key, by_partition in (state or {}).items():
+                level = field.reference_level if key == "value" else 0
+                for patch, on_patch in by_partition[partition].items():
+                    lists.setdefault(patch, {})[key] = on_patch - level
+            self._check_finite(name, field, *(a for some in lists.values() for a in some.values()))
+            return around_new_values(field, piece.mesh.partition_size, lists)
 
         self._add(name, name, fields, [values[piece.rows] for piece, _ in fields], around)
 

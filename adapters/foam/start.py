@@ -16,7 +16,7 @@ from adapters.foam import controls
 from adapters.foam.backup import Backup, Manifest, digest
 from adapters.foam.case import FoamCase
 from adapters.foam.hazards import hazards
-from adapters.foam.patch_state import patch_state, starting_state
+from adapters.foam.patch_state import patch_state
 from adapters.foam.staging import Staging, store_for
 from adapters.foam.transaction import BACKUP, Transaction, transaction
 from openfoam_io import InputError, Layout, MeshFiles, Time
@@ -69,15 +69,14 @@ def write_fields(
         # The solver may have run since the case was opened.
         layout = case.list_again()
         source, target = ranks.on_root(lambda: choose(layout))
+        target = ranks.on_root(lambda: controls.as_solver_names_it(layout, target))
         if case.at(source) is not case:
             raise InputError(case.path, f"has another mesh at time {source}; open it at that time")
         staging = Staging(case, source, target, case.path / BACKUP / "staging")
         ranks.on_root(lambda: staging.folder.mkdir(parents=True))
         flow, stale = Flow(case, fields, source), list[str]()
         for name, values in fields.items():
-            state, notes = (
-                patch_state(flow, name) if on_patches else (starting_state(flow, name), [])
-            )
+            state, notes = patch_state(flow, name, as_result=on_patches)
             staging.add_field(name, values, state)
             stale += notes
         names = list(fields)
@@ -89,11 +88,17 @@ def write_fields(
         for name in (name for name in carried if name not in fields):
             staging.add_field(name, case.field(name, source))
         template = case.template_folder if target == 0 else None
+        variances = {name: [_variance(values, case)] for name, values in fields.items()}
         report = ranks.on_root(
-            lambda: _commit(layout, change, staging.files, names, target, template)
+            lambda: _commit(layout, change, staging.files, names, target, template, variances)
         )
         case.list_again()
         return replace(report, patch_warnings=stale)
+
+
+def _variance(values: np.ndarray, case: FoamCase) -> float:
+    mean = case.ranks.sum(values.sum(axis=0)) / case.cell_count
+    return float(case.ranks.sum(np.sum((values - mean) ** 2)) / case.cell_count)
 
 
 def _commit(
@@ -103,6 +108,7 @@ def _commit(
     fields: list[str],
     time: Time,
     template: str | None,
+    variances: dict[str, list[float]],
 ) -> WarmStart:
     assert change is not None
     root, removed, mesh = layout.root, set[str](), set[str]()
@@ -134,9 +140,8 @@ def _commit(
     if change.recovered:
         warnings.append("an earlier command was interrupted, and its changes were rolled back")
     digests = {name: digest(root / name) for name in sorted(mesh)}
-    Backup(root).replace(
-        change, files, Manifest(time.name, layout.region, layout.decomposed, digests)
-    )
+    manifest = Manifest(time.name, layout.region, layout.decomposed, digests, variances=variances)
+    Backup(root).replace(change, files, manifest)
     return WarmStart(time, fields, sorted(removed), root / BACKUP, command, warnings)
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from adapters.foam import controls, results
-from adapters.foam.backup import Backup
+from adapters.foam.backup import Backup, Manifest
 from adapters.foam.transaction import BACKUP, transaction
-from openfoam_io import Layout, Time
+from openfoam_io import InputError, Layout, Time
 from openfoam_io.layout import case_folder
 
 
@@ -60,6 +60,8 @@ def warm_start_status(case: str | os.PathLike[str]) -> Status:
     if backup.manifest is None:
         return Status(False, f"{prefix}the case has no warm start")
     if backup.is_stale:
+        if _is_rewritten(root, backup.manifest):
+            return Status(True, f"{prefix}the prediction is in place, rewritten by another program")
         return Status(False, f"{prefix}the prediction has been overwritten or removed")
     if backup.changed:
         return Status(False, f"{prefix}changed since the warm start: {', '.join(backup.changed)}")
@@ -72,3 +74,12 @@ def warm_start_status(case: str | os.PathLike[str]) -> Status:
             False, f"{prefix}the prediction is in {time}, but the solver starts from {start}"
         )
     return Status(True, f"{prefix}the prediction is in place in time {time}")
+
+
+def _is_rewritten(root: Path, manifest: Manifest) -> bool:
+    try:
+        layout = Layout(root, manifest.region)
+    except InputError:
+        # A clean-up has removed the mesh.
+        return False
+    return results.was_rewritten(layout, controls.start_time(layout), manifest)

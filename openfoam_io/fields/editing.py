@@ -10,11 +10,11 @@ from openfoam_io.syntax.files import open_file
 
 # A stretch of the file and its replacement. None marks the place of the new rows.
 Edit = tuple[slice, bytes | None]
+# For each patch, lists of values by their keys: `value`, and perhaps others such as `gradient`.
+PatchLists = dict[Patch, dict[str, np.ndarray]]
 
 
-def around_new_values(
-    field: Field, size: int, patches: dict[Patch, np.ndarray]
-) -> tuple[bytes, bytes]:
+def around_new_values(field: Field, size: int, patches: PatchLists) -> tuple[bytes, bytes]:
     """The text before and after the rows of a new internal field of `size` cells.
 
     `$internalField` goes on meaning the old value. `patches` get new values too.
@@ -22,12 +22,9 @@ def around_new_values(
     data, internal = field.file.data, field.entries.entries[field.internal_key]
     opening, closing = list_brackets(size, field.encoding)
     opening = f"nonuniform List<{field.item}> ".encode() + opening
-    spans = {patch: _own_value(field, patch) for patch in patches if not patch.is_processor}
-    rewritten = {patch: values for patch, values in patches.items() if not spans.get(patch)}
-    edits = _patch_edits(field, rewritten)
-    for patch, span in spans.items():
-        if span:
-            edits.append((span, nonuniform(patches[patch], field.item, field.encoding)))
+    in_place = {patch: _edits_in_place(field, patch, lists) for patch, lists in patches.items()}
+    rewritten = {patch: lists for patch, lists in patches.items() if not in_place[patch]}
+    edits = _patch_edits(field, rewritten) + [edit for some in in_place.values() for edit in some]
 
     uses = [reference for reference in field.references if reference.entry is internal]
     replaceable = all(use.path == field.file.path and use.span for use in uses)
@@ -60,11 +57,28 @@ def _span(field: Field, entry: Entry | None) -> slice | None:
     return entry.span if entry and entry.path == field.file.path else None
 
 
-def _own_value(field: Field, patch: Patch) -> slice | None:
-    """Where a patch's `value` stands, if it has one that nothing else shares."""
+def _edits_in_place(field: Field, patch: Patch, lists: dict[str, np.ndarray]) -> list[Edit]:
+    """None unless the patch's entries stand in this file, and are its own."""
+    if patch.is_processor or not (value_span := _own_span(field, patch, "value")):
+        return []
+    edits: list[Edit] = []
+    for key, values in lists.items():
+        text = nonuniform(values, field.item, field.encoding)
+        if key not in field.condition(patch):
+            after_value = slice(value_span.stop, value_span.stop)
+            edits.append((after_value, f";\n        {key:16}".encode() + text))
+        elif span := _own_span(field, patch, key):
+            edits.append((span, text))
+        else:
+            return []
+    return edits
+
+
+def _own_span(field: Field, patch: Patch, key: str) -> slice | None:
+    """Where the value of a patch's entry stands, if it has one that nothing else shares."""
     boundary = field.entries.entries["boundaryField"]
     own = field.entries.section("boundaryField").entries.get(patch.name)
-    value = field.condition(patch).entries.get("value")
+    value = field.condition(patch).entries.get(key)
     around, inner = _span(field, own), _span(field, value)
     if not (value and around and inner and around.start <= inner.start < around.stop):
         return None
@@ -72,15 +86,15 @@ def _own_value(field: Field, patch: Patch) -> slice | None:
     return None if is_shared else value.value_span
 
 
-def _patch_edits(field: Field, patches: dict[Patch, np.ndarray]) -> list[Edit]:
+def _patch_edits(field: Field, patches: PatchLists) -> list[Edit]:
     if not patches:
         return []
     existing = field.entries.section("boundaryField").entries
     edits: list[Edit] = []
     added = b""
-    for patch, values in patches.items():
+    for patch, lists in patches.items():
         entries = type_entry(patch.type) if patch.is_processor else _inherited(field, patch)
-        text = condition_text(patch.name, entries, values, field.item, field.encoding)
+        text = condition_text(patch.name, entries, lists, field.item, field.encoding)
         if patch.is_processor and (span := _span(field, existing.get(patch.name))):
             edits.append((span, text))
         else:

@@ -77,7 +77,9 @@ def around_new_field(
     oriented = "oriented        oriented;\n" * (location == "surface" and item == "scalar")
     entries = f"dimensions      {format_dimensions(dimensions)};\n{oriented}\n"
     conditions = (
-        condition_text(patch, type_entry(kind), values, item, encoding)
+        condition_text(
+            patch, type_entry(kind), {} if values is None else {"value": values}, item, encoding
+        )
         for patch, (kind, values) in patches.items()
     )
     boundary = b"".join(b"    " + condition + b"\n" for condition in conditions)
@@ -88,12 +90,12 @@ def around_new_field(
 
 
 def condition_text(
-    patch: str, entries: bytes, values: np.ndarray | None, item: str, encoding: Encoding
+    patch: str, entries: bytes, lists: dict[str, np.ndarray], item: str, encoding: Encoding
 ) -> bytes:
-    """A patch's dictionary: the given entries, and then its values if it has any."""
+    """A patch's dictionary: the given entries, and then the lists of values by their keys."""
     text = encode(f"{patch}\n    {{\n        ") + entries + b"\n"
-    if values is not None:
-        text += b"        value           " + nonuniform(values, item, encoding) + b";\n"
+    for key, values in lists.items():
+        text += encode(f"        {key:16}") + nonuniform(values, item, encoding) + b";\n"
     return text + b"    }"
 
 

@@ -16,11 +16,14 @@ def look_up(name: str, scope: Dictionary) -> Entry | None:
     if "/" not in name and name.startswith("."):
         rest = name.lstrip(".")
         return _descend("../" * (len(name) - len(rest) - 1) + rest, scope)
-    enclosing: Dictionary | None = scope
-    while enclosing:
-        if entry := _descend(name, enclosing):
-            return entry
-        enclosing = enclosing.parent
+    # A pattern such as ".*" among the patches must not hide `internalField` further out.
+    for by_pattern in (False, True):
+        enclosing: Dictionary | None = scope
+        while enclosing:
+            entry = _descend(name, enclosing)
+            if entry and (by_pattern or not entry.is_pattern or entry.key == name):
+                return entry
+            enclosing = enclosing.parent
     return None
 
 

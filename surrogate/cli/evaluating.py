@@ -54,11 +54,12 @@ def evaluate(
     force: Force = False,
     as_json: Json = False,
 ) -> None:
-    """Measure a model's errors on solved cases, and the iterations that it saves.
+    """Measure a model's errors on solved cases, and the solver time that it saves.
 
     Example: foam-surrogate evaluate step.model runs/unseen* --solver -o report.html
     """
     with job(as_json) as (ranks, out):
+        from adapters import InputError
         from surrogate.report.tables import evaluation_tables
 
         loaded = surrogate.load(model)
@@ -80,3 +81,9 @@ def evaluate(
         tables = [f"{name}\n{as_table(rows)}\n" for name, rows in evaluation_tables(found).items()]
         ending = f"Wrote {report}." if report else "Next: -o report.html adds maps and curves."
         out.result(found, *tables, ending)
+        if failed := found.get("failed"):
+            for row in failed[1:]:
+                out.warn([row["error"]])
+            raise InputError(
+                f"{len(failed)} of {len(cases)} cases failed; the first", failed[0]["error"]
+            )

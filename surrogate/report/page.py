@@ -53,7 +53,10 @@ class Page:
         title, cases = f"Evaluation of {escape(self.model.name)}", found["cases"]
         lead = f"{self.model.architecture} on {len(cases)} cases. Errors are relative L2."
         if "starts" in found:
-            lead += " Seconds include making the start, and a failed run counts with a cold one."
+            lead += (
+                " Seconds include making the start, with Python's start-up for ours. A run that"
+                " fails or ends elsewhere counts with a cold one."
+            )
         if len(cases) > _MOST_PICTURED:
             lead += f" The first {_MOST_PICTURED} cases are pictured."
         parts = [
@@ -64,6 +67,7 @@ class Page:
                 for row in cases
                 for warning in row["warnings"]
             ),
+            *(f'<p class="warning">{escape(row["error"])}</p>' for row in found.get("failed", [])),
             *(
                 f"<h2>{name}</h2>{_as_html(rows)}"
                 for name, rows in evaluation_tables(found).items()

@@ -12,15 +12,18 @@ _BASELINES = {
 
 
 def evaluation_tables(found: dict[str, Any]) -> dict[str, Table]:
-    tables = {"Errors": _errors(found)}
-    if "starts" in found:
-        tables["Iterations (seconds) to the residual control"] = _costs(found, settled=False)
-        if "settled" in found["starts"]["warm"]:
-            tables["Iterations (seconds) until the force stays within 1%"] = _costs(
-                found, settled=True
-            )
-        tables["Where the warm run ends, against the cold one"] = _differences(found)
-    return tables
+    if "starts" not in found:
+        return {"Errors": _errors(found)}
+    tables = {
+        "Wall time in seconds, with all that each start takes": _costs(found, "total_seconds"),
+        "Iterations to the residual control, and on until settled": _costs(found, "iterations"),
+    }
+    if "settled" in found["starts"]["warm"]:
+        title = "until the force stays within 1%"
+        tables[f"Wall time in seconds {title}"] = _costs(found, "total_seconds", settled=True)
+        tables[f"Iterations {title}"] = _costs(found, "iterations", settled=True)
+    tables["Where the warm run ends, against the cold one"] = _differences(found)
+    return tables | {"Errors": _errors(found)}
 
 
 def _errors(found: dict[str, Any]) -> Table:
@@ -32,17 +35,24 @@ def _errors(found: dict[str, Any]) -> Table:
     return [["case", *found["errors"]], *rows]
 
 
-def _costs(found: dict[str, Any], settled: bool) -> Table:
+def _costs(found: dict[str, Any], key: str, settled: bool = False) -> Table:
     def cost(run: dict[str, Any]) -> str:
-        own = run["settled"] if settled else run
-        outcome = " failed" if run["failure"] else "" if run["converged"] else " not converged"
-        return f"{own['iterations']} ({own['total_seconds']:.1f}){outcome}"
+        amount = (run["settled"] if settled else run)[key]
+        return (f"{amount}" if key == "iterations" else f"{amount:.1f}") + _outcome(run)
 
     starts = ["cold", *found["starts"]]
     rows = [[row["case"], *(cost(row[start]) for start in starts)] for row in found["cases"]]
-    medians = [own["settled"] if settled else own for own in found["starts"].values()]
-    savings = [f"{own['saving']:.1f}x ({own['time_saving']:.1f}x)" for own in medians]
-    return [["case", *starts], *rows, ["median saving", "", *savings]]
+    medians = [start["settled"] if settled else start for start in found["starts"].values()]
+    savings = [median["saving" if key == "iterations" else "time_saving"] for median in medians]
+    return [["case", *starts], *rows, ["median saving", "", *(f"{x:.1f}x" for x in savings)]]
+
+
+def _outcome(run: dict[str, Any]) -> str:
+    if run["failure"]:
+        return " failed"
+    if not run["converged"]:
+        return " not converged"
+    return " ends elsewhere" if run.get("ends_elsewhere") else ""
 
 
 def _differences(found: dict[str, Any]) -> Table:

@@ -1,9 +1,13 @@
 """Runs of the real solver from several starts, on copies of a case."""
 
+import math
 import shutil
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,17 +17,23 @@ from adapters import Case, FoamCase, InputError
 from adapters.flow.reference import Reference
 from adapters.flow.state import Flow
 from adapters.flow.summary import oncoming_flow
-from adapters.foam.histories import force_history, unsettled
+from adapters.foam.histories import force_history
+from adapters.launcher import child_environment
 from openfoam_io import Layout
 from surrogate.prediction import Prediction, relative_errors
 from surrogate.solver import starts
 from surrogate.solver.nearest import nearest_solved
+from surrogate.solver.outputs import Outputs
 from surrogate.solver.runs import FORCES, Run, run_solver, solver_command
+from surrogate.solver.savings import run_record, with_savings
+from surrogate.solver.settling import Baseline, Continuation, measure_baseline
 from surrogate.steady.model import SteadyModel
 
 CLASSICAL = ("potentialFoam", "mapFields")
 STARTS = ("cold", *CLASSICAL, "warm")
 _NOTHING = Run(0, 0.0, False, None)
+# Two runs end alike if no output differs by more than this share.
+ALIKE = 0.005
 
 
 @dataclass
@@ -53,18 +63,28 @@ class Comparison:
                 shutil.rmtree(folder, ignore_errors=True)
 
 
+@cache
+def start_up_seconds() -> float:
+    """What `warm-start` takes before it opens a case, which is mostly for importing torch."""
+    command, started = [sys.executable, "-c", "import surrogate.loading"], time.monotonic()
+    subprocess.run(command, cwd=Path(__file__).parents[2], env=child_environment(), check=True)
+    return round(time.monotonic() - started, 3)
+
+
 class _Runs:
     def __init__(self, options: Comparison, case: FoamCase, folders: dict[str, Path]) -> None:
         self.options, self.case, self.folders, self.ranks = options, case, folders, case.ranks
         self.setup = case.setup_time(options.model.fields)
         reference = self.ranks.on_root(lambda: Reference(options.patches).completed(case.layout))
         self.patches = reference.patch_names(case)
+        self.reference = Reference(options.patches)
 
         self._copy("warm")
         started = time.monotonic()
         self.prediction = options.model.predict(self._open("warm"), force=options.force)
         self.notes = self.prediction.warm_start().warnings
         self.predicting = self.ranks.on_root(lambda: round(time.monotonic() - started, 3))
+        self._check_conditions()
         assert isinstance(self.prediction.case, FoamCase)
         self.flow = Flow(self.prediction.case, self.prediction, self.prediction.time)
         self.direction = oncoming_flow(self.flow)[0] if "U" in self.prediction else np.zeros(3)
@@ -75,13 +95,13 @@ class _Runs:
     def compare(self) -> tuple[dict[str, Any], Prediction, dict[str, np.ndarray]]:
         options = self.options
         self._copy("cold")
-        cold, solved = self._solve("cold", _NOTHING)
-        if cold["failure"]:
-            raise InputError(
-                self.case.path, f"the solver fails from a cold start: {cold['failure']}"
-            )
+        self.cold_run = self._solve("cold")
+        if failure := self.cold_run.failure:
+            raise InputError(self.case.path, f"from a cold start the solver failed with {failure}")
+        self.cold = self._continuation("cold")
+        self.cold_end, solved = self.cold.outputs, self._fields(self.cold)
         warnings = [*self.prediction.warnings, *(n for n in self.notes if "endTime" in n)]
-        row: dict[str, Any] = {"cold": cold}
+        row: dict[str, Any] = {"cold": self._record("cold", self.cold_run, 0)}
         for start in (*options.classical, "warm"):
             nearest = None
             if start == "mapFields":
@@ -89,16 +109,75 @@ class _Runs:
                 if nearest is None:
                     warnings.append("no training case was found for mapFields; see --training")
                     continue
-            run, fields = self._solve(start, self._prepare(start, nearest))
-            row[start] = _against(run, cold) | ({"source": str(nearest)} if nearest else {})
-            if fields:
-                row[start]["differences"] = relative_errors(fields, solved, self.ranks)
+            record = self._run_from(start, self._prepare(start, nearest), solved)
+            row[start] = with_savings(record, row["cold"])
+            if nearest:
+                row[start]["source"] = str(nearest)
         row["warm"]["prediction_seconds"] = self.predicting
-        return (
-            row | {"saving": row["warm"]["saving"], "warnings": warnings},
-            self.prediction,
-            solved,
-        )
+        row["warm"]["start_up_seconds"] = self.ranks.on_root(start_up_seconds)
+        row |= {"saving": row["warm"]["saving"], "time_saving": row["warm"]["time_saving"]}
+        return row | {"warnings": warnings + _findings(row["warm"])}, self.prediction, solved
+
+    def _check_conditions(self) -> None:
+        """The copy has the fields from before any warm start, so it may lack a later edit."""
+        fields = list(self.prediction)
+        now, before = (c.conditions(fields).numbers for c in (self.case, self.prediction.case))
+        for name in now.keys() & before.keys():
+            if not math.isclose(now[name], before[name], rel_tol=1e-4, abs_tol=1e-9):
+                cause = f"{name} has changed since the warm start, so no run would be cold"
+                raise InputError(self.case.path, f"{cause}; put the initial fields back")
+
+    def _run_from(
+        self, start: str, preparing: Run, solved: dict[str, np.ndarray]
+    ) -> dict[str, Any]:
+        """The record of a run, which goes on until it is as converged as the cold one."""
+        run = replace(_NOTHING, failure=preparing.failure)
+        if not run.failure:
+            run = self._solve(start)
+        if run.failure:
+            return self._record(start, run, preparing.seconds)
+        first = run
+        try:
+            with self.ranks.together():
+                ending = self._continuation(start)
+                early = self.cold_end.differences(ending.outputs)
+                if first.converged:
+                    run = ending.settle(first, self._baseline)
+        except InputError as error:
+            run = replace(run, converged=False, failure=f"unusable results: {error.cause}")
+        record = self._record(start, run, preparing.seconds)
+        if not run.failure:
+            is_judged = run.converged or self.cold_run.converged
+            record |= {
+                "criteria_iterations": first.iterations,
+                "differences_at_criteria": early,
+                "differences": relative_errors(self._fields(ending), solved, self.ranks),
+                "output_differences": self.cold_end.differences(ending.outputs),
+                "ends_elsewhere": self._elsewhere(ending.outputs) if is_judged else [],
+            }
+        return record
+
+    def _elsewhere(self, end: Outputs) -> list[str]:
+        """The outputs in which a run differs from the cold one, and is the worse of the two."""
+        apart = [name for name, x in self.cold_end.differences(end).items() if not x <= ALIKE]
+        if not apart or (limit := self._limit) is None:
+            return apart
+        error, left_open = limit.differences(end), limit.differences(self.cold_end)
+        return [name for name in apart if not error[name] <= left_open[name] + ALIKE]
+
+    @cached_property
+    def _baseline(self) -> Baseline:
+        return measure_baseline([self.cold], self.cold_run.iterations)
+
+    @cached_property
+    def _limit(self) -> Outputs | None:
+        """Where the cold run is heading: its outputs after as many iterations again."""
+        if self.case.is_transient():
+            return None
+        self.options.progress("taking the cold run further, to see what its criteria leave open")
+        # The baseline is of the time at which the cold run stopped, so it must come first.
+        iterations = self._baseline.iterations
+        return None if self.cold.advance(1, iterations)[0].failure else self.cold.outputs
 
     def _copy(self, start: str) -> None:
         self.ranks.on_root(
@@ -113,7 +192,8 @@ class _Runs:
 
     def _prepare(self, start: str, nearest: Path | None) -> Run:
         if start == "warm":
-            return replace(_NOTHING, seconds=self.predicting)
+            start_up = self.ranks.on_root(start_up_seconds, idle=True)
+            return replace(_NOTHING, seconds=start_up + self.predicting)
         self._copy(start)
 
         def initialise() -> Run:
@@ -128,64 +208,45 @@ class _Runs:
 
         return self.ranks.on_root(initialise, idle=True)
 
-    def _solve(self, start: str, preparing: Run) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-        """The run's record, and the fields that it ended with."""
+    def _solve(self, start: str) -> Run:
         self.options.progress(f"solving a copy from the start {start}")
 
-        def solve() -> dict[str, Any]:
+        def solve() -> Run:
             layout = self._layout(start)
             if self.patches and self.direction.any():
                 starts.record_forces(layout, self.patches, self.level)
-            run = (
-                replace(_NOTHING, failure=preparing.failure)
-                if preparing.failure
-                else run_solver(layout)
-            )
-            history = force_history(layout.root / "postProcessing" / layout.region / FORCES)
-            return _record(run, preparing.seconds, history, self.direction)
+            return run_solver(layout)
 
-        record = self.ranks.on_root(solve, idle=True)
-        if record["failure"]:
-            return record, {}
-        ended = self.case.relocated(self.ranks.on_root(lambda: self._layout(start)))
-        ended.list_again()
-        last = ended.solved_time()
-        return record, {name: ended.field(name, last) for name in self.prediction}
+        return self.ranks.on_root(solve, idle=True)
 
+    def _continuation(self, start: str) -> Continuation:
+        copy = self.case.relocated(self.ranks.on_root(lambda: self._layout(start)))
+        return Continuation(copy, self.reference)
 
-def _record(
-    run: Run, preparing: float, history: np.ndarray, direction: np.ndarray
-) -> dict[str, Any]:
-    record = vars(run) | {"total_seconds": round(preparing + run.seconds, 3), "settled": None}
-    del record["elapsed"]
-    if len(history) and not run.failure:
-        count = int(np.flatnonzero(np.r_[True, unsettled(history, direction)])[-1]) + 1
-        seconds = preparing + [*run.elapsed, run.seconds][min(count - 1, len(run.elapsed))]
-        record["settled"] = {"iterations": count, "total_seconds": round(seconds, 3)}
-        record["drag"] = (history[:, 1:] @ direction / np.linalg.norm(direction)).tolist()
-        record["force"] = history[-1, 1:].tolist()
-    return record
+    def _fields(self, ending: Continuation) -> dict[str, np.ndarray]:
+        return {name: ending.case.field(name, ending.time) for name in self.prediction}
+
+    def _record(self, start: str, run: Run, preparing: float) -> dict[str, Any]:
+        folder = self.folders[start] / "postProcessing" / self.case.layout.region / FORCES
+        return self.ranks.on_root(
+            lambda: run_record(run, preparing, force_history(folder), self.direction)
+        )
 
 
-def _against(run: dict[str, Any], cold: dict[str, Any]) -> dict[str, Any]:
-    """Adds the savings. After a run that fails, the cold one is still to be paid for."""
-
-    def savings(own: dict[str, Any], of_cold: dict[str, Any]) -> dict[str, float]:
-        costs = {
-            key: own[key] + of_cold[key] * bool(run["failure"])
-            for key in ("iterations", "total_seconds")
-        }
-        return {
-            "saving": of_cold["iterations"] / max(costs["iterations"], 1),
-            "time_saving": of_cold["total_seconds"] / costs["total_seconds"],
-        }
-
-    run = run | savings(run, cold)
-    if cold["settled"]:
-        settled = run["settled"] or {key: run[key] for key in cold["settled"]}
-        run["settled"] = settled | savings(settled, cold["settled"])
-        if "force" in run:
-            gap = np.linalg.norm(np.subtract(run["force"], cold["force"]))
-            run["force_difference"] = float(gap / (np.linalg.norm(cold["force"]) or 1))
-            run["drag_difference"] = abs(run["drag"][-1] / (cold["drag"][-1] or 1) - 1)
-    return run
+def _findings(warm: dict[str, Any]) -> list[str]:
+    """What a user who runs the solver by hand after `warm-start` needs to know."""
+    if warm["failure"]:
+        return [f"from the warm start the solver failed with {warm['failure']}"]
+    if warm["ends_elsewhere"]:
+        name = max(warm["ends_elsewhere"], key=warm["output_differences"].get)
+        apart = warm["output_differences"][name]
+        return [f"the warm run ends {apart:.1%} from the cold one in {name}, so it saves nothing"]
+    early, final = warm["differences_at_criteria"], warm["output_differences"]
+    name = max(early, key=lambda name: early[name] - final[name], default=None)
+    if name and early[name] - final[name] > ALIKE:
+        return [
+            f"the case's criteria stop the warm run after {warm['criteria_iterations']} iterations,"
+            f" {early[name]:.1%} from the cold one in {name}, and it took {warm['iterations']} to"
+            " settle; tighten them before you run the solver by hand"
+        ]
+    return []

@@ -1,20 +1,22 @@
-"""One run of an OpenFOAM program, and what its log says. Rank-local."""
+"""One run of an OpenFOAM program. Rank-local."""
 
-import re
 import shutil
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from adapters.foam.controls import emergency_stops, solver_name
+from adapters.foam.controls import solver_name
+from adapters.foam.criteria import RunTimeControl, run_time_controls
 from adapters.launcher import child_environment
 from openfoam_io import InputError, Layout
 from surrogate.solver.children import Children
+from surrogate.solver.logs import Log
+from surrogate.solver.overrides import continuing
 
 # The name of the function object that we add to a copy.
 FORCES = "surrogateForces"
-_RESIDUAL = re.compile(r"Solving for (\S+), Initial residual = ([-+.\de]+),")
+_LOG = "log.solver"
 
 
 @dataclass(frozen=True)
@@ -22,21 +24,46 @@ class Run:
     iterations: int
     seconds: float
     converged: bool
-    # The program's last words, if it stopped with an error.
+    # What went wrong, if the program stopped with an error.
     failure: str | None
     # For each iteration: the first initial residual of each field, and the time by its end.
     residuals: dict[str, list[float]] = field(default_factory=dict, repr=False)
     elapsed: list[float] = field(default_factory=list, repr=False)
+    # Whether an emergency stop or a time limit of the case ended it.
+    aborted: bool = False
+    # The outputs that were still moving when a run that had met its criteria was given up.
+    unsettled: list[str] = field(default_factory=list)
+
+    def followed_by(self, other: "Run") -> "Run":
+        return replace(
+            other,
+            iterations=self.iterations + other.iterations,
+            seconds=round(self.seconds + other.seconds, 3),
+            residuals={n: r + other.residuals.get(n, []) for n, r in self.residuals.items()},
+            elapsed=self.elapsed + [self.seconds + seconds for seconds in other.elapsed],
+        )
 
 
 def solver_command(layout: Layout) -> list[str]:
     return _command(layout, [solver_name(layout)], layout.decomposed)
 
 
-def run_solver(layout: Layout, children: Children | None = None) -> Run:
-    return run_logged(
-        solver_command(layout), layout.root, "log.solver", children, emergency_stops(layout)
-    )
+def run_solver(layout: Layout, children: Children | None = None, log_name: str = _LOG) -> Run:
+    controls = run_time_controls(layout)
+    return run_logged(solver_command(layout), layout.root, log_name, children, controls)
+
+
+def continue_solver(
+    layout: Layout, iterations: int, write_every: int, children: Children | None = None
+) -> Run:
+    """More iterations from the latest time, whatever the criteria say. They join the same log."""
+    part = layout.root / f"{_LOG}.continued"
+    with continuing(layout, iterations, write_every):
+        run = run_solver(layout, children, part.name)
+    with (layout.root / _LOG).open("ab") as log:
+        log.write(part.read_bytes())
+    part.unlink()
+    return run
 
 
 def run_program(layout: Layout, words: list[str], parallel: bool) -> Run:
@@ -48,27 +75,21 @@ def run_logged(
     folder: Path,
     log_name: str,
     children: Children | None = None,
-    aborts: Sequence[str] = (),
+    controls: Sequence[RunTimeControl] = (),
 ) -> Run:
-    log, started = folder / log_name, time.monotonic()
-    status = (children or Children()).run(command, folder, log)
-    seconds, text = time.monotonic() - started, log.read_text(errors="replace")
-    fatal = text[text.find("FOAM FATAL") :] if "FOAM FATAL" in text else text[-300:]
-    steps = re.split(r"^Time = ", text, flags=re.MULTILINE)[1:]
-    residuals: dict[str, list[float]] = {}
-    for step in steps:
-        for name, value in dict(reversed(_RESIDUAL.findall(step))).items():
-            residuals.setdefault(name, []).append(float(value))
-    clocks = [float(value) for value in re.findall(r"^ExecutionTime = (\S+)", text, re.MULTILINE)]
-    aborted = any(f": {name} condition satisfied" in text for name in aborts)
-    stopped = "converged in" in text or ("Stopping calculation" in text and not aborted)
+    path, started = folder / log_name, time.monotonic()
+    status = (children or Children()).run(command, folder, path)
+    seconds, log = time.monotonic() - started, Log(path.read_text(errors="replace"))
+    failure, clocks = log.failure(status), log.execution_times()
+    converged = not failure and log.is_converged(controls)
     return Run(
-        iterations=len(steps),
+        iterations=len(log.steps),
         seconds=round(seconds, 3),
-        converged=status == 0 and stopped,
-        failure=f"status {status}: {' '.join(fatal.split())[:300]}" if status else None,
-        residuals=residuals,
+        converged=converged,
+        failure=failure,
+        residuals=log.residuals,
         elapsed=[round(max(seconds - clocks[-1] + clock, 0), 3) for clock in clocks],
+        aborted=log.is_stopped() and not converged,
     )
 
 

@@ -1,6 +1,7 @@
 """Copies of a case to run the solver on, and the classical ways to start them. Rank-local."""
 
 import os
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -8,11 +9,19 @@ from adapters import InputError, undo_warm_start
 from adapters.foam.backup import Backup
 from adapters.foam.controls import control_dictionary, writable_start_time
 from adapters.foam.copying import copy_setup
-from adapters.foam.results import is_predicted, latest_results, was_decomposed_after
+from adapters.foam.results import (
+    is_predicted,
+    latest_results,
+    template_folder,
+    was_decomposed_after,
+    was_rewritten,
+)
 from adapters.output_files import draft_beside
-from openfoam_io import Dictionary, Layout, Time
+from openfoam_io import Layout, Time
 from openfoam_io.fields.writer import header
+from openfoam_io.syntax.files import open_file
 from openfoam_io.syntax.scanner import Encoding
+from surrogate.solver.overrides import FULL_PRECISION, append
 from surrogate.solver.runs import FORCES, Run, run_program
 
 
@@ -28,16 +37,37 @@ def cold_copy(layout: Layout, setup: Time, folder: Path) -> Layout:
         cause = "was decomposed after a warm start; undo that and run decomposePar -force"
         raise InputError(layout.root, f"{cause}, or no run would be cold")
     copy_setup(layout, setup, folder)
-    if not Backup(folder).is_stale:
+    backup = Backup(folder)
+    if not backup.is_stale:
         undo_warm_start(folder)
+    elif was_rewritten(layout, setup, backup.manifest):
+        _restore_uniform_originals(backup)
     copy = Layout(folder, layout.region, layout.decomposed)
-    if is_predicted(copy, start := writable_start_time(copy)):
-        raise InputError(layout.root, f"time {setup} holds a prediction, so no run would be cold")
+    if not copy.decomposed and (template := template_folder(copy)):
+        shutil.copytree(copy.whole.path(template), copy.whole.path("0"), dirs_exist_ok=True)
+        copy = Layout(folder, layout.region, layout.decomposed)
+    start = writable_start_time(copy)
+    if is_predicted(copy, start) or was_rewritten(copy, start, backup.manifest):
+        cause = f"time {setup} holds a prediction, so no run would be cold"
+        raise InputError(layout.root, f"{cause}; put the initial fields back")
     # One write, at the end, whether or not the run converges before it.
     controls = control_dictionary(copy)
     steps = max(1, round((controls.number("endTime") - start) / controls.number("deltaT")))
-    append(controls, f"writeControl timeStep;\nwriteInterval {steps};")
+    append(controls, f"writeControl timeStep;\nwriteInterval {steps};\n{FULL_PRECISION}")
     return copy
+
+
+def _restore_uniform_originals(backup: Backup) -> None:
+    """After a tool such as renumberMesh, only originals without lists still fit the mesh."""
+    originals = backup.manifest.original if backup.manifest else {}
+    kept = {name: backup.kept(name, digest) for name, digest in originals.items() if digest}
+    if any(b"nonuniform" in bytes(open_file(path).data) for path in kept.values()):
+        return
+    for name in originals:
+        for ending in ("", ".gz"):
+            (backup.root / f"{name.removesuffix('.gz')}{ending}").unlink(missing_ok=True)
+    for name, path in kept.items():
+        shutil.copyfile(path, backup.root / name)
 
 
 def record_forces(layout: Layout, patches: list[str], level: float | None) -> None:
@@ -77,9 +107,3 @@ def start_from_solved(layout: Layout, source: Path) -> Run:
         layout.region
     )
     return run_program(layout, command, parallel=False)
-
-
-def append(content: Dictionary, text: str) -> None:
-    """A later entry overrides an earlier one, and a repeated dictionary is merged into it."""
-    with content.path.open("a") as stream:
-        stream.write(f"\n{text}\n")

@@ -5,20 +5,23 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from statistics import median_low
 from typing import Any
 
 import numpy as np
 import torch
 
 from adapters import InputError
+from adapters.flow.reference import Reference
 from adapters.output_files import write_csv
 from adapters.ranks import available_cores
 from openfoam_io.layout import time_holders, times_in
 from surrogate.loading import Model, load
 from surrogate.solver.children import working_in
 from surrogate.solver.journal import Journal
+from surrogate.solver.settling import Baseline
 from surrogate.steady.model import SteadyModel
 from surrogate.sweeping import schedule
 from surrogate.sweeping.designs import check_names, design_points, spread_out
@@ -28,7 +31,10 @@ from surrogate.sweeping.template import Template
 from surrogate.training.train import train
 
 MODEL, TABLE = "sweep.model", "sweep.csv"
-_TRAINING = ""
+# Jobs that are not cases, under names that no case can have.
+_TRAINING, _BASELINE = "<training>", "<baseline>"
+# The first cases are the most distant designs, so a few of them span the rest.
+_BASELINE_CASES = 3
 
 
 def sweep(
@@ -51,6 +57,7 @@ def sweep(
     nothing is trained. `reference` goes to `adapters.summarise`. A second call resumes the first.
     """
     started, folder = time.monotonic(), Path(folder)
+    Reference(**reference)
     source = Template(Path(template), mesh, parallel)
     if folder.resolve().is_relative_to(source.root.resolve()):
         raise InputError(folder, "lies in the template, which is never changed")
@@ -178,6 +185,10 @@ class _Sweep:
     def _next(self, running: dict[Future, str]) -> tuple[str, Callable[[], Any]] | None:
         solved = {name: row for name, row in self.rows.items() if row["status"] == "converged"}
         rows, left = list(solved.values()), len(self.waiting)
+        if self.model and self.learns and self.waiting and "baseline" not in self.journal.state:
+            if _BASELINE in running.values():
+                return None
+            return _BASELINE, lambda: self._measure_baseline(solved)
         if self.learns and _TRAINING not in running.values():
             seconds = schedule.training_seconds(rows, self.rounds, left, self.first)
             if seconds:
@@ -198,10 +209,21 @@ class _Sweep:
         rows = list(solved.values())
         if not isinstance(self.model, SteadyModel) or schedule.warm_starts_harm(rows, self.rounds):
             return None
+        if (baseline := self.journal.state.get("baseline")) is None:
+            return None
         alike: dict[str, dict[Path, np.ndarray]] = defaultdict(dict)
         for other, row in solved.items() if schedule.blend_is_next(rows, self.rounds) else ():
             alike[row["mesh"]][self.folder / other] = self.points[other] - self.points[name]
-        return Start(self.model, {m: own for m, own in alike.items() if len(own) >= self.first})
+        enough = {mesh: cases for mesh, cases in alike.items() if len(cases) >= self.first}
+        return Start(self.model, enough, Baseline(**baseline))
+
+    def _measure_baseline(self, solved: dict[str, Row]) -> Baseline | InputError:
+        cold = {name: row["iterations"] for name, row in solved.items() if row["start"] == "cold"}
+        cases = [self.folder / name for name in cold][:_BASELINE_CASES]
+        try:
+            return self.solving.baseline(cases, median_low(cold.values()))
+        except InputError as error:
+            return error
 
     def _train(self, names: list[str], seconds: float) -> Model | InputError:
         try:
@@ -216,7 +238,12 @@ class _Sweep:
             return error
 
     def _record(self, name: str, result: Any) -> None:
-        if name != _TRAINING:
+        if name == _BASELINE:
+            if isinstance(result, InputError):
+                self._give_up(f"warm runs could not be checked: {result}")
+            else:
+                self.journal.state["baseline"] = asdict(result)
+        elif name != _TRAINING:
             self.rows[name] = row = result
             self.ends[name] = _latest_time(self.folder / name)
             costs = f"{row['start']}, {row['iterations']} iterations, {row['seconds']:.0f} s"

@@ -2,8 +2,8 @@
 
 import shutil
 import time
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
@@ -12,11 +12,15 @@ import numpy as np
 
 from adapters import FoamCase, InputError, open_case, summarise, undo_warm_start
 from adapters.flow.reference import Reference
-from adapters.foam.controls import is_transient, stops_early
+from adapters.foam.controls import control_dictionary, is_transient, stops_early
+from adapters.foam.copying import copy_setup
+from adapters.output_files import draft_beside
 from openfoam_io import Layout
 from openfoam_io.memo import unchanging_files
 from surrogate.solver.children import Children
-from surrogate.solver.runs import run_solver
+from surrogate.solver.overrides import FULL_PRECISION, overridden
+from surrogate.solver.runs import Run, run_solver
+from surrogate.solver.settling import Baseline, Continuation, measure_baseline
 from surrogate.steady.model import SteadyModel
 from surrogate.sweeping.blending import blended, topology
 from surrogate.sweeping.entries import Parameter, Value
@@ -31,6 +35,7 @@ class Start:
 
     model: SteadyModel
     solved: dict[str, dict[Path, np.ndarray]]
+    baseline: Baseline
 
     def write(self, case: FoamCase, row: Row) -> None:
         offsets = self.solved.get(topology(case))
@@ -47,6 +52,11 @@ class Start:
 
 def _opened(layout: Layout) -> FoamCase:
     return cast(FoamCase, open_case(layout.root))
+
+
+def _not_converged(run: Run) -> str:
+    cause = f"did not converge in {run.iterations} iterations"
+    return f"{cause}: {', '.join(run.unsettled)} had not settled" if run.unsettled else cause
 
 
 @dataclass
@@ -89,18 +99,22 @@ class Solving:
     def _solve(self, layout: Layout, start: Start | None, row: Row) -> Row:
         """Adds its costs to `row`, whether or not it succeeds."""
         started = time.monotonic()
+        has_criteria = stops_early(layout) and not is_transient(layout)
         try:
             if start:
                 start.write(_opened(layout), row)
-            run = run_solver(layout, self.children)
+            # Such results are learned from, and the solver may have to go on from them.
+            with overridden(control_dictionary(layout), FULL_PRECISION if has_criteria else ""):
+                run = run_solver(layout, self.children)
+            if start and run.converged:
+                run = self._continuation(layout).settle(run, start.baseline)
         finally:
             row["seconds"] = round(row["seconds"] + time.monotonic() - started, 2)
         row["iterations"] += run.iterations
         if run.failure:
             raise InputError(layout.root / "log.solver", f"the solver failed with {run.failure}")
-        has_criteria = stops_early(layout) and not is_transient(layout)
-        if has_criteria and not run.converged:
-            error = InputError(layout.root, f"did not converge in {run.iterations} iterations")
+        if (has_criteria and not run.converged) or (run.aborted and not is_transient(layout)):
+            error = InputError(layout.root, _not_converged(run))
             if start:
                 raise error
             row |= {"status": "unconverged", "error": str(error)}
@@ -110,6 +124,20 @@ class Solving:
         if start:
             undo_warm_start(layout.root)
         return row | {"status": "converged" if has_criteria else "finished"} | self._results(layout)
+
+    def baseline(self, cold_cases: Sequence[Path], iterations: int) -> Baseline:
+        """Of these converged cases, whose copies are taken a little further."""
+        with ExitStack() as copies:
+            continuations = []
+            for layout in map(Layout, cold_cases):
+                copy, last = draft_beside(layout.root), layout.times[-1]
+                copies.callback(shutil.rmtree, copy, ignore_errors=True)
+                copy_setup(layout, last, copy, since=last)
+                continuations.append(self._continuation(Layout(copy)))
+            return measure_baseline(continuations, iterations)
+
+    def _continuation(self, layout: Layout) -> Continuation:
+        return Continuation(_opened(layout), Reference(**self.reference), self.children)
 
     def _results(self, layout: Layout) -> Row:
         case = _opened(layout)
