@@ -1,4 +1,5 @@
 import gzip
+import json
 
 import meshio
 import numpy as np
@@ -149,6 +150,35 @@ def test_times_inside_a_file(tmp_path, monkeypatch):
     case = adapters.open_case("box.xdmf")
     assert (case.cell_count, case.times) == (120, [0.1, 0.3])
     assert [case.field("T", time).mean() for time in case.times] == pytest.approx([0.1, 0.3])
+
+
+def test_a_time_that_a_restart_lists_again_counts_once(tmp_path):
+    for gain in (1, 2):
+        box(gain).save(tmp_path / f"{gain}.vti")
+    files = [{"name": f"{gain}.vti", "time": 5} for gain in (1, 2)]
+    (tmp_path / "a.vti.series").write_text(json.dumps({"files": files}))
+    entries = 2 * '<DataSet timestep="5" file="2.vti"/>'
+    (tmp_path / "a.pvd").write_text(f"<VTKFile><Collection>{entries}</Collection></VTKFile>")
+    for name in ("a.vti.series", "a.pvd"):
+        assert np.array_equal(adapters.open_case(tmp_path / name).field("T"), box(2)["T"])
+
+
+@pytest.mark.parametrize("name", ["a.pvd", "a.vtkhdf"])
+def test_conditions_that_could_not_be_converted_are_missed(solved_step, tmp_path, name):
+    (solved_step / "constant/transportProperties").write_text("FoamFile { } nu { 1")
+    adapters.convert(adapters.open_case(solved_step), path := tmp_path / name)
+    with pytest.raises(InputError, match="conditions could not be read"):
+        adapters.open_case(path).conditions([])
+    assert adapters.open_case(path, conditions={"Re": 3}).conditions([]).numbers == {"Re": 3}
+
+
+def test_a_mesh_in_memory_is_left_as_it_was():
+    grid = box().cast_to_unstructured_grid()
+    grid.point_data["vtkValidPointMask"] = np.ones(grid.n_points, np.int8)
+    grid.field_data.update({"Re": [5.0], "title": ["a run"]})
+    before = grid.copy()
+    assert adapters.open_case(grid).conditions([]).numbers == {"Re": 5}
+    assert grid == before
 
 
 def test_points_without_data_are_left_out():

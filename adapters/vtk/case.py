@@ -15,7 +15,7 @@ from adapters.case import Boundary, Case, Conditions
 from adapters.opening import case_name
 from adapters.ranks import Ranks
 from adapters.shares import cell_numbers, shares_of_rank
-from adapters.vtk import formats, measures, outside, reading
+from adapters.vtk import field_data, formats, measures, outside, reading
 from adapters.vtk.grid import POLYHEDRON, Grid, from_vtk_order
 from adapters.vtk.sources import regions_only, time_steps
 from adapters.vtk.step import MISSING, PREDICTED, STEADY
@@ -24,11 +24,7 @@ from openfoam_io import Faces, InputError, Time
 from openfoam_io.fields.field import MESH_FIELDS
 
 _ID_ARRAYS = ("cell_id", "cellID", "GlobalCellIds", "GlobalIds")
-_CLOCKS = ("TimeValue", "TIME", "Time", "time", "CYCLE", "TimeStep", "TimeIndex")
-_MOST_NUMBERS = 9
 _TRANSIENT_FROM = 11
-# A word among the conditions, which a model keeps if its normals did not follow the winding.
-NORMALS = "normals"
 
 
 class MeshCase(Case):
@@ -171,24 +167,11 @@ class MeshCase(Case):
 
     def conditions(self, fields: list[str], time: float | str | None = None) -> Conditions:
         with self.ranks.together():
-            found = Conditions(words={NORMALS: "outward"})
-            for name, values in self._field_data(self.mesh_time if time is None else time).items():
-                is_mark = name in (*_CLOCKS, PREDICTED, STEADY) or name.startswith(MISSING)
-                if not is_mark and np.isfinite(values).all():
-                    found.add(name, values)
-            found.numbers.update(self._given)
-            return found
+            arrays = self._field_data(self.mesh_time if time is None else time)
+            return field_data.conditions_in(arrays, self._given, self.path)
 
     def _field_data(self, time: float | str) -> dict[str, np.ndarray]:
-        own = {
-            name: np.array(values)
-            for piece in self._at(time)
-            for name, values in piece.field_data.items()
-            if np.asarray(values).dtype.kind in "fiu" and 0 < np.size(values) <= _MOST_NUMBERS
-        }
-        return {
-            name: values for part in self.ranks.gather_all(own) for name, values in part.items()
-        }
+        return field_data.short_arrays(self._at(time), self.ranks)
 
     def _row_shapes(self, time: float | str | None) -> dict[str, tuple[int, ...]]:
         """The numeric arrays that every piece has."""

@@ -9,7 +9,7 @@ from adapters.case import Case
 from adapters.output_files import draft_beside
 from adapters.ranks import Ranks
 from adapters.vtk.grid import Grid
-from adapters.vtk.step import MISSING, PREDICTED, Step
+from adapters.vtk.step import MISSING, NO_CONDITIONS, PREDICTED, Step
 
 # For each table of offsets under Steps, the dataset whose length it records.
 _OFFSETS = {
@@ -63,7 +63,7 @@ class HdfSeries:
         self.steps.append({"NumberOfParts": 1, **self.mesh_offsets, **offsets})
         self.cell_counts.append(case.cell_count)
         self.times.append(float(step.time))
-        self.constants.append({PREDICTED: 0.0, **step.conditions})
+        self.constants.append({PREDICTED: 0.0, NO_CONDITIONS: 0.0, **step.conditions})
 
     def finish(self) -> None:
         self.ranks.on_root(self._publish)

@@ -9,7 +9,7 @@ from typing import Protocol
 from adapters.case import Case
 from adapters.ranks import Ranks
 from adapters.vtk.pvd import PvdSeries
-from adapters.vtk.step import PREDICTED, STEADY, Step
+from adapters.vtk.step import NO_CONDITIONS, PREDICTED, STEADY, Step
 from openfoam_io import InputError
 
 
@@ -61,8 +61,10 @@ def convert(
             for name in case.field_names(time):
                 step.add(name, case.field(name, time), time, predicted=False)
             # With these, the output can stand in for the case in training.
-            with suppress(InputError):
+            try:
                 step.conditions |= case.conditions(list(step.fields), time).numbers
+            except InputError:
+                step.conditions[NO_CONDITIONS] = 1
             series.add(step)
             progress(f"time {time}: {', '.join(step.fields)}")
     return list(times)

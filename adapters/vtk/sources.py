@@ -19,7 +19,9 @@ def time_steps(path: Path) -> dict[Time, list[Path]]:
             listed = [(item.get("timestep", "0"), item.attrib["file"]) for item in sets]
         elif path.suffix.lower() == ".series":
             files = json.loads(path.read_bytes())["files"]
-            listed = [(str(item["time"]), _whole_name(path, item["name"])) for item in files]
+            # Each file is a whole mesh, so one that a restart wrote for the same time replaces it.
+            names = {float(item["time"]): _whole_name(path, item["name"]) for item in files}
+            listed = [(repr(time), name) for time, name in names.items()]
         else:
             listed = [("0", path.name)]
         steps: dict[Time, list[Path]] = {}
@@ -30,7 +32,8 @@ def time_steps(path: Path) -> dict[Time, list[Path]]:
         raise InputError(path, f"is not a list of times and files ({error})") from None
     if not steps or not all(steps.values()):
         raise InputError(path, "lists no mesh files")
-    return {time: _without_patches(files) for time, files in sorted(steps.items())}
+    # A restarted run may list a file again.
+    return {t: _without_patches(list(dict.fromkeys(files))) for t, files in sorted(steps.items())}
 
 
 def regions_only(files: list[Path], region: str | None, index: Path) -> list[Path]:

@@ -13,6 +13,8 @@ from openfoam_io import InputError
 PREDICTED = "predicted_by_foam_surrogate"
 # And that of a run whose times are only iterations.
 STEADY = "steady_run"
+# And that of a case whose conditions could not be read, lest it pass for one that has none.
+NO_CONDITIONS = "conditions_unread"
 # Before a field's name, it is 1 at the times where zeros only stand in for that field.
 MISSING = "missing_"
 
