@@ -6,7 +6,7 @@ from enum import IntEnum
 import numpy as np
 
 from adapters.foam.case import FoamCase
-from adapters.foam.prescribed import fixed_values, turning_faces
+from adapters.foam.prescribed import fixed_values, onto_wedge, turning_faces
 from openfoam_io import InputError, Time
 from openfoam_io.fields.field import read_values
 
@@ -35,6 +35,8 @@ _KINDS = {
     "freestreamPressure": (Kind.FREE_STREAM, "freestreamValue"),
     "totalPressure": (Kind.TOTAL, "p0"),
 }
+# Velocity conditions that we cannot evaluate, and under which the pressure drives the flow.
+_DRIVEN = ("pressure", "fluxCorrected", "outlet", "advective", "waveTransmissive", "permeable")
 
 
 class _Rules:
@@ -45,9 +47,12 @@ class _Rules:
         fields = {piece.share: field for piece, field in case.open_field(name, time)}
         count, is_vector = len(self.stencil.adjacent), name == "U"
         self.kinds = np.zeros(count, int)
+        # Faces whose value does not follow from the pressure, even if we cannot work it out.
+        self.prescribed = np.zeros(count, bool)
         self.named = np.zeros((count, 3) if is_vector else count)
         for side in (side for side in self.stencil.sides if len(side.rows)):
             field = fields[side.piece.share]
+            # A condition that cannot be read stays UNKNOWN, and its users allow for that.
             with suppress(InputError):
                 condition = field.condition(side.patch)
                 kind, key = _KINDS.get(condition.word("type"), (Kind.UNKNOWN, None))
@@ -57,12 +62,17 @@ class _Rules:
                 elif (fixed := fixed_values(side.piece, field, side.patch, areas)) is not None:
                     kind, self.named[side.place] = Kind.FIXED, fixed
                 elif condition.word("type") == "movingWallVelocity":
-                    kind = Kind.FIXED
+                    kind, stored = Kind.FIXED, field.stored_values(side.patch, side.rows)
+                    self.named[side.place] = 0 if stored is None else stored
                 self.kinds[side.place] = kind
-                if is_vector and case.rotating_frames and kind in (Kind.FIXED, Kind.UNKNOWN):
-                    turning, velocity = turning_faces(case, side.piece, field, side.patch)
-                    self.kinds[side.place][turning] = Kind.TURNING
-                    self.named[side.place][turning] = velocity[turning]
+                self.prescribed[side.place] = kind in (Kind.FIXED, Kind.FREE_STREAM) or (
+                    kind == Kind.UNKNOWN and not condition.word("type").startswith(_DRIVEN)
+                )
+            may_turn = self.kinds[side.place.start] in (Kind.FIXED, Kind.UNKNOWN)
+            if is_vector and case.rotating_frames and may_turn:
+                turning, velocity = turning_faces(case, side.piece, field, side.patch)
+                self.kinds[side.place][turning] = Kind.TURNING
+                self.named[side.place][turning] = velocity[turning]
 
     def are(self, *kinds: Kind) -> np.ndarray:
         return np.isin(range(len(Kind)), kinds)[self.kinds]
@@ -79,6 +89,13 @@ class VelocityRules(_Rules):
         self.held = self.sets_flux | self.are(Kind.FREE_STREAM)
         self._fixed, self._slip = self.are(Kind.FIXED, Kind.TURNING), self.are(Kind.SLIP)
         self._slip |= self.walls & self.are(Kind.UNKNOWN)
+        wedges = [side.patch.name for side in self.stencil.sides if side.patch.type == "wedge"]
+        self._wedge = np.flatnonzero(self.stencil.on_patches(wedges))
+
+    def fix(self, faces: np.ndarray, velocity: np.ndarray) -> None:
+        """Hold some faces at a velocity that their condition alone does not give."""
+        self.kinds[faces], self.named[faces] = Kind.FIXED, velocity
+        self.sets_flux[faces] = self.held[faces] = self._fixed[faces] = True
 
     def apply(self, velocity: np.ndarray) -> np.ndarray:
         """Set an extended array's boundary rows. Returns each face's share of the named value."""
@@ -88,11 +105,13 @@ class VelocityRules(_Rules):
         stream = np.flatnonzero(self.kinds == Kind.FREE_STREAM)
         passing = named = self.named[stream]
         # The share follows the direction of the value that it gives.
-        for _ in range(2 * bool(len(stream))):
+        for _ in range(2 if len(stream) else 0):
             share[stream] = (1 - _cosine(passing, normals[stream])) / 2
             passing = inside[stream] + share[stream, None] * (named - inside[stream])
         values = inside + share[:, None] * (self.named - inside)
         values -= (self._slip * outward)[:, None] * normals
+        if len(self._wedge):
+            values[self._wedge] = onto_wedge(inside[self._wedge], normals[self._wedge])
         entering = np.flatnonzero((self.kinds == Kind.NORMAL_INFLOW) & (outward < 0))
         values[entering] = outward[entering, None] * normals[entering]
         velocity[self.stencil.boundary_rows] = values

@@ -1,71 +1,100 @@
-"""A fluid's density and viscosity, for the usual ways of stating them. Rank-local."""
+"""A fluid's density and viscosity: of one phase, or of phases that share a velocity. Rank-local."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-from adapters.case import Conditions
+from adapters.flow.rheology import StrainRate, generalised_viscosity, transport_viscosity
+from adapters.flow.thermo import FieldValues, Thermo
+from adapters.foam.coordinates import scalar
+from openfoam_io import Dictionary, InputError, Layout
 
-# In J/(kmol K), as OpenFOAM's own constants give it.
-_GAS_CONSTANT = 8314.47
-_THERMO = "thermophysicalProperties."
+_PROPERTIES = ("thermophysicalProperties", "physicalProperties", "transportProperties")
+_TURBULENCE = ("momentumTransport", "turbulenceProperties")
 
 
-@dataclass(frozen=True)
 class Fluid:
-    """`kinematic` says that the pressure is divided by the density, which then counts as 1."""
+    """`kinematic` says that the pressure is divided by the density, which then counts as 1.
 
-    settings: Conditions
-    kinematic: bool
+    `density` and `viscosity` are None where a model is unknown, or a field that it needs is absent.
+    """
+
+    def __init__(self, layout: Layout, kinematic: bool) -> None:
+        self.kinematic = kinematic
+        names = _PROPERTIES[::-1] if kinematic else _PROPERTIES
+        properties = _first_file(layout, names)
+        phases = _phases(layout, _first_file(layout, ("phaseProperties", *names)))
+        self.has_phases = bool(phases)
+        self._phases = {
+            name: Thermo(entries, layout.root) if "thermoType" in entries else entries
+            for name, entries in (phases or {"": properties}).items()
+        }
+        turbulence = _first_file(layout, _TURBULENCE)
+        is_laminar = turbulence.get("simulationType") == "laminar" and "laminar" in turbulence
+        self._laminar = turbulence.section("laminar") if is_laminar else Dictionary(layout.root)
+
+    @property
+    def is_thermal(self) -> bool:
+        """Whether a thermophysical model describes it, so that its pressure is absolute."""
+        return any(isinstance(phase, Thermo) for phase in self._phases.values())
 
     @property
     def gas_constant(self) -> float | None:
         """Of a single perfect gas, whose density follows its pressure."""
-        weight = self._number("specie.molWeight")
-        return (
-            _GAS_CONSTANT / weight
-            if weight and self._kind("equationOfState", "perfectGas")
-            else None
-        )
+        phase = self._phases.get("")
+        return phase.gas_constant if isinstance(phase, Thermo) else None
 
-    def density(self, fields: Mapping[str, np.ndarray]) -> np.ndarray | float | None:
+    def density(self, field: FieldValues) -> Any:
         if self.kinematic:
             return 1.0
-        if self._kind("equationOfState", "rhoConst"):
-            return self._number("equationOfState.rho") or None
-        if "T" not in fields:
+        return self._mixed(lambda phase: _density(phase, field), field)
+
+    def viscosity(self, field: FieldValues, density: Any, strain_rate: StrainRate) -> Any:
+        """The laminar, kinematic one, of a fluid that has this `density`."""
+
+        def dynamic(phase: Thermo | Dictionary) -> Any:
+            if isinstance(phase, Thermo):
+                return phase.dynamic_viscosity(field)
+            if "mu" in phase and "nu" not in phase:
+                return scalar(phase, "mu")
+            nu = transport_viscosity(phase, strain_rate)
+            return None if nu is None else nu * (1 if self.kinematic else scalar(phase, "rho"))
+
+        if density is None or (mu := self._mixed(dynamic, field)) is None:
             return None
-        if self.gas_constant and "p" in fields:
-            return fields["p"] / (self.gas_constant * fields["T"])
-        if self._kind("equationOfState", "incompressiblePerfectGas"):
-            level, weight = self._number("equationOfState.pRef"), self._number("specie.molWeight")
-            return level * weight / (_GAS_CONSTANT * fields["T"])
-        if self._kind("equationOfState", "Boussinesq"):
-            usual, level, rate = (
-                self._number(f"equationOfState.{n}") for n in ("rho0", "T0", "beta")
-            )
-            return usual * (1 - rate * (fields["T"] - level))
-        return None
+        return generalised_viscosity(self._laminar, mu / density, strain_rate)
 
-    def viscosity(self, fields: Mapping[str, np.ndarray]) -> np.ndarray | float | None:
-        """The laminar, kinematic one."""
-        if self.kinematic:
-            is_newtonian = "transportProperties.transportModel" not in self.settings.words
-            return self.settings.numbers.get("transportProperties.nu") if is_newtonian else None
-        if (density := self.density(fields)) is None:
+    def _mixed(self, of_phase: Callable[[Thermo | Dictionary], Any], field: FieldValues) -> Any:
+        """A mean by volume. The last phase fills what the others leave."""
+        *others, last = self._phases
+        try:
+            values = {name: of_phase(phase) for name, phase in self._phases.items()}
+            fractions = {name: np.clip(field(f"alpha.{name}"), 0, 1) for name in others}
+        except (KeyError, InputError):
             return None
-        if self._kind("transport", "const"):
-            return self._number("transport.mu") / density
-        if self._kind("transport", "sutherland") and "T" in fields:
-            scale, level = self._number("transport.As"), self._number("transport.Ts")
-            return scale * np.sqrt(fields["T"]) / (1 + level / fields["T"]) / density
-        return None
+        if any(value is None for value in values.values()):
+            return None
+        return values[last] + sum(fractions[n] * (values[n] - values[last]) for n in others)
 
-    def _kind(self, aspect: str, kind: str) -> bool:
-        words = self.settings.words
-        is_single = words.get(f"{_THERMO}thermoType.mixture") == "pureMixture"
-        return is_single and words.get(f"{_THERMO}thermoType.{aspect}") == kind
 
-    def _number(self, name: str) -> float:
-        return self.settings.numbers.get(f"{_THERMO}mixture.{name}", 0.0)
+def _density(phase: Thermo | Dictionary, field: FieldValues) -> Any:
+    return phase.density(field) if isinstance(phase, Thermo) else scalar(phase, "rho")
+
+
+def _first_file(layout: Layout, names: tuple[str, ...]) -> Dictionary:
+    files = (layout.dictionary("constant", name) for name in names)
+    return next(filter(None, files), Dictionary(layout.root / "constant" / names[0]))
+
+
+def _phases(layout: Layout, listing: Dictionary) -> dict[str, Dictionary]:
+    """Each phase's properties, which stand in the list, beside it, or in a file of their own."""
+    listed = listing["phases"] if "phases" in listing else []  # noqa: SIM401
+    phases: dict[str, Dictionary] = {}
+    for item in listed if isinstance(listed, list) else []:
+        if isinstance(item, Dictionary):
+            phases[next(reversed(phases))] = item
+        elif isinstance(item, str):
+            in_file = _first_file(layout, tuple(f"{name}.{item}" for name in _PROPERTIES))
+            phases[item] = in_file if list(in_file) else listing.get(item, in_file)
+    return phases

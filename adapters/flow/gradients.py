@@ -1,4 +1,4 @@
-"""Gauss gradients of extended arrays, plain or limited in each cell."""
+"""Gauss or least-squares gradients of extended arrays, plain or limited in each cell."""
 
 import numpy as np
 
@@ -6,7 +6,9 @@ from adapters.flow.stencil import Stencil
 from openfoam_io.kernels import kernel
 
 
-def gradient(stencil: Stencil, values: np.ndarray, limit: float = 0) -> np.ndarray:
+def gradient(
+    stencil: Stencil, values: np.ndarray, limit: float = 0, least_squares: bool = False
+) -> np.ndarray:
     """Collective: an extended array of (rows, direction) or (rows, direction, component).
 
     `limit` is the coefficient of OpenFOAM's cellLimited, and 0 for none.
@@ -14,7 +16,10 @@ def gradient(stencil: Stencil, values: np.ndarray, limit: float = 0) -> np.ndarr
     s, columns = stencil, values.reshape(len(values), -1)
     # A tuple's length is part of its type, so the loops over it are unrolled.
     components = tuple(range(columns.shape[1]))
-    slopes = _gauss(s.near, s.far, s.weights, s.areas, s.volumes, columns, components)
+    if least_squares:
+        slopes = _least_squares(s, columns)
+    else:
+        slopes = _gauss(s.near, s.far, s.weights, s.areas, s.volumes, columns, components)
     if limit:
         _limit(s.near, s.far, s.centres, s.positions, columns, slopes, limit)
     return s.refresh(slopes[:, :, 0] if values.ndim == 1 else slopes)
@@ -25,6 +30,19 @@ def with_normal_slopes(stencil: Stencil, values: np.ndarray, slopes: np.ndarray)
     s, faces = stencil, stencil.boundary_faces
     _normal_slopes(s.near[faces], s.far[faces], s.areas[faces], s.openness[faces], values, slopes)
     return slopes
+
+
+def _least_squares(s: Stencil, values: np.ndarray) -> np.ndarray:
+    """Each neighbour weighs by its face's area and its share of the face's value, over d^2."""
+    reach = s.positions[s.far] - s.positions[s.near]
+    reach[s.boundary_faces] = s.normals * np.sum(s.normals * reach[s.boundary_faces], 1)[:, None]
+    weighted = reach * (np.linalg.norm(s.areas, axis=1) / np.sum(reach**2, axis=1))[:, None]
+    terms = weighted[:, :, None] * np.c_[reach, values[s.far] - values[s.near]][:, None, :]
+    sums = np.zeros((s.size, *terms.shape[1:]))
+    np.add.at(sums, s.near, (1 - s.weights)[:, None, None] * terms)
+    np.add.at(sums, s.far, s.weights[:, None, None] * terms)
+    # The pseudo-inverse, since a 2-D mesh has no neighbours across its plane.
+    return np.linalg.pinv(sums[:, :, :3], 1e-12, hermitian=True) @ sums[:, :, 3:]
 
 
 @kernel

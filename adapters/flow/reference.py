@@ -3,32 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
 
 import numpy as np
 
+from adapters.foam import force_objects
 from adapters.foam.case import FoamCase
-from adapters.foam.entries import numbers_of
-from adapters.foam.function_objects import function_objects
-from openfoam_io import InputError, Layout
-from openfoam_io.syntax.dictionary import Entry
+from adapters.foam.force_objects import Summation
+from openfoam_io import Dictionary, InputError, Layout
+from openfoam_io.syntax.dictionary import matches
 
-# Our names for the entries of a `forceCoeffs` function object.
-_ENTRIES = {
-    "density": "rhoInf",
-    "speed": "magUInf",
-    "area": "Aref",
-    "level": "pRef",
-    "drag": "dragDir",
-    "lift": "liftDir",
-    "centre": "CofR",
-}
+_SCALES = ("density", "speed", "area", "length")
+_DIRECTIONS = ("drag", "lift", "pitch")
 
 
 @dataclass(frozen=True)
 class Reference:
-    """What is None comes from the case's own forceCoeffs or forces, or else from the flow."""
+    """What is None comes from the case's own forceCoeffs or forces, or else from the flow.
+
+    `function` names the function object to follow, where the case has several.
+    """
 
     patches: Sequence[str] | None = None
     density: float | None = None
@@ -38,16 +33,34 @@ class Reference:
     drag: Sequence[float] | None = None
     lift: Sequence[float] | None = None
     centre: Sequence[float] | None = None
+    length: float | None = None
+    pitch: Sequence[float] | None = None
+    function: str | None = None
+    summation: Summation = field(default_factory=Summation, compare=False)
+    # OpenFOAM passes over a name in a function object that no patch has.
+    skips_unknown_patches: bool = False
+
+    def __post_init__(self) -> None:
+        for name in (*_SCALES, "level", *_DIRECTIONS, "centre"):
+            if (value := getattr(self, name)) is not None:
+                object.__setattr__(self, name, _checked(name, value))
+        if self.patches is not None:
+            names = [self.patches] if isinstance(self.patches, str) else self.patches
+            object.__setattr__(self, "patches", [str(name) for name in names])
 
     def completed(self, layout: Layout) -> Reference:
         """Rank-local."""
-        for name in ("density", "speed", "area"):
-            if (value := getattr(self, name)) is not None and not 0 < value < np.inf:
-                raise InputError(name, f"must be more than 0, not {value}")
-        given = {
-            f.name: value for f in fields(self) if (value := getattr(self, f.name)) is not None
-        }
-        return replace(_of_function_object(layout), **given)
+        if (item := self._function_object(layout)) is None:
+            return self
+        given = {f.name for f in fields(self) if getattr(self, f.name) is not None}
+        values = force_objects.reference_values(item, layout, given)
+        return replace(
+            self,
+            **{name: value for name, value in values.items() if name not in given},
+            function=item.name,
+            summation=force_objects.summation(item, layout),
+            skips_unknown_patches=self.skips_unknown_patches or self.patches is None,
+        )
 
     def patch_names(self, case: FoamCase) -> list[str]:
         """Rank-local. `patches` are names, groups or patterns; the default is all walls."""
@@ -56,23 +69,46 @@ class Reference:
         ]
         if self.patches is None:
             return [patch.name for patch in patches if patch.is_wall]
-        chosen = set()
-        for wanted in [self.patches] if isinstance(self.patches, str) else self.patches:
-            pattern = Entry(wanted, [], case.path, is_pattern=True)
-            found = {p.name for p in patches if wanted in (p.name, *p.groups)}
-            if not (found := found or {p.name for p in patches if pattern.matches(p.name)}):
-                known = ", ".join(patch.name for patch in patches)
-                raise InputError(case.path, f"has no patch {wanted}; it has {known}")
-            chosen |= found
+        chosen, unknown = set(), []
+        for wanted in self.patches:
+            # As in OpenFOAM, groups count only where no patch has the name.
+            names = {p.name for p in patches if matches(wanted, p.name, case.path)} or {
+                p.name for p in patches if any(matches(wanted, g, case.path) for g in p.groups)
+            }
+            chosen |= names
+            if not names:
+                unknown.append(wanted)
+        if unknown and not (chosen and self.skips_unknown_patches):
+            known = ", ".join(patch.name for patch in patches)
+            raise InputError(case.path, f"has no patch {unknown[0]}; it has {known}")
         return [patch.name for patch in patches if patch.name in chosen]
 
+    def _function_object(self, layout: Layout) -> Dictionary | None:
+        """The one that is named, else one for the very patches that are given, else the first."""
+        items = force_objects.force_objects(layout)
+        if self.function is not None:
+            names = [item.name for item in items]
+            if self.function not in names:
+                cause = f"has no forces object {self.function}; it has {', '.join(names) or 'none'}"
+                raise InputError(layout.root, cause)
+            return items[names.index(self.function)]
+        if self.patches is not None and len(items) > 1:
+            wanted = set(self.patches)
+            items.sort(key=lambda item: set(force_objects.patches_of(item)) != wanted)
+        return items[0] if items else None
 
-def _of_function_object(layout: Layout) -> Reference:
-    with suppress(InputError):
-        for item in function_objects(layout, "forceCoeffs") + function_objects(layout, "forces"):
-            found: dict = {"patches": list(map(str, item.tokens("patches")[-1]))}
-            for name, key in _ENTRIES.items():
-                if key in item and (numbers := numbers_of(item, key)) is not None:
-                    found[name] = numbers.squeeze().tolist()
-            return Reference(**found)
-    return Reference()
+
+def _checked(name: str, value: Any) -> float | list[float]:
+    is_vector = name in (*_DIRECTIONS, "centre")
+    try:
+        numbers = np.array(value, float).reshape((3,) if is_vector else ())
+    except (TypeError, ValueError):
+        kind = "three numbers" if is_vector else "a number"
+        raise InputError(name, f"must be {kind}, not {value!r}") from None
+    if name in _SCALES and not 0 < numbers < np.inf:
+        raise InputError(name, f"must be more than 0, not {value}")
+    if not np.isfinite(numbers).all():
+        raise InputError(name, f"must be finite, not {value}")
+    if name in _DIRECTIONS and not numbers.any():
+        raise InputError(name, "has no length, so it gives no direction")
+    return numbers.tolist()

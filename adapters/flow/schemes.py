@@ -43,12 +43,20 @@ def momentum_schemes(layout: Layout, settings: Conditions) -> Schemes | None:
         return None
 
 
-def velocity_limit(layout: Layout) -> float:
-    """The limit on grad(U). Schemes other than Gauss differ too little to matter for forces."""
-    try:
-        return _gradient_limit(layout.required("system", "fvSchemes"), "grad(U)")
-    except (InputError, IndexError, TypeError, ValueError):
-        return 0.0
+def velocity_gradient_scheme(layout: Layout) -> tuple[float, bool]:
+    """The coefficient that limits grad(U), or 0, and whether it is found by least squares.
+
+    Every limiter counts as cellLimited, and every other scheme as Gauss linear. On a wall they
+    give only the slopes along it, since the slope across it follows from the wall's own value.
+    """
+    chosen = layout.dictionary("system", "fvSchemes")
+    if chosen is None or "gradSchemes" not in chosen:
+        return 0.0, False
+    terms = chosen.section("gradSchemes")
+    is_stated = "grad(U)" in terms or "default" in terms
+    words = _scheme(chosen, "gradSchemes", "grad(U)") if is_stated else []
+    is_limited = words and "Limited" in str(words[0]) and isinstance(words[-1], int | float)
+    return float(words[-1]) if is_limited else 0.0, "leastSquares" in words
 
 
 def _is_plain_flow(layout: Layout, settings: Conditions) -> bool:
@@ -61,6 +69,7 @@ def _is_plain_flow(layout: Layout, settings: Conditions) -> bool:
         and not is_transient(layout)
         and not any(name.startswith("fv") for name in settings.settings)
         and kind in ("RAS", "laminar")
+        and "transportProperties.transportModel" not in settings.words
         and model.startswith((*_EDDY_VISCOSITY, *_LOW_REYNOLDS, "Stokes"))
     )
 

@@ -7,8 +7,11 @@ import numpy as np
 
 from adapters.case import PRESSURES
 from adapters.flow.boundaries import Kind, VelocityRules
+from adapters.flow.flow_rates import carry_flow_rates
 from adapters.flow.fluid import Fluid
-from adapters.flow.wall_functions import wall_viscosity
+from adapters.flow.gradients import gradient, with_normal_slopes
+from adapters.flow.schemes import velocity_gradient_scheme
+from adapters.flow.wall_functions import WallCells, wall_viscosity
 from adapters.foam.case import FoamCase
 from adapters.foam.settings import settings
 from openfoam_io import Time
@@ -32,22 +35,49 @@ class Flow:
         present = case.field_names(time)
         self.pressure_name = next((name for name in PRESSURES if name in present), None)
         kinematic = self.pressure_name and case.dimensions(self.pressure_name, time) == _KINEMATIC
-        self.fluid = Fluid(self.settings, bool(kinematic))
+        self.fluid = case.ranks.on_root(lambda: Fluid(case.layout, bool(kinematic)))
         kind = self.settings.words.get("turbulenceProperties.simulationType")
         self.is_turbulent = "nut" in present and kind != "laminar"
+        self._stored = present if solved else []
+        self._optional: dict[str, np.ndarray] = {}
 
     def extended(self, name: str) -> np.ndarray:
         stencil = self.case.stencil
-        values = stencil.extend(self.fields[name])
-        parts = self.case.values_by_part(name, self.fields[name], self.time, not self.solved)
+        cells = self.fields[name] if name in self.fields else self.case.field(name, self.time)
+        values = stencil.extend(cells)
+        parts = self.case.values_by_part(name, cells, self.time, not self.solved)
         for side in stencil.sides:
             if (own := parts.get((side.piece.share, side.patch.name))) is not None:
                 values[stencil.boundary_rows][side.place] = own
         return values
 
+    def optional(self, name: str) -> np.ndarray | None:
+        """`extended`, not to be changed, of one of `fields` or of any other that a solver wrote."""
+        if name not in self._optional and (name in self.fields or name in self._stored):
+            self._optional[name] = self.extended(name)
+        return self._optional.get(name)
+
+    def patch_sums(self, on_faces: np.ndarray, names: list[str]) -> dict[str, np.ndarray]:
+        """Of a value on each boundary face."""
+        sums = {name: np.zeros(on_faces.shape[1:]) for name in names}
+        for side in (side for side in self.case.stencil.sides if side.patch.name in sums):
+            sums[side.patch.name] += on_faces[side.place].sum(axis=0)
+        return dict(zip(names, self.case.ranks.sum(list(sums.values())), strict=True))
+
+    def patch_means(self, extended: np.ndarray, names: list[str]) -> dict[str, np.ndarray]:
+        """By area."""
+        stencil = self.case.stencil
+        sizes = np.linalg.norm(stencil.areas[stencil.boundary_faces], axis=1)
+        sums = self.patch_sums((extended[stencil.boundary_rows].T * sizes).T, names)
+        return {name: sums[name] / area for name, area in self.patch_sums(sizes, names).items()}
+
     @cached_property
     def velocity_rules(self) -> VelocityRules:
-        return VelocityRules(self.case, self.time)
+        rules = VelocityRules(self.case, self.time)
+        if "U" in self.fields:
+            density = None if self.fluid.kinematic else self.local_density
+            carry_flow_rates(rules, self.case, self.time, self.fields["U"], density)
+        return rules
 
     @cached_property
     def velocity(self) -> np.ndarray:
@@ -58,15 +88,68 @@ class Flow:
         return velocity
 
     @cached_property
+    def velocity_gradient(self) -> np.ndarray:
+        return self.gradient_of(self.velocity)
+
+    def gradient_of(self, velocity: np.ndarray) -> np.ndarray:
+        """By the case's scheme for grad(U)."""
+        case = self.case
+        limit, least_squares = case.ranks.on_root(lambda: velocity_gradient_scheme(case.layout))
+        slopes = gradient(case.stencil, velocity, limit, least_squares)
+        return with_normal_slopes(case.stencil, velocity, slopes)
+
+    @cached_property
+    def pressure(self) -> np.ndarray | None:
+        """`p`. Where the solver's own is `p_rgh`, it adds the weight of the fluid to that."""
+        pressure, stencil, numbers = self.optional("p"), self.case.stencil, self.settings.numbers
+        if (pressure is not None and self.solved) or "p_rgh" not in self.fields:
+            return pressure
+        if (density := self.local_density) is None:
+            return pressure
+        gravity = np.array([numbers.get(f"g.{axis}", 0) for axis in "xyz"])
+        potential, reduced = stencil.positions @ gravity, self._required("p_rgh")
+        if pressure is None:
+            datum = np.abs(gravity) / (np.linalg.norm(gravity) or 1) * numbers.get("hRef", 0)
+            pressure = reduced + density * (potential - datum @ gravity) + numbers.get("pRef", 0)
+        rows, cells = stencil.boundary_rows, stencil.adjacent
+        rise = (
+            reduced[rows] - reduced[cells] + density[cells] * (potential[rows] - potential[cells])
+        )
+        return np.r_[pressure[: rows.start], pressure[cells] + rise]
+
+    @cached_property
     def density(self) -> np.ndarray | None:
-        """1 where the pressure is kinematic, and None where the fluid is not a usual one."""
-        found = self.fluid.density(self._thermal)
-        return None if found is None else np.broadcast_to(found, self.case.stencil.size)
+        """The one that the solver's flux carries: 1 where the pressure is kinematic.
+
+        None where the fluid is not a usual one, and for phases, whose flux is of volume.
+        """
+        if self.fluid.has_phases:
+            return None
+        return self.local_density if self._model_density is None else self._model_density
+
+    @cached_property
+    def local_density(self) -> np.ndarray | None:
+        """The one that stresses act with: of phases too, and the solver's own if it wrote one."""
+        stored = None if self.fluid.kinematic or not self.solved else self.optional("rho")
+        return self._model_density if stored is None else stored
+
+    @cached_property
+    def laminar_viscosity(self) -> np.ndarray | None:
+        """The kinematic one, or None where it is unknown."""
+
+        def strain_rate() -> np.ndarray:
+            twice = self.velocity_gradient + self.velocity_gradient.swapaxes(1, 2)
+            return np.sqrt(np.einsum("rij,rij->r", twice, twice) / 2)
+
+        # A solver writes the viscosity that a non-Newtonian model gave it.
+        if self.fluid.kinematic and "nu" in self._stored:
+            return self.optional("nu")
+        return self._on_rows(self.fluid.viscosity(self._required, self.local_density, strain_rate))
 
     @cached_property
     def wall_viscosities(self) -> dict[int, np.ndarray | None]:
         """`nut` on each side with a wall function, by its number; None for an unusual one."""
-        stencil, laminar = self.case.stencil, self.fluid.viscosity(self._thermal)
+        stencil, laminar = self.case.stencil, self.laminar_viscosity
         fields = {piece.share: field for piece, field in self.case.open_field("nut", self.time)}
         velocity, faces, rows = self.velocity, stencil.boundary_faces, stencil.boundary_rows
         to_face = np.linalg.norm(stencil.areas[faces], axis=1) / stencil.openness[faces]
@@ -83,20 +166,22 @@ class Flow:
             k = self.fields["k"][cells] if "k" in self.fields else None
             found[number] = None
             if laminar is not None:
-                nu = np.broadcast_to(laminar, stencil.size)[rows][place]
-                found[number] = wall_viscosity(
-                    condition, nu, nearest[place], to_face[place], speed[place], k
+                wall = WallCells(
+                    laminar[rows][place], nearest[place], to_face[place], speed[place], k
                 )
+                found[number] = wall_viscosity(condition, side, wall)
         return found
 
     @cached_property
     def viscosity(self) -> np.ndarray | None:
         """The effective, kinematic one, or None where some of it is unknown."""
-        stencil, laminar = self.case.stencil, self.fluid.viscosity(self._thermal)
-        if laminar is None or (self.is_turbulent and "nut" not in self.fields):
+        stencil, laminar = self.case.stencil, self.laminar_viscosity
+        if laminar is None:
             return None
         if not self.is_turbulent:
             return np.zeros(stencil.size) + laminar
+        if "nut" not in (*self.fields, *self._stored):
+            return None
         eddy, unusual = self.extended("nut"), False
         if not self.solved:
             eddy[stencil.boundary_rows] *= self._eddy_ratio()
@@ -144,6 +229,13 @@ class Flow:
         return np.where(self.velocity_rules.walls, 1, ratio)
 
     @cached_property
-    def _thermal(self) -> dict[str, np.ndarray]:
-        names = () if self.fluid.kinematic else ("p", "T")
-        return {name: self.extended(name) for name in names if name in self.fields}
+    def _model_density(self) -> np.ndarray | None:
+        return self._on_rows(self.fluid.density(self._required))
+
+    def _required(self, name: str) -> np.ndarray:
+        if (values := self.optional(name)) is None:
+            raise KeyError(name)
+        return values
+
+    def _on_rows(self, values: np.ndarray | float | None) -> np.ndarray | None:
+        return None if values is None else np.broadcast_to(values, self.case.stencil.size)

@@ -1,10 +1,12 @@
 """This rank's faces as pairs of rows, so that one loop serves inner, linked and boundary faces."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
+from adapters.flow.overlap import area_shares
 from adapters.foam.links import LINKED_TYPES, Links
 from adapters.foam.pieces import Piece
 from openfoam_io import Patch
@@ -62,6 +64,9 @@ class Stencil:
                 self.far[span] = mesh.neighbour[faces] + piece.rows.start
             else:
                 self.areas[span] *= _signs(piece, faces)[:, None]
+        for (number, name), share in area_shares(pieces, links.ranks).items():
+            side = next(s for s in self.sides if s.piece is pieces[number] and s.patch.name == name)
+            self.areas[self.boundary_faces][side.place] *= share[:, None]
         self.near[self.linked_faces] = links.cells
         self.far[self.linked_faces.start :] = np.arange(self.cells, self.size)
 
@@ -92,6 +97,13 @@ class Stencil:
         if self.links.ranks.size > 1 or len(self.links.cells):
             extended[self.linked_rows] = self.links.swap_turned(extended[self.links.cells])
         return extended
+
+    def on_patches(self, names: Collection[str]) -> np.ndarray:
+        """Which boundary faces belong to these patches."""
+        chosen = np.zeros(len(self.adjacent), bool)
+        for side in self.sides:
+            chosen[side.place] = side.patch.name in names
+        return chosen
 
     def flux(self, vectors: np.ndarray) -> np.ndarray:
         """An extended vector field, interpolated to the faces, times their area vectors."""

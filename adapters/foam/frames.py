@@ -2,68 +2,78 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
-from adapters.foam.entries import numbers_of
+from adapters.foam.coordinates import direction, vector
+from adapters.foam.time_functions import TimeFunctions, acting_time
 from openfoam_io import Dictionary, InputError, Layout, Patch
-from openfoam_io.syntax.dictionary import Entry
+from openfoam_io.syntax.dictionary import matches
 
 
 @dataclass(frozen=True)
 class Frame:
-    """`zone` names the cells that turn, or is None for all. `still` are patches that do not."""
+    """`zone` names the cells that turn. `still` names the patches that do not."""
 
-    zone: str | None
+    path: Path
+    zone: str
     origin: np.ndarray
     spin: np.ndarray
-    still: list[Entry]
+    still: list[str]
 
     def cells(self, zones: Mapping[str, np.ndarray], count: int) -> np.ndarray:
-        return (
-            np.ones(count, bool)
-            if self.zone is None
-            else zones.get(self.zone, np.zeros(count, bool))
-        )
+        return zone_cells(self.zone, zones, count, self.path)
 
     def velocity(self, points: np.ndarray) -> np.ndarray:
         return np.cross(self.spin, points - self.origin)
 
     def turns(self, patch: Patch) -> bool:
         names = (patch.name, *patch.groups)
-        return not any(entry.matches(name) for entry in self.still for name in names)
+        return not any(matches(still, name, self.path) for still in self.still for name in names)
+
+
+def zone_name(entries: Dictionary) -> str:
+    """The cell zone that a frame or a model acts in, which may be a pattern, or `all`."""
+    if "all" in (entries.get("select"), entries.get("selectionMode")):
+        return "all"
+    return entries.word("cellZone")
+
+
+def zone_cells(zone: str, zones: Mapping[str, np.ndarray], count: int, path: Path) -> np.ndarray:
+    """Which cells lie in a `zone_name` that the file `path` gives."""
+    if chosen := [cells for name, cells in zones.items() if matches(zone, name, path)]:
+        return np.any(chosen, axis=0)
+    if zone == "all":
+        return np.ones(count, bool)
+    known = f"it has {', '.join(zones)}" if zones else "run topoSet, or the step that makes it"
+    raise InputError(path, f"the mesh has no cell zone {zone}; {known}")
 
 
 def read_frames(layout: Layout) -> list[Frame] | None:
     """Rank-local. None where a frame cannot be evaluated."""
-    content = layout.dictionary("constant", "MRFProperties")
-    if content is None:
-        return []
     try:
-        zones = [entry.value for entry in content.entries.values()]
-        return [
-            _frame(zone)
-            for zone in zones
-            if isinstance(zone, Dictionary) and zone.get("active") not in ("no", "off", "false", 0)
-        ]
+        return required_frames(layout)
     except InputError:
         return None
 
 
-def _frame(zone: Dictionary) -> Frame:
-    def numbers(key: str) -> np.ndarray:
-        if (found := numbers_of(zone, key)) is None:
-            raise zone.error(key, "is not a number")
-        return found
+def required_frames(layout: Layout) -> list[Frame]:
+    """Rank-local. Each turns as fast as it does in the case's latest time."""
+    content = layout.dictionary("constant", "MRFProperties")
+    if content is None:
+        return []
+    latest = str(max(layout.times, default="0"))
+    functions = TimeFunctions(layout.root, lambda: acting_time(layout, latest))
+    return [_frame(zone, functions) for zone in content.sections() if zone.switch("active", True)]
 
-    # The last number is the speed itself, or the end of a ramp.
-    speed = numbers("omega")[-1] if "omega" in zone else numbers("rpm")[-1] * np.pi / 30
+
+def _frame(zone: Dictionary, functions: TimeFunctions) -> Frame:
+    if "rpm" in zone and "omega" not in zone:
+        speed = functions.value(zone, "rpm") * np.pi / 30
+    else:
+        speed = functions.value(zone, "omega")
     listed = zone.tokens("nonRotatingPatches")[-1] if "nonRotatingPatches" in zone else []
-    names = listed if isinstance(listed, list) else []
-    everywhere = "all" in (zone.get("select"), zone.get("selectionMode"))
-    return Frame(
-        None if everywhere else zone.word("cellZone"),
-        numbers("origin"),
-        speed * numbers("axis") / np.linalg.norm(numbers("axis")),
-        [Entry(str(name), [], zone.path, is_pattern=True) for name in names],
-    )
+    still = [str(name) for name in listed] if isinstance(listed, list) else []
+    spin = speed * direction(zone, "axis")
+    return Frame(zone.path, zone_name(zone), vector(zone, "origin"), spin, still)

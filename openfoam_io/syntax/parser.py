@@ -83,6 +83,13 @@ class Parser:
                     tokens += self._tokens(scanner, token, scope)
         return tokens
 
+    def bare_list(self, scanner: Scanner, scope: Dictionary) -> list[Any]:
+        """The items of a file that holds one list, perhaps after their count."""
+        if scanner.peek().kind == "number":
+            scanner.next()
+        scanner.expect("(")
+        return self.value(scanner, scope, ")")
+
     @contextmanager
     def _nested(self, scanner: Scanner) -> Iterator[None]:
         if self._depth >= MAX_NESTING:
@@ -339,18 +346,23 @@ class Parser:
         call = functions.read_call(scanner)
         item = scope.open_section(call.name, scanner.path)
         try:
+            # The template may use the arguments as macros, and they override what it sets.
+            self._read_arguments(scanner, call, item)
             self._read_template(scanner, call, item)
-            for key, span in call.arguments.items():
-                *sections, keyword = key.split("/")
-                owner = item
-                for section in sections:
-                    owner = owner.open_section(section, scanner.path)
-                text = memoryview(bytes(scanner.data[: span.stop]) + b"\n;")
-                tokens = self.value(Scanner(scanner.path, text, span.start), owner, ";")
-                owner.entries[keyword] = Entry(keyword, tokens, scanner.path, False, span, span)
+            self._read_arguments(scanner, call, item)
         except InputError as error:
             item.entries.pop("type", None)
             item.gap = str(error)
+
+    def _read_arguments(self, scanner: Scanner, call: functions.Call, item: Dictionary) -> None:
+        for key, span in call.arguments.items():
+            *sections, keyword = key.split("/")
+            owner = item
+            for section in sections:
+                owner = owner.open_section(section, scanner.path)
+            text = memoryview(bytes(scanner.data[: span.stop]) + b"\n;")
+            tokens = self.value(Scanner(scanner.path, text, span.start), owner, ";")
+            owner.entries[keyword] = Entry(keyword, tokens, scanner.path, value_span=span)
 
     def _read_template(self, scanner: Scanner, call: functions.Call, item: Dictionary) -> None:
         region = decode(scanner.data[call.arguments.get("region", slice(0))])

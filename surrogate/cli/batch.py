@@ -69,9 +69,15 @@ def summary_lines(row: Row) -> list[str]:
 
     forces, lines = row["forces"], []
     if forces["patches"]:
-        parts = [f"{n} {numbers(forces[n])}" for n in ("total", "pressure", "viscous") if forces[n]]
+        names = ("total", "pressure", "viscous", "porous")
+        parts = [f"{name} {numbers(forces[name])}" for name in names if forces.get(name)]
         patches = ", ".join(forces["patches"])
-        lines.append(f"force in N on {patches}, at a density of {forces['density']:.6g}:")
+        basis = f"at a density of {forces['density']:.6g}"
+        if forces["level"]:
+            basis += f" and above {forces['level']:.6g} Pa"
+        if "function" in forces:
+            basis += f", as in the function object {forces['function']}"
+        lines.append(f"force in N on {patches}, {basis}:")
         lines += [f"  {part}" for part in parts]
         if forces["total"] is None:
             lines.append("  no total, since it needs p, nut and a usual fluid and wall function")

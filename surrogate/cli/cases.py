@@ -73,6 +73,9 @@ def forces(
     patches: Patches = None,
     density: Density = None,
     area: Area = None,
+    function: Annotated[
+        str | None, typer.Option(help="The forces or forceCoeffs object to follow.")
+    ] = None,
     csv: Csv = None,
     time: Annotated[str | None, typer.Option(help="Default: the latest results.")] = None,
     region: Region = None,
@@ -87,7 +90,8 @@ def forces(
         from adapters import summarise
 
         def work(_: int, case: Any) -> Row:
-            return summarise(case, time, patches=listed(patches), density=density, area=area)
+            chosen = {"patches": listed(patches), "function": function}
+            return summarise(case, time, density=density, area=area, **chosen)
 
         rows = for_each_case(Selection(cases, region, decomposed), time, ranks, out, work, csv)
         lines = ["\n  ".join([row["case"], *summary_lines(row)]) for row in rows]

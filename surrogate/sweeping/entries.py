@@ -69,9 +69,13 @@ class Parameter:
             raise owner.error(key, cause) from None
         except ValueError:
             raise owner.error(key, "is not a number or a vector") from None
-        words = [np.format_float_positional(x, trim="-") for x in numbers.ravel()]
-        text = f"({' '.join(words)})" if numbers.ndim else words[0]
-        return entry.path, _with_value(entry, case, text.encode())
+        return entry.path, _with_value(entry, case, number_text(numbers).encode())
+
+
+def number_text(numbers: np.ndarray | np.floating) -> str:
+    """A number or a vector, as a dictionary holds it."""
+    words = [np.format_float_positional(x, trim="-") for x in np.ravel(numbers)]
+    return f"({' '.join(words)})" if np.ndim(numbers) else words[0]
 
 
 def _with_value(entry: Entry, case: Path, value: bytes) -> bytes:

@@ -3,18 +3,23 @@
 import os
 import re
 import shutil
+import tempfile
+import threading
 from collections.abc import Mapping
 from pathlib import Path
+
+import numpy as np
 
 from adapters import InputError, undo_warm_start
 from adapters.foam.backup import Backup
 from adapters.foam.copying import copy_case, setup_digest
 from adapters.foam.hazards import run_scripts
 from adapters.foam.transaction import recover
-from openfoam_io import Layout, read_dictionary
+from openfoam_io import Dictionary, Layout, read_dictionary
 from openfoam_io.layout import TEMPLATE_FOLDERS, Partition, Store, case_folder
 from surrogate.solver.children import Children
 from surrogate.solver.runs import run_logged
+from surrogate.sweeping.coefficients import coefficient_objects, follow_inflow, inflow_of
 from surrogate.sweeping.entries import Parameter, Value
 
 _SCRIPTS = ("Allmesh", "Allrun.pre")
@@ -50,6 +55,8 @@ class Template:
             )
         if (self.script or self.blocks) and not shutil.which("blockMesh"):
             raise InputError(self.root, "blockMesh is not on the PATH; activate OpenFOAM")
+        self._unchanged: tuple[dict[str, Dictionary], np.ndarray] | None = None
+        self._lock = threading.Lock()
 
     @property
     def ranks(self) -> int:
@@ -65,6 +72,25 @@ class Template:
         return f"{setup_digest(self.root, names)} {self.parallel}"
 
     def make(self, folder: Path, design: Mapping[Parameter, Value], children: Children) -> Layout:
+        layout = self._build(folder, design, children)
+        if coefficient_objects(layout):
+            follow_inflow(layout, *self._unchanged_case(folder.parent, children))
+        return layout
+
+    def _unchanged_case(
+        self, beside: Path, children: Children
+    ) -> tuple[dict[str, Dictionary], np.ndarray]:
+        """The template's own forceCoeffs and inflow. A flow rate needs a mesh to give a speed."""
+        with self._lock:
+            if self._unchanged is None:
+                # Among the cases, so that the relative paths in its scripts lead where theirs do.
+                with tempfile.TemporaryDirectory(prefix=".template-", dir=beside) as folder:
+                    Path(folder).rmdir()
+                    layout = self._build(Path(folder), {}, children)
+                    self._unchanged = coefficient_objects(layout), inflow_of(layout)
+            return self._unchanged
+
+    def _build(self, folder: Path, design: Mapping[Parameter, Value], children: Children) -> Layout:
         copy_case(self.root, folder, lambda time: time != 0, parts=False)
         recover(folder)
         if not Backup(folder).is_stale:

@@ -1,0 +1,101 @@
+"""Making the force coefficients of a design refer to its own inflow. Rank-local."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import cast
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from adapters import FoamCase, open_case
+from adapters.flow.oncoming import oncoming_flow
+from adapters.flow.state import Flow
+from adapters.foam.coordinates import coordinate_system, direction, scalar
+from adapters.foam.force_objects import DIRECTIONS, has_coordinate_system
+from adapters.foam.function_objects import function_objects, functions_of
+from openfoam_io import Dictionary, InputError, Layout
+from surrogate.sweeping.entries import number_text
+
+# A speed or a direction matches the inflow's within this share, since people round them.
+_MATCH = 0.005
+
+
+def inflow_of(layout: Layout) -> np.ndarray:
+    """The mean velocity that an unsolved case's inlets prescribe."""
+    case = cast(FoamCase, open_case(layout.root))
+    time = case.find_time(0)
+    if "U" not in (names := case.field_names(time)):
+        return np.zeros(3)
+    # The density turns a mass flow rate into a speed.
+    fields = {n: case.field(n, time) for n in names if n in ("U", "p", "T") or "alpha." in n}
+    return oncoming_flow(Flow(case, fields, time))[0]
+
+
+def follow_inflow(layout: Layout, template: dict[str, Dictionary], before: np.ndarray) -> None:
+    """Edit the case's forceCoeffs, where the `template`'s matched its inflow `before`.
+
+    An entry that the design has changed, by itself or through a macro, stays as it is.
+    """
+    after = inflow_of(layout)
+    if not before.any() or not after.any() or np.allclose(before, after, rtol=1e-9, atol=0):
+        return
+    for name, item in coefficient_objects(layout).items():
+        if name in template:
+            for key, text in list(_changes(item, template[name], layout, before, after)):
+                _set_entry(layout, name, key, text)
+
+
+def coefficient_objects(layout: Layout) -> dict[str, Dictionary]:
+    return {item.name: item for item in function_objects(layout, "forceCoeffs")}
+
+
+def _changes(
+    item: Dictionary, original: Dictionary, layout: Layout, before: np.ndarray, after: np.ndarray
+) -> Iterator[tuple[str, str]]:
+    old_speed, new_speed = np.linalg.norm(before), np.linalg.norm(after)
+    speed = scalar(item, "magUInf")
+    if speed == scalar(original, "magUInf") and abs(speed / old_speed - 1) < _MATCH:
+        yield "magUInf", number_text(new_speed)
+
+    def follows(drag: np.ndarray, original_drag: np.ndarray) -> bool:
+        is_along = np.linalg.norm(drag - before / old_speed) < _MATCH
+        has_turned = not np.allclose(before / old_speed, after / new_speed, rtol=0, atol=1e-9)
+        return bool(is_along and has_turned and np.array_equal(drag, original_drag))
+
+    def turned(axis: np.ndarray, drag: np.ndarray) -> str:
+        return number_text(Rotation.align_vectors(after, drag)[0].apply(axis).round(12) + 0.0)
+
+    if has_coordinate_system(item, layout):
+        system = coordinate_system(item, layout)
+        drag, side, _ = system.axes
+        if follows(drag, coordinate_system(original, layout).axes[0]):
+            rotation = f"type axes; e1 {turned(drag, drag)}; e2 {turned(side, drag)};"
+            origin = f"type cartesian; origin {number_text(system.origin)};"
+            yield "coordinateSystem", f"{{ {origin} rotation {{ {rotation} }} }}"
+    elif follows(drag := direction(item, "dragDir"), direction(original, "dragDir")):
+        for key in (key for key in DIRECTIONS.values() if key in item):
+            if np.array_equal(direction(item, key), direction(original, key)):
+                yield key, turned(direction(item, key), drag)
+
+
+def _set_entry(layout: Layout, name: str, key: str, text: str) -> None:
+    """In place if the case itself holds the entry, and else by an override at the file's end."""
+    entry = coefficient_objects(layout)[name].entries.get(key)
+    whole = f"{key} {text}" if text.startswith("{") else f"{key} {text};"
+    if entry and entry.value_span and _is_editable(entry.path, layout.root):
+        # An argument of #includeFunc has only a value to replace.
+        span, new = (entry.span, whole) if entry.span else (entry.value_span, text)
+        content = entry.path.read_bytes()
+        entry.path.write_bytes(content[: span.start] + new.encode() + content[span.stop :])
+        return
+    functions = functions_of(layout)
+    override, path = f"{name} {{ {whole} }}", functions.path
+    if functions.parent:
+        override, path = f"functions {{ {override} }}", functions.parent.path
+        if not isinstance(functions.parent["functions"], Dictionary):
+            raise InputError(path, f"{name} must state its own {key}, to follow each design's flow")
+    path.write_bytes(path.read_bytes() + f"\n{override}\n".encode())
+
+
+def _is_editable(path: Path, case: Path) -> bool:
+    return path.is_file() and path.suffix != ".gz" and path.resolve().is_relative_to(case.resolve())
