@@ -5,6 +5,7 @@ from __future__ import annotations
 import bisect
 import copy
 import math
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -15,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from adapters.divergence import DivergedError, absurd_value
+from adapters.patterns import Pattern
 from adapters.ranks import Ranks
 from adapters.vtk.grid import Grid
 from adapters.walls.distance import DistanceField
@@ -57,12 +59,24 @@ class Conditions:
     # The names of physical settings: where one of these is absent, the physics are different.
     settings: set[str] = field(default_factory=set)
     patches: set[str] = field(default_factory=set)
+    # Those of `numbers` that the user supplied.
+    supplied: dict[str, float] = field(default_factory=dict)
+    # Fields that the solver reads cell by cell, and how they and boundary values vary in space.
+    given_fields: list[str] = field(default_factory=list)
+    patterns: dict[str, Pattern] = field(default_factory=dict)
 
     def update(self, other: Conditions) -> None:
         self.numbers.update(other.numbers)
         self.words.update(other.words)
         self.unknown.update(other.unknown)
         self.settings.update(other.settings)
+
+    def fill(self, other: Conditions) -> None:
+        """Take from `other` what is missing here."""
+        self.numbers |= {n: x for n, x in other.numbers.items() if n not in self.numbers}
+        self.words = other.words | self.words
+        self.unknown = other.unknown | self.unknown
+        self.patterns = other.patterns | self.patterns
 
     def add(self, name: str, values: Any) -> None:
         """Add a number, or the components of a vector or of a short list."""
@@ -72,6 +86,20 @@ class Conditions:
 
     def why_unknown(self, name: str) -> InputError | None:
         return self.unknown.get(name) or self.unknown.get(name.rpartition(".")[0])
+
+    def has_other_form(self, name: str) -> bool:
+        """Whether this number's entry is here with other components, as a table's would be."""
+        entry = entry_of(name)
+        return name not in self.numbers and any(entry_of(n) == entry for n in self.numbers)
+
+
+class TableValue(float):
+    """A condition from a table, whose other columns need not mean anything to a model."""
+
+
+def entry_of(name: str) -> str:
+    """A condition's name without its component."""
+    return re.sub(r"\.([xyz]|\d+)$", "", name)
 
 
 class Case(ABC):
@@ -226,6 +254,11 @@ class Case(ABC):
 
     def _sign_of_divergence(self, fields: dict[str, np.ndarray], time: Time) -> str | None:
         return absurd_value(fields, self.ranks, in_si=False)
+
+    @property
+    def supplied(self) -> dict[str, float]:
+        """Rank-local: the conditions that the user added to those of the files."""
+        return self._given
 
     def with_conditions(self, given: Mapping[str, float]) -> Case:
         """Rank-local: the same cells, with more conditions than the case was opened with."""

@@ -1,19 +1,22 @@
 """What the training cases covered, and whether a model can serve a new case."""
 
+import difflib
 from dataclasses import dataclass, field, replace
 
 from adapters import Case, Conditions, InputError
-from adapters.case import SPEED
+from adapters.case import SPEED, TableValue, entry_of
 from adapters.foam.entries import FINGERPRINT
+from adapters.patterns import Pattern, patterns_agree
 from openfoam_io.fields.units import format_dimensions
 from surrogate.encoding import Encoding
 from surrogate.features.cells import is_feature
+from surrogate.features.conditions import OtherFields
 from surrogate.features.shape import PREFIX, resolution, typical_size
 
 # How far past its range a condition may lie before the case is refused: by the range's own width,
 # or by this share of its value if that is more.
 _NEAR = 0.05
-_REMEDY = "make the cases alike, or give what differs as numbers with --conditions"
+_MOST_NAMED = 12
 
 
 @dataclass(frozen=True)
@@ -29,40 +32,17 @@ class Coverage:
     # The ranges with those before fine-tuning, which may be half forgotten: warned of, not refused.
     earlier: dict[str, list[float]] = field(default_factory=dict)
 
-    @staticmethod
-    def of(cases: dict[str, Conditions], has_settings: bool, explained: bool) -> "Coverage":
-        """Covers what every case states, and refuses differences that a model could not see.
+    # From format 3, for OpenFOAM cases: the fields that are not predicted; the profiles and given
+    # fields that all cases shared; and the names of what the user's own conditions stand for.
+    others: OtherFields | None = None
+    patterns: dict[str, Pattern] = field(default_factory=dict)
+    described: list[str] = field(default_factory=list)
 
-        `explained` says that the user has given conditions, which may stand for such differences.
-        """
-        everything = list(cases.values())
-        ranges, choices = {}, {}
-        for name in dict.fromkeys(
-            n for case in everything for n in (*case.numbers, *case.settings)
-        ):
-            values = [case.numbers[name] for case in everything if name in case.numbers]
-            lacking = [path for path, c in cases.items() if name not in (*c.numbers, *c.settings)]
-            matters = any(name in case.settings for case in everything) or (
-                not name.startswith(PREFIX) and max(values) - min(values) > 2e-5 * abs(max(values))
-            )
-            if lacking and matters and not explained:
-                raise InputError(lacking[0], f"does not set {name}, as other cases do; {_REMEDY}")
-            if len(values) == len(cases):
-                ranges[name] = [min(values), max(values)]
-        for name in everything[0].words:
-            seen = sorted({case.words.get(name, "") for case in everything})
-            is_opaque = len(seen) > 1 and seen[-1].startswith(FINGERPRINT)
-            if is_opaque and not explained:
-                cause = f"{name} is code or a table that differs between the cases; {_REMEDY}"
-                raise InputError(next(iter(cases)), cause)
-            if "" not in seen and not is_opaque:
-                choices[name] = seen
-        settings = sorted({name for case in everything for name in case.settings})
-        if not has_settings:
-            return Coverage(ranges, choices)
-        names = sorted({name for case in everything for name in case.patches})
-        patches = {name: all(name in case.patches for case in everything) for name in names}
-        return Coverage(ranges, choices, settings, patches)
+    @staticmethod
+    def from_json(stored: dict) -> "Coverage":
+        others = stored.get("others") and OtherFields(**stored["others"])
+        patterns = {name: Pattern(**item) for name, item in stored.get("patterns", {}).items()}
+        return replace(Coverage(**stored), others=others, patterns=patterns)
 
     def after(self, base: "Coverage") -> "Coverage":
         """Of a model that was fine-tuned from one that covered `base`."""
@@ -85,7 +65,7 @@ class Coverage:
 
     def check(self, case: Case, conditions: Conditions, force: bool) -> list[str]:
         """What lies outside the training range. A case far outside it is refused unless forced."""
-        near, far = list[str](), list[str]()
+        near, far = list[str](), self._unseen(conditions) if case.knows_walls else []
         for name, seen in self.choices.items():
             if (word := conditions.words.get(name, seen[0])) not in seen:
                 far.append(f"{name} is {word}, but was {' or '.join(seen)} in training")
@@ -115,12 +95,51 @@ class Coverage:
             low, high = self.earlier.get(name, (low, high))
             is_far = max(low - value, value - high) > max(high - low, _NEAR * scale)
             (far if is_far else near).append(message)
-        if far and not force:
-            cause = (
-                f"the model does not cover this case: {_first_few(far)}; --force predicts anyway"
-            )
-            raise InputError(case.path, cause)
+        refuse_unless_forced(case, far, force)
         return far + near
+
+    def _unseen(self, conditions: Conditions) -> list[str]:
+        """Differences from training in what no input of the network stands for."""
+        if self.others is None:
+            return []
+        given, trained = conditions.given_fields, self.others.given
+        causes = {
+            name: f"the {'field' if name in (*given, *trained) else 'profile of'} {name} differs"
+            " from training, and is not an input"
+            for name in (*self.patterns, *conditions.patterns)
+            if not patterns_agree(self.patterns.get(name), conditions.patterns.get(name))
+        }
+        for name in sorted(set(given) ^ set(trained)):
+            where = "here, but was not" if name in given else "not here, but was"
+            causes[name] = f"the field {name} is given {where} in training"
+        for name, word in conditions.words.items():
+            if word.startswith(FINGERPRINT) and name not in (*self.choices, *conditions.settings):
+                causes[name] = f"{name} is code or a table, but was not in training"
+        # `check` looks after the settings.
+        for name in self.ranges.keys() - conditions.numbers.keys() - set(self.settings or ()):
+            if error := conditions.why_unknown(name):
+                causes[entry_of(name)] = str(error)
+            elif conditions.has_other_form(name):
+                causes[entry_of(name)] = f"{entry_of(name)} has another form than in training"
+        return [causes[name] for name in sorted(causes) if name not in self.described]
+
+
+def refuse_unless_forced(case: Case, causes: list[str], force: bool) -> None:
+    if causes and not force:
+        cause = f"the model does not cover this case: {_first_few(causes)}; --force predicts anyway"
+        raise InputError(case.path, cause)
+
+
+def check_supplied(encoding: Encoding, coverage: Coverage, case: Case, model: str) -> None:
+    """A condition that the model does not know would have no effect, and is likely misspelt."""
+    names = dict.fromkeys([*encoding.needs(), *coverage.ranges])
+    known = [name for name in names if not is_feature(name) and not name.startswith(PREFIX)]
+    for name, value in case.supplied.items():
+        if name not in known and not isinstance(value, TableValue):
+            likely = list(dict.fromkeys(difflib.get_close_matches(name, known) + known))
+            more = f" and {len(likely) - _MOST_NAMED} more" if len(likely) > _MOST_NAMED else ""
+            listed = ", ".join(likely[:_MOST_NAMED]) or "none"
+            raise InputError(model, f"has no condition {name}; it knows {listed}{more}")
 
 
 def range_warnings(outside: list[str]) -> list[str]:

@@ -3,7 +3,6 @@
 import copy
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -126,21 +125,7 @@ class Prediction(Mapping[str, np.ndarray]):
     def warm_start(self) -> WarmStart:
         """Write the smoothed fields where the solver starts, after backing up the originals."""
         later = None if self.time == self.source else (self.source, self.time)
-        drift = self._phase_drift() if later else []
-        start = write_start(self._foam_case(), dict(self.smoothed()), later)
-        return replace(start, warnings=start.warnings + drift)
-
-    def _phase_drift(self) -> list[str]:
-        """A solver never makes up for liquid that a rollout has lost."""
-        case, found = self.case, []
-        for name in (name for name in self if name.partition(".")[0] == "alpha"):
-            own = [case.volumes @ self[name], case.volumes @ case.field(name, self.source)]
-            now, before = case.ranks.sum(own)
-            if before > 0 and abs(now / before - 1) > 1e-3:
-                found.append(
-                    f"the volume of {name} is {now / before - 1:+.1%} from time {self.source}"
-                )
-        return found
+        return write_start(self._foam_case(), dict(self.smoothed()), later)
 
     def _foam_case(self) -> FoamCase:
         if not isinstance(self.case, FoamCase):

@@ -76,6 +76,50 @@ def slab(folder, hot, conductivity="uniform 1", cells=20, wall=None):
     return folder
 
 
+def dam_break(folder):
+    """Sixteen frames of a collapsing column in a tank of 144 cells, open at the top."""
+    files = {
+        "system/blockMeshDict": """
+            vertices ((0 0 0) (1 0 0) (1 1 0) (0 1 0) (0 0 1) (1 0 1) (1 1 1) (0 1 1));
+            blocks (hex (0 1 2 3 4 5 6 7) (12 12 1) simpleGrading (1 1 1));
+            boundary (top { type patch; faces ((3 7 6 2)); }
+                tank { type wall; faces ((0 4 7 3) (1 2 6 5) (0 1 5 4)); });""",
+        "system/controlDict": """application interFoam; startFrom latestTime; stopAt endTime;
+            endTime 0.48; deltaT 0.005; writeControl timeStep; writeInterval 6;
+            maxCo 1; maxAlphaCo 1;""",
+        "system/fvSchemes": """ddtSchemes { default Euler; } gradSchemes { default Gauss linear; }
+            divSchemes { default Gauss linear; div(rhoPhi,U) Gauss upwind;
+                div(phi,alpha) Gauss vanLeer; }
+            laplacianSchemes { default Gauss linear orthogonal; }""",
+        "system/fvSolution": """PIMPLE { momentumPredictor no; nCorrectors 2; } solvers {
+            alpha.water { nAlphaCorr 1; nAlphaSubCycles 2; cAlpha 1; }
+            "p.*" { solver PCG; preconditioner DIC; tolerance 1e-10; } }""",
+        "system/setFieldsDict": """defaultFieldValues (); regions (boxToCell {
+            box (0 0 0) (0.35 0.4 1); fieldValues (volScalarFieldValue alpha.water 1); });""",
+        "constant/transportProperties": """phases (water air); sigma 0;
+            water { transportModel Newtonian; nu 1e-3; rho 1000; }
+            air { transportModel Newtonian; nu 1e-3; rho 1; }""",
+        "constant/turbulenceProperties": "simulationType laminar;",
+    }
+    for name, text in files.items():
+        write_foam(folder / name, "dictionary", text)
+    gravity = "dimensions [0 1 -2 0 0]; value (0 -9.81 0);"
+    write_foam(folder / "constant/g", "uniformDimensionedVectorField", gravity)
+    fields = {
+        "U": ("Vector", "0 1 -1", "(0 0 0)", "pressureInletOutletVelocity", "noSlip"),
+        "p_rgh": ("Scalar", "1 -1 -2", 0, "totalPressure; p0 uniform 0", "fixedFluxPressure"),
+        "alpha.water": ("Scalar", "0 0 0", 0, "inletOutlet; inletValue uniform 0", "zeroGradient"),
+    }
+    for name, (kind, powers, value, top, tank) in fields.items():
+        text = f"""dimensions [{powers} 0 0]; internalField uniform {value}; boundaryField {{
+            top {{ type {top}; value uniform {value}; }} defaultFaces {{ type empty; }}
+            tank {{ type {tank}; value uniform {value}; }} }}"""
+        write_foam(folder / "0" / name, f"vol{kind}Field", text)
+    for program in ("blockMesh", "setFields", "interFoam"):
+        foam(folder, program)
+    return folder
+
+
 def listed(values):
     return f"nonuniform List<scalar> {len(values)} ({' '.join(map(str, values))})"
 

@@ -45,7 +45,7 @@ def boundary_values(name: str, fields: list[tuple[Piece, Field]], ranks: Ranks) 
     speeds, levels = [0.0], []
     for (patch_name, key), (area, size, *components) in sorted(totals.items()):
         mean = np.array(components) / area
-        found.add(_condition_name(patch_name, name, key), mean)
+        found.add(condition_name(patch_name, name, key), mean)
         if (
             fields[0][1].dimensions == _VELOCITY
             and key in (*_SPEEDS, *_FLOW_RATES)
@@ -61,7 +61,7 @@ def boundary_values(name: str, fields: list[tuple[Piece, Field]], ranks: Ranks) 
     return found
 
 
-def _condition_name(patch: str, field: str, key: str) -> str:
+def condition_name(patch: str, field: str, key: str) -> str:
     return f"{patch}.{field}" if key == "value" else f"{patch}.{field}.{key}"
 
 
@@ -73,7 +73,7 @@ def _patch_integrals(
     found.words[f"{patch.name}.{name}.type"] = condition.word("type")
     keys = [key for key in condition if key != "type" and is_prescribed(condition, key)]
     opaque, mapped = list(opaque_parts(condition, piece.partition.case)), None
-    if path := _boundary_data(piece, patch, name):
+    if path := boundary_data(piece, patch, name):
         file = open_file(path)
         with suppress(InputError):
             mapped = np.ravel(file.parse(lambda s: read_list(s, field.item)).mean(axis=0))
@@ -91,9 +91,9 @@ def _patch_integrals(
             if key == "boundaryData" and mapped is not None:
                 values: np.ndarray | None = np.tile(mapped, (len(rows), 1))
             else:
-                values = _face_values(field, condition, key, patch.size, rows)
+                values = face_values(field, condition, key, patch.size, rows)
         except UnresolvedError as error:
-            found.unknown[_condition_name(patch.name, name, key)] = error
+            found.unknown[condition_name(patch.name, name, key)] = error
             continue
         if values is not None:
             sizes = np.linalg.norm(values, axis=1)
@@ -101,16 +101,18 @@ def _patch_integrals(
     return integrals
 
 
-def _boundary_data(piece: Piece, patch: Patch, name: str) -> Path | None:
+def boundary_data_folder(piece: Piece, patch: Patch) -> Path:
+    return piece.partition.case / "constant" / piece.partition.region / "boundaryData" / patch.name
+
+
+def boundary_data(piece: Piece, patch: Patch, name: str) -> Path | None:
     """The latest file from which a mapped condition takes this field."""
-    folder = (
-        piece.partition.case / "constant" / piece.partition.region / "boundaryData" / patch.name
-    )
+    folder = boundary_data_folder(piece, patch)
     times = times_in(folder) if folder.is_dir() else []
     return next(filter(None, (locate(folder / time.name / name) for time in reversed(times))), None)
 
 
-def _face_values(
+def face_values(
     field: Field, condition: Dictionary, key: str, size: int, rows: np.ndarray
 ) -> np.ndarray | None:
     """An entry's numbers on each face, a row a face."""

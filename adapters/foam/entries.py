@@ -13,8 +13,9 @@ from openfoam_io.syntax.includes import included_path
 
 # Starts a word that stands for code, an expression or a long table.
 FINGERPRINT = "fingerprint "
+SWITCHES = {"true": "on", "yes": "on", "false": "off", "no": "off"}
 _MOST_NUMBERS = 32
-_FILE_KEYS = ("file", "fileName")
+FILE_KEYS = ("file", "fileName")
 # Entries in which most conditions store their state, and the types for which they are inputs.
 _STATE = {
     "value": ("fixedValue",),
@@ -32,6 +33,10 @@ def is_prescribed(condition: Dictionary, key: str) -> bool:
     return key not in _STATE or condition.word("type") in _STATE[key]
 
 
+def is_code(key: str) -> bool:
+    return key.startswith("code") or key.endswith(("Expr", "expression", "variables"))
+
+
 def numbers_of(owner: Dictionary, key: str) -> np.ndarray | None:
     """The numbers of `5`, `(1 0 0)`, `constant 5`, `nu [0 2 -1 0 0] 5` or a short table."""
     value = owner[key]
@@ -39,7 +44,7 @@ def numbers_of(owner: Dictionary, key: str) -> np.ndarray | None:
         inner = next((name for name in ("value", "values") if name in value.entries), None)
         return numbers_of(value, inner) if inner else None
     factor, tokens = split_unit(owner, key, owner.tokens(key))
-    numbers = list(_flatten(tokens[-1:]))
+    numbers = list(flatten(tokens[-1:]))
     if 0 < len(numbers) <= _MOST_NUMBERS and all(isinstance(x, int | float) for x in numbers):
         return factor * np.array(numbers, float)
     return None
@@ -51,11 +56,11 @@ def opaque_parts(owner: Dictionary, case: Path) -> Iterator[bytes]:
         if isinstance(entry.value, Dictionary):
             yield from opaque_parts(entry.value, case)
             continue
-        tokens = [] if "nonuniform" in map(str, entry.value[:1]) else list(_flatten(entry.value))
-        if key in _FILE_KEYS and tokens:
+        tokens = [] if "nonuniform" in map(str, entry.value[:1]) else list(flatten(entry.value))
+        if key in FILE_KEYS and tokens:
             path = included_path(str(tokens[0]), case / "file", case)
             yield path.read_bytes() if path.is_file() else b""
-        elif key.startswith("code") or key.endswith(("Expr", "expression", "variables")):
+        elif is_code(key):
             yield "".join("".join(map(str, tokens)).split()).encode(errors="replace")
         elif len(tokens) > _MOST_NUMBERS:
             yield " ".join(f"{x:.5g}" for x in tokens if isinstance(x, int | float)).encode()
@@ -65,9 +70,9 @@ def fingerprint(parts: list[bytes]) -> str:
     return FINGERPRINT + hashlib.sha256(b"\0".join(sorted(parts))).hexdigest()[:8]
 
 
-def _flatten(tokens: list[Any]) -> Iterator[Any]:
+def flatten(tokens: list[Any]) -> Iterator[Any]:
     for token in tokens:
         if isinstance(token, np.ndarray):
             yield from token.ravel()[:100_000].tolist()
         else:
-            yield from _flatten(token) if isinstance(token, list) else [token]
+            yield from flatten(token) if isinstance(token, list) else [token]

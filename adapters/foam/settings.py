@@ -1,17 +1,19 @@
 """The physical settings of an OpenFOAM run, and what its other regions are held at. Rank-local."""
 
 import os
+from collections.abc import Iterator
 from contextlib import suppress
 
 from adapters.case import Conditions
 from adapters.foam import results
-from adapters.foam.entries import fingerprint, is_prescribed, numbers_of, opaque_parts
+from adapters.foam.entries import SWITCHES, fingerprint, is_prescribed, numbers_of, opaque_parts
 from openfoam_io import Dictionary, Field, InputError, Layout, Time
 from openfoam_io.fields.field import is_nonuniform
+from openfoam_io.syntax.files import open_file
 
 _FILES = ("Properties", "Transport", "fvOptions", "fvModels", "Constraints")
 # The two OpenFOAM lines, and ways of typing, spell the same thing differently.
-_SAME_WORDS = {"true": "on", "yes": "on", "false": "off", "no": "off", "constant": "Newtonian"}
+_SAME_WORDS = SWITCHES | {"constant": "Newtonian"}
 _SAME_KEYS = {"RASModel": "model", "LESModel": "model", "viscosityModel": "transportModel"}
 _SAME_FILES = {"momentumTransport": "turbulenceProperties"}
 _DEFAULTS = {"turbulence": "on", "active": "on", "transportModel": "Newtonian"}
@@ -34,8 +36,8 @@ def without_folder(word: str) -> str:
     return os.path.basename(word) if os.path.isabs(word) else word
 
 
-def _add_files(found: Conditions, prefix: str, layout: Layout) -> None:
-    own = Conditions()
+def settings_files(layout: Layout) -> Iterator[tuple[str, Dictionary]]:
+    """Each file of physical settings, under the name that openfoam.com gives it."""
     for folder in ("constant", "system"):
         for name in layout.whole.file_names(folder):
             stem, dot, phase = name.partition(".")
@@ -48,22 +50,32 @@ def _add_files(found: Conditions, prefix: str, layout: Layout) -> None:
                 stem = (
                     "thermophysicalProperties" if "thermoType" in content else "transportProperties"
                 )
-            title = prefix + _SAME_FILES.get(stem, stem) + dot + phase
-            _add_entries(own, title, content)
-            if parts := list(opaque_parts(content, layout.root)):
-                own.words[f"{title}.definition"] = fingerprint(parts)
-    own.settings = {*own.numbers, *own.words, *own.unknown}
-    found.update(own)
+            yield _SAME_FILES.get(stem, stem) + dot + phase, content
 
 
-def _add_entries(found: Conditions, prefix: str, content: Dictionary) -> None:
+def _add_files(found: Conditions, prefix: str, layout: Layout) -> None:
+    entries, others = Conditions(), Conditions()
+    for title, content in settings_files(layout):
+        _add_entries(entries, prefix + title, content, others.words)
+        if parts := list(opaque_parts(content, layout.root)):
+            entries.words[f"{prefix}{title}.definition"] = fingerprint(parts)
+    entries.settings = {*entries.numbers, *entries.words, *entries.unknown}
+    found.update(entries)
+    # These count only where both a case and a model have them, which older models do not.
+    found.update(others)
+
+
+def _add_entries(
+    found: Conditions, prefix: str, content: Dictionary, texts: dict[str, str]
+) -> None:
+    """`texts` takes lists of words, and the text of what cannot be evaluated."""
     for key, entry in content.entries.items():
         spelled = _SAME_KEYS.get(key, key)
         name = prefix if key == "value" else f"{prefix}.{spelled}"
         if key in _NO_EFFECT or key.startswith("code"):
             continue
         if isinstance(entry.value, Dictionary):
-            _add_entries(found, name, entry.value)
+            _add_entries(found, name, entry.value, texts)
             continue
         try:
             if (numbers := numbers_of(content, key)) is not None:
@@ -72,8 +84,13 @@ def _add_entries(found: Conditions, prefix: str, content: Dictionary) -> None:
                 word = _SAME_WORDS.get(word, without_folder(word))
                 if word != _DEFAULTS.get(spelled):
                     found.words[name] = word
+            elif isinstance(word, list) and word and all(isinstance(x, str) for x in word):
+                texts[name] = f"({' '.join(word)})"
         except InputError as error:
             found.unknown[name] = error
+            if entry.value_span:
+                text = bytes(open_file(entry.path).data[entry.value_span])
+                texts[f"{name}.text"] = fingerprint([b"".join(text.split())])
 
 
 def _add_uniform_boundaries(found: Conditions, prefix: str, layout: Layout) -> None:

@@ -23,7 +23,7 @@ _ALLOWED_LEAK = 0.002
 def trusted_steps(model: TransientModel, start: Start, case: FoamCase) -> int:
     """Collective: from how well the model continues all but the last of the solver's frames."""
     cut = -_HINDCAST_FRAMES
-    earlier = replace(start, times=start.times[:cut], grids=start.grids[:cut])
+    earlier = replace(start, times=start.times[:cut], grids=start.grids[:cut], force=True)
     solved = [model.encoded(case, time, start.conditions) for time in start.times[cut - 1 :]]
     squares = np.zeros(2)
     for frame, exact in zip(model.frames_after(earlier, case, -cut), solved[1:], strict=True):
@@ -47,10 +47,10 @@ def sound_frames(
     solved = (case.finite_fields(model.fields, time) for time in start.times[-_HINDCAST_FRAMES:])
     limit = _ALLOWED_LEAK + 2 * max(residual(case, fields, start) for fields in solved)
     try:
-        for frame in model.frames_after(start, case, steps):
+        for frame in model.frames_after(replace(start, force=False), case, steps):
             if not residual(case, frame, start) <= limit:
                 return
             yield frame
     except InputError:
-        # It has blown up, and the frames before that stand.
+        # It has blown up or lost a phase, and the frames before that stand.
         return

@@ -160,8 +160,10 @@ class _Turns:
             with self.ranks.together():
                 self.ranks.on_root(lambda: self.copy.end_at(until + self.interval))
                 start = model.start(case, None, self.force)
-                if start.warnings:
-                    raise InputError(case.path, start.warnings[0])
+                # Even with `force`, what the network cannot foresee is left to the solver.
+                if causes := start.foresight.causes(_SHORTEST):
+                    raise InputError(case.path, causes[0])
+                most = int(min(most, start.foresight.steps))
                 following = Time(repr(start.times[-1] + self.interval))
                 self.ranks.on_root(
                     lambda: check_later_start(case.layout, start.times[-1], following)

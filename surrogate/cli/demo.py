@@ -64,7 +64,8 @@ def _transient(model: Any, case: Any, series: Path) -> tuple[str, Any, dict[str,
     from adapters import open_series
 
     with open_series(series, case.ranks) as steps:
-        for frame in model.rollout(case, steps=10, time=case.result_times()[9]):
+        # An installer gives the files new dates, which could pass for an edited set-up.
+        for frame in model.rollout(case, steps=10, time=case.result_times()[9], force=True):
             steps.add(frame.as_step())
     return "Vortex shedding ten frames ahead, by BCAT", frame, frame.errors()
 

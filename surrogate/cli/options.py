@@ -79,6 +79,7 @@ class Selection:
 
     def conditions(self) -> list[dict[str, float]]:
         from adapters import InputError
+        from adapters.case import TableValue
         from adapters.table import conditions_from_table
 
         shared = {}
@@ -95,7 +96,7 @@ class Selection:
         rows = (
             conditions_from_table(self.table, self.paths) if self.table else [{}] * len(self.paths)
         )
-        return [row | shared for row in rows]
+        return [{name: TableValue(x) for name, x in row.items()} | shared for row in rows]
 
     def open(self, ranks: Ranks, time: float | str | None = None) -> Iterator[Case]:
         for number, given in enumerate(self.conditions()):

@@ -37,6 +37,7 @@ def shape_numbers(case: Case) -> dict[str, float]:
 def case_conditions(case: Case, fields: list[str], time: float | str | None) -> Conditions:
     """Collective: the case's own conditions, and its shape."""
     conditions = case.conditions(fields, time)
+    conditions.supplied = case.supplied
     conditions.numbers.update(shape_numbers(case))
     conditions.words["walls"] = WALL_PATCHES if case.knows_walls else "all outer faces"
     patches = [patch for patch in case.patches if patch.type not in ("empty", "cyclic")]

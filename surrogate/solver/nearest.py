@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from adapters import Case
-from surrogate.features.shape import PREFIX, case_conditions
+from surrogate.features.shape import PREFIX
 from surrogate.sources import places
 from surrogate.steady.model import SteadyModel
 
@@ -13,7 +13,7 @@ from surrogate.steady.model import SteadyModel
 def nearest_solved(model: SteadyModel, case: Case, folder: Path | None) -> Path | None:
     """Collective. Cases are looked for in `folder`, or else where `train` found them."""
     names, sources = model.training.get("varying", []), model.training.get("sources", {})
-    numbers = case_conditions(case, model.fields, None).numbers
+    numbers = model.conditions(case)
     widths = np.array([np.ptp(model.coverage.ranges[name]) for name in names])
     # A shape has many numbers, which together count as much as the conditions do.
     is_shape = np.array([name.startswith(PREFIX) for name in names], bool)

@@ -19,10 +19,10 @@ from openfoam_io import Time
 from openfoam_io.memo import unchanging_files
 from openfoam_io.mesh.polymesh import OPENING_TYPES
 from surrogate import sources, storage
-from surrogate.coverage import Coverage, check_conditions, check_fields
+from surrogate.coverage import Coverage, check_conditions, check_fields, check_supplied
 from surrogate.encoding import Encoding
 from surrogate.features.cells import cell_features
-from surrogate.features.shape import case_conditions
+from surrogate.features.conditions import all_conditions
 from surrogate.networks.transolver import Transolver, TransolverConfig
 from surrogate.prediction import Prediction, check_plausible
 from surrogate.sharded import ShardedTransolver
@@ -72,7 +72,8 @@ class SteadyModel:
             # Only an OpenFOAM case has its fields before it is solved.
             required = isinstance(case, FoamCase) and bool(self.coverage.ranges)
             present = check_fields(self.encoding, case, time, self.name, required)
-            conditions = case_conditions(case, present, time)
+            check_supplied(self.encoding, self.coverage, case, self.name)
+            conditions = all_conditions(case, present, time, self.coverage.others)
             outside = self.coverage.check(case, conditions, force)
             # Models of format 1 take the logarithm even of these, which has no lower end.
             for name in (item.name for item in self.encoding.inputs if item.log):
@@ -96,6 +97,11 @@ class SteadyModel:
                 prediction.extras = {f"slices_{h}": by_head[:, h] for h in range(by_head.shape[1])}
                 prediction.extras["strongest_slice"] = by_head[:, 0].argmax(axis=1)
             return prediction
+
+    def conditions(self, case: Case) -> dict[str, float]:
+        """Collective: the numbers that describe a case to this model, as it is set up."""
+        time = case.setup_time(self.fields)
+        return all_conditions(case, self.fields, time, self.coverage.others).numbers
 
     def finished(
         self, case: Case, time: Time, fields: dict[str, np.ndarray], outside: Sequence[str] = ()
@@ -145,7 +151,7 @@ class SteadyModel:
         return SteadyModel(
             ShardedTransolver(module),
             Encoding.from_json(description["encoding"]),
-            Coverage(**description["coverage"]),
+            Coverage.from_json(description["coverage"]),
             description["noise"],
             description["training"],
             name,

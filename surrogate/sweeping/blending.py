@@ -43,7 +43,7 @@ def blended(model: SteadyModel, case: FoamCase, offsets: Mapping[Path, np.ndarra
         weight * values.astype(float) for weight, values in zip(weights, solved, strict=True)
     )
     time = case.setup_time(model.fields)
-    fields = model.encoding.decode(np.asarray(total), case.conditions(model.fields, time).numbers)
+    fields = model.encoding.decode(np.asarray(total), _scaling(model, case))
     return model.finished(case, time, fields)
 
 
@@ -75,4 +75,10 @@ def _encoded(model: SteadyModel, like: FoamCase, path: Path) -> np.ndarray:
     case.list_again()
     fields = case.finite_fields(model.fields, time := case.solved_time())
     fields |= departures(Flow(case, fields, time, solved=True))
-    return model.encoding.encode_outputs(fields, case.conditions(model.fields).numbers)
+    return model.encoding.encode_outputs(fields, _scaling(model, case))
+
+
+def _scaling(model: SteadyModel, case: FoamCase) -> dict[str, float]:
+    """The speed and the levels, which may come from a field that the model does not predict."""
+    others = model.coverage.others
+    return case.conditions(model.fields + (others.solved if others else [])).numbers

@@ -10,26 +10,16 @@ import numpy as np
 
 from adapters import InputError
 from surrogate.coverage import Coverage
-from surrogate.features.shape import PREFIX, WALL_PATCHES
+from surrogate.features.shape import PREFIX
 from surrogate.loading import Model
 from surrogate.training.job import Job
 from surrogate.training.loop import FEWEST_STEPS
 from surrogate.training.samples import Summary
-from surrogate.training.scaling import check_same_fields
 from surrogate.training.selection import same_results
 
 _HOLD_BACK_FROM = 8
 # A run is suspect if its momentum is out of balance by this much, and ten times the usual.
 _UNBALANCED = 1e-4
-
-
-def coverage_of(job: Job, summaries: list[Summary]) -> Coverage:
-    cases = {summary.path: summary.conditions for summary in summaries}
-    if len(cases) < len(summaries):
-        cases = {f"{s.path} ({number})": s.conditions for number, s in enumerate(summaries, 1)}
-    check_same_fields(summaries)
-    has_settings = summaries[0].conditions.words["walls"] == WALL_PATCHES
-    return Coverage.of(cases, has_settings, explained=any(job.conditions or []))
 
 
 def check_base(base: Model, summaries: list[Summary]) -> None:
@@ -115,14 +105,7 @@ def training_record(
     steps: int,
 ) -> dict[str, Any]:
     """Collective. `errors` are those of the cases that were held back."""
-    warnings = job.warnings + [
-        f"{name} differs between the cases ({', '.join(seen)}), and the model cannot see that"
-        for name, seen in coverage.choices.items()
-        if len(seen) > 1
-    ]
-    unknown = {name: error for s in summaries for name, error in s.conditions.unknown.items()}
-    warnings += [f"{error}; it is taken to be the same in every case" for error in unknown.values()]
-    warnings += convergence_warnings(summaries)
+    warnings = job.warnings + convergence_warnings(summaries)
     if steps == FEWEST_STEPS != job.steps:
         warnings.append("the time ran out within the first steps, so the model is barely trained")
     fields = {name: None for own in errors.values() for name in own}

@@ -11,11 +11,12 @@ from adapters.flow.convergence import convergence_doubt
 from adapters.flow.momentum import Momentum
 from adapters.flow.pressure import departures
 from adapters.flow.state import Flow
+from adapters.foam.entries import FINGERPRINT
 from openfoam_io import Time
 from openfoam_io.fields.units import Dimensions
 from openfoam_io.memo import unchanging_files
 from surrogate.features.cells import POSITIONS, all_features, cell_features
-from surrogate.features.shape import case_conditions
+from surrogate.features.conditions import OtherFields, all_conditions
 from surrogate.training.job import Job
 
 # Cells kept over all cases, for each rank, unless that would leave a case fewer than the least.
@@ -31,6 +32,9 @@ class Summary:
     path: str
     time: float
     conditions: Conditions
+    # The fingerprints of code and tables as the solver wrote them out.
+    rewritten: dict[str, str]
+    others: OtherFields
     dimensions: dict[str, Dimensions | None]
     components: dict[str, int]
     cells: int
@@ -91,13 +95,18 @@ def read_sample(
     with unchanging_files():
         fields = case.finite_fields(names, time)
         dimensions = {name: case.dimensions(name, time) for name in names}
+        others = OtherFields.of(case, names, time)
+        written = all_conditions(case, names, time, others)
+        conditions = _as_set_up(written, case, names, time, others)
     components = {name: int(np.prod(values.shape[1:])) for name, values in fields.items()}
     features = all_features(case) if steady else list(POSITIONS)
     summary = Summary(
         case.name,
         str(case.path),
         float(time),
-        _conditions(case, names, time),
+        conditions,
+        {name: word for name, word in written.words.items() if word.startswith(FINGERPRINT)},
+        others,
         dimensions,
         components,
         case.cell_count,
@@ -123,16 +132,21 @@ def _moments(case: Case, values: np.ndarray) -> list[float]:
     return case.ranks.sum([squares.sum(), *moments]).tolist()
 
 
-def _conditions(case: Case, names: list[str], time: float) -> Conditions:
+def _as_set_up(
+    solved: Conditions, case: Case, names: list[str], time: Time, others: OtherFields
+) -> Conditions:
     """The values that the solver used, of the entries that the user sets.
 
     A solver also writes out defaults and state, which a case yet to be solved does not have.
     """
-    solved = case_conditions(case, names, time)
     setup_time = case.setup_time(names)
     if setup_time == time:
         return solved
     initial = set(case.field_names(setup_time))
-    setup = case_conditions(case, [name for name in names if name in initial], setup_time)
+    setup = all_conditions(case, [name for name in names if name in initial], setup_time, others)
     kept = {n: x for n, x in solved.numbers.items() if n in setup.numbers or setup.why_unknown(n)}
-    return replace(solved, numbers=kept, words=setup.words)
+    # A boundary condition may have been changed at a restart.
+    types = {
+        n: word for n, word in solved.words.items() if n.endswith(".type") and n in setup.words
+    }
+    return replace(solved, numbers=kept, words=setup.words | types)

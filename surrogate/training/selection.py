@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from adapters import Case, InputError
+from adapters import Case, Conditions, InputError
 from adapters.divergence import DivergedError
 from surrogate.features.shape import PREFIX
 from surrogate.training.job import Job
@@ -63,7 +63,8 @@ def same_results(one: Summary, other: Summary) -> bool:
 def _repeats(summaries: dict[int, Description]) -> dict[int, InputError]:
     repeats, firsts = {}, list[Summary]()
     for number, summary in summaries.items():
-        twins = (s for s in firsts if same_results(s, summary) and _same_set_up(s, summary))
+        alike = (other for other in firsts if same_results(other, summary))
+        twins = (other for other in alike if _same_set_up(other.conditions, summary.conditions))
         if twin := next(twins, None):
             repeats[number] = InputError(summary.path, f"it repeats {twin.path}")
         else:
@@ -71,10 +72,12 @@ def _repeats(summaries: dict[int, Description]) -> dict[int, InputError]:
     return repeats
 
 
-def _same_set_up(one: Summary, other: Summary) -> bool:
-    first, second = one.conditions, other.conditions
-    return (first.words, first.numbers.keys()) == (second.words, second.numbers.keys()) and all(
-        np.isclose(value, second.numbers[name], rtol=1e-9, atol=1e-9 * name.startswith(PREFIX))
+def _same_set_up(first: Conditions, second: Conditions) -> bool:
+    if first.words != second.words or first.numbers.keys() != second.numbers.keys():
+        return False
+    # The last digits of a shape depend on the ranks.
+    return all(
+        np.isclose(value, second.numbers[name], 1e-9, 1e-9 if name.startswith(PREFIX) else 0)
         for name, value in first.numbers.items()
     )
 

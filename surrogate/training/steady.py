@@ -14,12 +14,12 @@ from surrogate.networks.transolver import Transolver, TransolverConfig
 from surrogate.sharded import ShardedTransolver
 from surrogate.steady.model import SteadyModel
 from surrogate.training.batches import Batches
+from surrogate.training.differences import coverage_of, unvarying_warnings
 from surrogate.training.job import Job
 from surrogate.training.loop import Pace, Source, optimise, seeded
 from surrogate.training.record import (
     check_base,
     choose_held_back,
-    coverage_of,
     forgetting_warnings,
     identity_of,
     training_record,
@@ -40,7 +40,10 @@ def train_steady(
     ranks, device = job.ranks, claim_device(job.ranks)
     openings = base.openings if base else OPENING_TYPES
     job, summaries, samples = read_cases(job, partial(read_steady, job, openings))
-    coverage = coverage_of(job, summaries)
+    coverage = coverage_of(summaries)
+    for warning in unvarying_warnings(summaries, coverage):
+        job.progress(warning)
+        job.warnings.append(warning)
     held_back = choose_held_back(job, summaries, coverage)
     learning = [sample for sample in samples if sample.number not in held_back]
     inputs = fit_inputs(summaries, learning, coverage, ranks)
@@ -70,9 +73,6 @@ def train_steady(
     errors = validate(model, job, summaries, held_back)
     model.training = training_record(job, summaries, coverage, errors, steps)
     model.training["warnings"] += forgetting_warnings(base, summaries)
-    if not coverage.varying() and len(summaries) > 1:
-        hint = "nothing varies between the cases; name what does with --conditions"
-        model.training["warnings"].append(hint)
     return model
 
 

@@ -14,12 +14,12 @@ from surrogate.devices import claim_device
 from surrogate.encoding import Encoding
 from surrogate.networks.bcat import INPUT_FRAMES, Bcat, BcatConfig
 from surrogate.sharded import ShardedBcat
+from surrogate.training.differences import coverage_of
 from surrogate.training.job import Job
 from surrogate.training.loop import Pace, Source, optimise, seeded
 from surrogate.training.record import (
     check_base,
     choose_held_back,
-    coverage_of,
     forgetting_warnings,
     identity_of,
     training_record,
@@ -58,7 +58,7 @@ def train_transient(
     summaries, interval = list[Summary](surveys), interval_of(surveys[0].times)
     for survey in surveys:
         check_interval(survey.path, interval_of(survey.times), interval, summaries[0].path)
-    coverage = coverage_of(job, summaries)
+    coverage = coverage_of(summaries)
     held_back = choose_held_back(job, summaries, coverage)
     if base is None:
         encoding = Encoding([], fit_outputs(summaries, samples, coverage, ranks), [])

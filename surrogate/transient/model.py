@@ -13,13 +13,22 @@ import torch
 from adapters import Case, FoamCase, InputError
 from adapters.divergence import peak
 from openfoam_io import Time
+from openfoam_io.memo import unchanging_files
 from surrogate import sources, storage
-from surrogate.coverage import Coverage, check_conditions, check_fields
+from surrogate.coverage import (
+    Coverage,
+    check_conditions,
+    check_fields,
+    check_supplied,
+    refuse_unless_forced,
+)
 from surrogate.encoding import Encoding
-from surrogate.features.shape import case_conditions
+from surrogate.features.conditions import all_conditions
 from surrogate.networks.bcat import INPUT_FRAMES, Bcat, BcatConfig
 from surrogate.prediction import Prediction, check_plausible
 from surrogate.sharded import ShardedBcat
+from surrogate.transient.conservation import Account, Budget, balance, budgets_of
+from surrogate.transient.foresight import Foresight
 from surrogate.transient.frames import check_interval, even_frames, interval_of, later_time
 from surrogate.transient.grid import Lattice, Transfer
 
@@ -34,7 +43,9 @@ class Start:
     times: list[Time]
     conditions: dict[str, float]
     outside: list[str]
-    warnings: list[str]
+    force: bool
+    foresight: Foresight
+    budgets: list[Budget]
     transfer: Transfer
     grids: np.ndarray
     # What the grid misses of those frames on average. It is added to every predicted one.
@@ -59,6 +70,8 @@ class TransientModel:
     coverage: Coverage = field(default_factory=Coverage)
     training: dict[str, Any] = field(default_factory=dict)
     name: str = "the model"
+    # Whether frames are corrected so as to conserve phases and mass, or only checked.
+    conserves: bool = True
     architecture = "bcat"
 
     @property
@@ -71,36 +84,40 @@ class TransientModel:
         """Collective: the `steps` frames after `time`, or after the latest results, one by one."""
         if steps < 1:
             raise InputError("steps", f"must be at least 1, not {steps}")
-        return self.frames_after(self.start(case, time, force), case, steps)
+        return self.frames_after(self.start(case, time, force, steps), case, steps)
 
-    def start(self, case: Case, time: float | str | None, force: bool) -> Start:
-        """Collective: check the case, and read its input frames."""
-        with case.ranks.together():
+    def start(self, case: Case, time: float | str | None, force: bool, steps: int = 0) -> Start:
+        """Collective: check the case for a rollout of `steps`, and read its input frames."""
+        with case.ranks.together(), unchanging_files():
             times = even_frames(case, INPUT_FRAMES, INPUT_FRAMES, time)
             if self.interval is not None:
                 whose = f"{self.name} learned from times"
                 check_interval(str(case.path), interval_of(times), self.interval, whose)
             check_fields(self.encoding, case, times[-1], self.name, required=True)
-            conditions = case_conditions(case, self.fields, times[-1])
-            outside, warnings = self.coverage.check(case, conditions, force), []
-            # Only a table has more than three numbers without being a tensor.
-            for name in conditions.numbers:
-                if name.endswith("Value.3"):
-                    warnings.append(
-                        f"{name[:-2]} changes with time, which a rollout cannot foresee"
-                    )
+            check_supplied(self.encoding, self.coverage, case, self.name)
+            foresight = Foresight.of(case, self.fields, times, self.coverage)
+            refuse_unless_forced(case, unforeseen := foresight.causes(steps), force)
+            conditions = all_conditions(case, self.fields, times[-1], self.coverage.others)
+            outside = unforeseen + self.coverage.check(case, conditions, force)
             check_conditions(self.encoding, case, conditions, self.name)
+            budgets = budgets_of(case, case.finite_fields(self.fields, times[-1]), times[-1])
+        with case.ranks.together():
             transfer = Transfer(self.lattice_for(case), case)
             grids, detail = [], 0.0
             for moment in times:
-                values = self.encoded(case, moment, conditions.numbers)
+                fields = case.finite_fields(self.fields, moment)
+                values = self.encoding.encode_outputs(fields, conditions.numbers)
                 grids.append(transfer.to_grid(values))
                 detail += (values - transfer.to_cells(grids[-1])) / len(times)
+                for budget in budgets:
+                    budget.history[moment] = budget.measure(fields)
             return Start(
                 times,
                 conditions.numbers,
                 outside,
-                warnings,
+                force,
+                foresight,
+                budgets,
                 transfer,
                 np.array(grids),
                 np.array(detail),
@@ -127,6 +144,7 @@ class TransientModel:
         last = self.decoded(start, start.grids[-1])
         speed = peak(last["U"], case.ranks) if "U" in last else 0.0
         speed = max(speed, case.driving_speed) if isinstance(case, FoamCase) else speed
+        accounts = [Account(budget, start.times[-1]) for budget in start.budgets]
         for step in range(1, steps + 1):
             with case.ranks.together():
                 time = later_time(start.times, step)
@@ -136,7 +154,9 @@ class TransientModel:
                     raise InputError(case.path, f"{cause}; ask for fewer steps, or train further")
                 fields = self.decoded(start, frame * scale + mean)
                 check_plausible(fields, case, self.name, speed)
-            yield Prediction(case, time, fields, start.warnings, start.times[-1], start.outside)
+                far, near = balance(accounts, fields, time, self.conserves)
+                refuse_unless_forced(case, far, start.force)
+            yield Prediction(case, time, fields, near, start.times[-1], start.outside + far)
 
     def decoded(self, start: Start, grid: np.ndarray) -> dict[str, np.ndarray]:
         values = start.transfer.to_cells(grid) + start.detail
@@ -158,6 +178,7 @@ class TransientModel:
             "interval": self.interval,
             "scale": self.scale,
             "largest": self.largest,
+            "conserves": self.conserves,
         }
         storage.write_model(path, tensors, description)
 
@@ -176,9 +197,10 @@ class TransientModel:
             None if mean_frame is None else mean_frame.numpy(),
             stored["scale"],
             stored["largest"],
-            Coverage(**stored["coverage"]),
+            Coverage.from_json(stored["coverage"]),
             stored["training"],
             name,
+            stored["conserves"],
         )
 
     def lattice_for(self, case: Case) -> Lattice:

@@ -35,7 +35,7 @@ def score_rollout(
         )
     count = INPUT_FRAMES + steps
     times = even_frames(case, count, count, None if time is None else written[steps - 1])
-    start = model.start(case, times[INPUT_FRAMES - 1], force)
+    start = model.start(case, times[INPUT_FRAMES - 1], force, steps)
     inputs = {name: np.array([case.field(name, t) for t in start.times]) for name in model.fields}
     linear = {name: dmd_weights(frames, steps, case.ranks) for name, frames in inputs.items()}
 
