@@ -51,7 +51,7 @@ class Fluid:
         return self._mixed(lambda phase: _density(phase, field), field)
 
     def viscosity(self, field: FieldValues, density: Any, strain_rate: StrainRate) -> Any:
-        """The laminar, kinematic one, of a fluid that has this `density`."""
+        """Its own, kinematic one, where it has this `density`."""
 
         def dynamic(phase: Thermo | Dictionary) -> Any:
             if isinstance(phase, Thermo):
@@ -63,7 +63,11 @@ class Fluid:
 
         if density is None or (mu := self._mixed(dynamic, field)) is None:
             return None
-        return generalised_viscosity(self._laminar, mu / density, strain_rate)
+        return mu / density
+
+    def laminar_viscosity(self, nu: np.ndarray, strain_rate: StrainRate) -> Any:
+        """Its `viscosity`, as a model of laminar stresses changes it."""
+        return generalised_viscosity(self._laminar, nu, strain_rate)
 
     def _mixed(self, of_phase: Callable[[Thermo | Dictionary], Any], field: FieldValues) -> Any:
         """A mean by volume. The last phase fills what the others leave."""

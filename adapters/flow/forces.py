@@ -66,7 +66,7 @@ def _loads(
     if pressure is not None:
         pascals = pressure[rows][chosen] * (density if flow.fluid.kinematic else 1)
         loads["pressure"] = load((pascals - level)[:, None] * areas, centres)
-    viscosity = flow.laminar_viscosity if summation.is_laminar else flow.viscosity
+    viscosity = flow.fluid_viscosity if summation.omits_stress_model else flow.viscosity
     if viscosity is None or flow.local_density is None:
         return loads
 
@@ -83,7 +83,7 @@ def _loads(
     loads["viscous"] = load(-(to_dynamic * viscosity)[rows][chosen, None] * strain, centres)
     if summation.porosity:
         cells = slice(stencil.cells)
-        mu = to_dynamic * flow.laminar_viscosity
+        mu = to_dynamic * flow.fluid_viscosity
         loads["porous"] = load(porous_forces(flow, rho[cells], mu[cells]), case.centres)
     return loads
 

@@ -21,7 +21,7 @@ def gradient(
     else:
         slopes = _gauss(s.near, s.far, s.weights, s.areas, s.volumes, columns, components)
     if limit:
-        _limit(s.near, s.far, s.centres, s.positions, columns, slopes, limit)
+        _limit(s.near, s.far, s.centres, s.positions, _across(s, columns), slopes, limit)
     return s.refresh(slopes[:, :, 0] if values.ndim == 1 else slopes)
 
 
@@ -30,6 +30,16 @@ def with_normal_slopes(stencil: Stencil, values: np.ndarray, slopes: np.ndarray)
     s, faces = stencil, stencil.boundary_faces
     _normal_slopes(s.near[faces], s.far[faces], s.areas[faces], s.openness[faces], values, slopes)
     return slopes
+
+
+def _across(s: Stencil, values: np.ndarray) -> np.ndarray:
+    """On an AMI the bounds are the cells' across it, taken to lie as far off as those here."""
+    interfaces = [side for side in s.sides if side.patch.type in ("cyclicAMI", "cyclicACMI")]
+    values = values.copy() if interfaces else values
+    for side in interfaces:
+        on_faces = values[s.boundary_rows][side.place]
+        on_faces += on_faces - values[s.adjacent[side.place]]
+    return values
 
 
 def _least_squares(s: Stencil, values: np.ndarray) -> np.ndarray:

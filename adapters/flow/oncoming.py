@@ -57,7 +57,8 @@ def ambient_pressure(flow: Flow) -> float:
     name = "p_rgh" if "p_rgh" in case.field_names(flow.time) else "p"
     held = boundary_values(name, case.open_field(name, flow.time), case.ranks).numbers
     if f"{name}.level" in held:
-        return held[f"{name}.level"] + flow.settings.numbers.get("pRef", 0.0)
+        datum = flow.settings.numbers.get("pRef", 0.0) if name == "p_rgh" else 0.0
+        return held[f"{name}.level"] + datum
     patches = case.pieces[0].mesh.patches
     openings = [p.name for p in patches if p.is_opening and case.patch_areas[p.name]]
     if means := flow.patch_means(pressure, openings):

@@ -38,7 +38,7 @@ class Reference:
     function: str | None = None
     summation: Summation = field(default_factory=Summation, compare=False)
     # OpenFOAM passes over a name in a function object that no patch has.
-    skips_unknown_patches: bool = False
+    skips_unknown_patches: bool = field(default=False, compare=False)
 
     def __post_init__(self) -> None:
         for name in (*_SCALES, "level", *_DIRECTIONS, "centre"):

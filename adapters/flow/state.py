@@ -7,9 +7,9 @@ import numpy as np
 
 from adapters.case import PRESSURES
 from adapters.flow.boundaries import Kind, VelocityRules
-from adapters.flow.flow_rates import carry_flow_rates
 from adapters.flow.fluid import Fluid
 from adapters.flow.gradients import gradient, with_normal_slopes
+from adapters.flow.inlets import fix_inlets
 from adapters.flow.schemes import velocity_gradient_scheme
 from adapters.flow.wall_functions import WallCells, wall_viscosity
 from adapters.foam.case import FoamCase
@@ -76,7 +76,7 @@ class Flow:
         rules = VelocityRules(self.case, self.time)
         if "U" in self.fields:
             density = None if self.fluid.kinematic else self.local_density
-            carry_flow_rates(rules, self.case, self.time, self.fields["U"], density)
+            fix_inlets(rules, self.case, self.time, self.fields["U"], density)
         return rules
 
     @cached_property
@@ -134,22 +134,18 @@ class Flow:
         return self._model_density if stored is None else stored
 
     @cached_property
-    def laminar_viscosity(self) -> np.ndarray | None:
-        """The kinematic one, or None where it is unknown."""
-
-        def strain_rate() -> np.ndarray:
-            twice = self.velocity_gradient + self.velocity_gradient.swapaxes(1, 2)
-            return np.sqrt(np.einsum("rij,rij->r", twice, twice) / 2)
-
+    def fluid_viscosity(self) -> np.ndarray | None:
+        """The fluid's own, kinematic one, or None where it is unknown."""
         # A solver writes the viscosity that a non-Newtonian model gave it.
         if self.fluid.kinematic and "nu" in self._stored:
             return self.optional("nu")
-        return self._on_rows(self.fluid.viscosity(self._required, self.local_density, strain_rate))
+        nu = self.fluid.viscosity(self._required, self.local_density, self._strain_rate)
+        return self._on_rows(nu)
 
     @cached_property
     def wall_viscosities(self) -> dict[int, np.ndarray | None]:
         """`nut` on each side with a wall function, by its number; None for an unusual one."""
-        stencil, laminar = self.case.stencil, self.laminar_viscosity
+        stencil, laminar = self.case.stencil, self.fluid_viscosity
         fields = {piece.share: field for piece, field in self.case.open_field("nut", self.time)}
         velocity, faces, rows = self.velocity, stencil.boundary_faces, stencil.boundary_rows
         to_face = np.linalg.norm(stencil.areas[faces], axis=1) / stencil.openness[faces]
@@ -175,11 +171,12 @@ class Flow:
     @cached_property
     def viscosity(self) -> np.ndarray | None:
         """The effective, kinematic one, or None where some of it is unknown."""
-        stencil, laminar = self.case.stencil, self.laminar_viscosity
+        stencil, laminar = self.case.stencil, self.fluid_viscosity
         if laminar is None:
             return None
         if not self.is_turbulent:
-            return np.zeros(stencil.size) + laminar
+            laminar = self.fluid.laminar_viscosity(laminar, self._strain_rate)
+            return None if laminar is None else np.zeros(stencil.size) + laminar
         if "nut" not in (*self.fields, *self._stored):
             return None
         eddy, unusual = self.extended("nut"), False
@@ -231,6 +228,10 @@ class Flow:
     @cached_property
     def _model_density(self) -> np.ndarray | None:
         return self._on_rows(self.fluid.density(self._required))
+
+    def _strain_rate(self) -> np.ndarray:
+        twice = self.velocity_gradient + self.velocity_gradient.swapaxes(1, 2)
+        return np.sqrt(np.einsum("rij,rij->r", twice, twice) / 2)
 
     def _required(self, name: str) -> np.ndarray:
         if (values := self.optional(name)) is None:

@@ -6,9 +6,12 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from adapters.foam.entries import numbers_of
-from adapters.foam.function_objects import named_sections
+from adapters.foam.function_objects import listed_sections
 from openfoam_io import Dictionary, Layout
 from openfoam_io.mesh.geometry import unit_vectors
+from openfoam_io.syntax.files import open_file
+from openfoam_io.syntax.parser import Parser
+from openfoam_io.syntax.scanner import Scanner
 
 # The pairs of entries that may give the axes, and the number of the first, which is kept exactly.
 _AXIS_PAIRS = (("e1", "e2", 0), ("e2", "e3", 1), ("e3", "e1", 2), ("axis", "direction", 2))
@@ -84,10 +87,17 @@ def scalar(owner: Dictionary, key: str, default: float | None = None) -> float:
 
 
 def _shared_system(name: str, layout: Layout) -> Dictionary:
-    systems = layout.required("constant", "coordinateSystems")
-    if name not in systems and len(systems.entries) == 1:
-        systems = named_sections(systems, next(iter(systems)))
-    return systems.section(name)
+    """From constant/coordinateSystems, which is a list, or on openfoam.org a dictionary."""
+    file = open_file(layout.root / "constant/coordinateSystems")
+    systems = Dictionary(file.path)
+
+    def read(scanner: Scanner) -> Dictionary:
+        parser = Parser(layout.root)
+        if scanner.peek().kind not in ("number", "mark"):
+            return parser.document(scanner)
+        return listed_sections(parser.bare_list(scanner, systems), systems)
+
+    return file.parse(read).section(name)
 
 
 def _rotated_axes(kind: str, entries: Dictionary) -> np.ndarray:

@@ -23,7 +23,7 @@ class Summation:
     velocity: str = "U"
     phase: str | None = None
     has_uniform_density: bool = False
-    is_laminar: bool = False
+    omits_stress_model: bool = False
     porosity: bool = False
     axes: np.ndarray | None = None
 
@@ -72,8 +72,6 @@ def reference_values(item: Dictionary, layout: Layout, given: set[str]) -> dict[
 def summation(item: Dictionary, layout: Layout) -> Summation:
     if item.switch("directForceDensity", False):
         raise item.error("directForceDensity", "takes forces from a field, which is not supported")
-    # openfoam.com's forces do not find the turbulence model of phases with `density variable`.
-    turbulence = layout.dictionary("constant", "turbulenceProperties")
     phase = item.word("phase", "")
     is_turned = item["type"] == "forces" and has_coordinate_system(item, layout)
     return Summation(
@@ -81,7 +79,7 @@ def summation(item: Dictionary, layout: Layout) -> Summation:
         item.word("U", "U"),
         phase or None,
         item.get("rho") == "rhoInf",
-        turbulence is not None and turbulence.get("density") == "variable",
+        _omits_stress_model(layout),
         item.switch("porosity", False),
         coordinate_system(item, layout).axes if is_turned else None,
     )
@@ -91,6 +89,19 @@ def has_coordinate_system(item: Dictionary, layout: Layout) -> bool:
     """openfoam.com prefers one to CofR and the directions, and openfoam.org has none."""
     is_given = "coordinateSystem" in item or ("origin" in item and "CofR" not in item)
     return is_given and not is_openfoam_org(layout)
+
+
+def _omits_stress_model(layout: Layout) -> bool:
+    """Whether openfoam.com's forces take the fluid's own viscosity, where its solver does not.
+
+    They do so for phases with `density variable`, and for a laminar thermophysical fluid.
+    """
+    turbulence = layout.dictionary("constant", "turbulenceProperties")
+    if turbulence is None or is_openfoam_org(layout):
+        return False
+    is_thermal = layout.dictionary("constant", "thermophysicalProperties") is not None
+    is_laminar = turbulence.get("simulationType") == "laminar"
+    return turbulence.get("density") == "variable" or (is_thermal and is_laminar)
 
 
 def _frame(item: Dictionary, layout: Layout) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The function objects that a case's solver runs. Rank-local."""
 
 from itertools import pairwise
+from typing import Any
 
 from openfoam_io import Dictionary, Layout, read_dictionary
 from openfoam_io.syntax.files import locate
@@ -23,16 +24,17 @@ def functions_of(layout: Layout) -> Dictionary:
     controls = layout.dictionary("system", "controlDict")
     if controls is None or "functions" not in controls:
         return Dictionary(path)
-    return named_sections(controls, "functions")
+    functions = controls.entries["functions"].value
+    if isinstance(functions, Dictionary):
+        return functions
+    listed = (
+        functions[-1] if functions and isinstance(functions[-1], list) else controls["functions"]
+    )
+    return listed_sections(listed, Dictionary(controls.path, "functions", controls))
 
 
-def named_sections(owner: Dictionary, key: str) -> Dictionary:
-    """A sub-dictionary, which may also be written as a list: `key (a {...} b {...});`."""
-    value = owner.entries[key].value
-    if isinstance(value, Dictionary):
-        return value
-    sections = Dictionary(owner.path, key, owner)
-    tokens = value[-1] if value and isinstance(value[-1], list) else owner.tokens(key)
+def listed_sections(tokens: list[Any], sections: Dictionary) -> Dictionary:
+    """Add to `sections` those of a list: `(a {...} b {...})`."""
     for name, content in pairwise(tokens):
         if isinstance(content, Dictionary):
             section = sections.open_section(str(name), content.path)

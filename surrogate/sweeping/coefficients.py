@@ -31,7 +31,7 @@ def inflow_of(layout: Layout) -> np.ndarray:
     return oncoming_flow(Flow(case, fields, time))[0]
 
 
-def follow_inflow(layout: Layout, template: dict[str, Dictionary], before: np.ndarray) -> None:
+def follow_inflow(layout: Layout, template: list[Dictionary], before: np.ndarray) -> None:
     """Edit the case's forceCoeffs, where the `template`'s matched its inflow `before`.
 
     An entry that the design has changed, by itself or through a macro, stays as it is.
@@ -39,14 +39,14 @@ def follow_inflow(layout: Layout, template: dict[str, Dictionary], before: np.nd
     after = inflow_of(layout)
     if not before.any() or not after.any() or np.allclose(before, after, rtol=1e-9, atol=0):
         return
-    for name, item in coefficient_objects(layout).items():
-        if name in template:
-            for key, text in list(_changes(item, template[name], layout, before, after)):
-                _set_entry(layout, name, key, text)
+    # By position, since an object that #includeFunc names after its arguments changes its name.
+    for number, pair in enumerate(zip(coefficient_objects(layout), template, strict=False)):
+        for key, text in _changes(*pair, layout, before, after):
+            _set_entry(layout, coefficient_objects(layout)[number], key, text)
 
 
-def coefficient_objects(layout: Layout) -> dict[str, Dictionary]:
-    return {item.name: item for item in function_objects(layout, "forceCoeffs")}
+def coefficient_objects(layout: Layout) -> list[Dictionary]:
+    return function_objects(layout, "forceCoeffs")
 
 
 def _changes(
@@ -78,9 +78,9 @@ def _changes(
                 yield key, turned(direction(item, key), drag)
 
 
-def _set_entry(layout: Layout, name: str, key: str, text: str) -> None:
+def _set_entry(layout: Layout, item: Dictionary, key: str, text: str) -> None:
     """In place if the case itself holds the entry, and else by an override at the file's end."""
-    entry = coefficient_objects(layout)[name].entries.get(key)
+    name, entry = item.name, item.entries.get(key)
     whole = f"{key} {text}" if text.startswith("{") else f"{key} {text};"
     if entry and entry.value_span and _is_editable(entry.path, layout.root):
         # An argument of #includeFunc has only a value to replace.

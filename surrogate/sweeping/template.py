@@ -55,7 +55,7 @@ class Template:
             )
         if (self.script or self.blocks) and not shutil.which("blockMesh"):
             raise InputError(self.root, "blockMesh is not on the PATH; activate OpenFOAM")
-        self._unchanged: tuple[dict[str, Dictionary], np.ndarray] | None = None
+        self._unchanged: tuple[list[Dictionary], np.ndarray] | None = None
         self._lock = threading.Lock()
 
     @property
@@ -79,7 +79,7 @@ class Template:
 
     def _unchanged_case(
         self, beside: Path, children: Children
-    ) -> tuple[dict[str, Dictionary], np.ndarray]:
+    ) -> tuple[list[Dictionary], np.ndarray]:
         """The template's own forceCoeffs and inflow. A flow rate needs a mesh to give a speed."""
         with self._lock:
             if self._unchanged is None:
