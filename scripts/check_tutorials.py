@@ -12,6 +12,7 @@ import re
 import shutil
 import signal
 import subprocess
+import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
@@ -25,18 +26,10 @@ from openfoam_io import Field, InputError
 from openfoam_io.fields.field import field_class
 from openfoam_io.syntax.files import open_file
 
+sys.path.insert(0, str(Path(__file__).parent.parent / "benchmarks" / "tutorials"))
+from preparing import copy, tutorials
+
 TOLERANCE = 1e-9
-
-
-def tutorials() -> Path:
-    return Path(os.environ.get("FOAM_TUTORIALS") or Path(os.environ["WM_PROJECT_DIR"], "tutorials"))
-
-
-def copy(source: Path, target: Path) -> Path:
-    def dangling(folder: str, names: list[str]) -> list[str]:
-        return [name for name in names if not Path(folder, name).exists()]
-
-    return shutil.copytree(source, target, ignore=dangling, dirs_exist_ok=True)
 
 
 def parse_fields(root: Path) -> tuple[int, list[str]]:

@@ -85,16 +85,25 @@ def test_coefficients_are_the_function_object_s(case, functions):
         "type DarcyForchheimer; d (1e6 -3 -2); f (5 1 2);"
         "coordinateSystem { type cylindrical; origin (0 1 0); e3 (0 0 1); e1 (1 0 0); }",
         "type fixedCoeff; alpha (5 -3 1); beta (1 2 3); rhoRef 2;"
-        "coordinateSystem { type indirect; name body; }",
+        "coordinateSystem { e1 (1 1 0); e2 (0 0 1); }",
         "type powerLaw; C0 3; C1 1.7; coordinateSystem { rotation none; }",
     ],
 )
 def test_porous_zones(case, model):
-    shared = "1 (body { type cartesian; origin (1 2 3); e1 (1 1 0); e2 (0 1 1); })"
-    write_foam(case / "constant/coordinateSystems", "coordinateSystems", shared)
     write_foam(case / "system/fvOptions", "dictionary", f"grid {{ {POROUS} {model} }} }}")
     assert_coefficients_agree(case, f"a {{ {FLOOR} {AXES} porosity yes; }}")
     assert abs(our_forces(case)["porous"][0]) > 1e-4
+
+
+@pytest.mark.parametrize("form", ["1 (body {AXES})", "body {AXES}"])
+def test_a_shared_coordinate_system(step, form):
+    text = form.replace("AXES", "type cartesian; origin (1 2 3); e1 (3 4 0); e2 (0 0 1);")
+    write_foam(step / "constant/coordinateSystems", "coordinateSystems", text)
+    append(step / "system/controlDict", f"functions {{ {system('type indirect; name body;')} }}")
+    ours = Reference().completed(Layout(step))
+    assert np.allclose(
+        [ours.centre, ours.drag, ours.lift], [(1, 2, 3), (0.6, 0.8, 0), (0.8, -0.6, 0)]
+    )
 
 
 def test_forces_come_in_the_object_s_own_axes(case):

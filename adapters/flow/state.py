@@ -139,8 +139,8 @@ class Flow:
         # A solver writes the viscosity that a non-Newtonian model gave it.
         if self.fluid.kinematic and "nu" in self._stored:
             return self.optional("nu")
-        nu = self.fluid.viscosity(self._required, self.local_density, self._strain_rate)
-        return self._on_rows(nu)
+        density = self.local_density if self.fluid.is_thermal else self._model_density
+        return self._on_rows(self.fluid.viscosity(self._required, density, self._strain_rate))
 
     @cached_property
     def wall_viscosities(self) -> dict[int, np.ndarray | None]:

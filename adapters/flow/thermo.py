@@ -89,8 +89,14 @@ class Thermo:
             return None
         if self.is_pure:
             return values[""]
-        total = sum(field(name) for name in values)
-        return sum(field(name) * value for name, value in values.items()) / total
+        fractions = {}
+        for name in values:
+            # A solver writes no field for a specie of which there is none.
+            with suppress(KeyError):
+                fractions[name] = field(name)
+        if not fractions:
+            return None
+        return sum(y * values[name] for name, y in fractions.items()) / sum(fractions.values())
 
 
 def _is_plain_water(entries: Dictionary) -> bool:

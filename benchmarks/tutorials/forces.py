@@ -66,6 +66,31 @@ TUTORIALS = [
     "multiphase/interFoam/laminar/mixerVessel2D",
     "multiphase/multiphaseInterFoam/laminar/damBreak4phase",
     "multiphase/compressibleInterFoam/laminar/depthCharge2D",
+    "incompressible/simpleFoam/pitzDailyExptInlet",
+    "incompressible/simpleFoam/rotorDisk",
+    "incompressible/simpleFoam/turbineSiting",
+    "incompressible/pimpleFoam/RAS/TJunctionFan",
+    "incompressible/pimpleFoam/RAS/TJunctionArrheniusBirdCarreauTransport",
+    "incompressible/pimpleFoam/RAS/ellipsekkLOmega",
+    "incompressible/pimpleFoam/laminar/planarContraction",
+    "incompressible/pisoFoam/LES/pitzDailyMapped",
+    "incompressible/SRFPimpleFoam/rotor2D",
+    "compressible/rhoSimpleFoam/aerofoilNACA0012",
+    "compressible/rhoPimpleFoam/RAS/cavity",
+    "compressible/rhoPimpleFoam/laminar/sineWaveDamping",
+    "compressible/rhoCentralFoam/LadenburgJet60psi",
+    "compressible/sonicFoam/laminar/forwardStep",
+    "heatTransfer/buoyantSimpleFoam/hotRadiationRoom",
+    "heatTransfer/buoyantSimpleFoam/comfortHotRoom",
+    "heatTransfer/buoyantBoussinesqPimpleFoam/BenardCells",
+    "multiphase/interFoam/RAS/weirOverflow",
+    "multiphase/interFoam/laminar/capillaryRise",
+    "multiphase/interFoam/laminar/sloshingTank2D",
+    "multiphase/interIsoFoam/damBreak",
+    "multiphase/twoLiquidMixingFoam/lockExchange",
+    "multiphase/cavitatingFoam/RAS/throttle",
+    "multiphase/driftFluxFoam/RAS/dahl",
+    "combustion/reactingFoam/RAS/SandiaD_LTS",
 ]
 # These have stored initial fields, or are unstable on a coarser mesh.
 _LEAST_CELLS = {
@@ -132,7 +157,9 @@ def compare(tutorial: str, folder: Path, cells: int = 3000) -> dict[str, float]:
     controls = case / "system/controlDict"
     controls.write_text(f"{controls.read_text()}{_CONTROLS}functions {{\n{objects}\n}}\n")
     with (case / "log.solver").open("w") as log:
-        subprocess.run([application(case)], cwd=case, stdout=log, stderr=log, check=True)
+        subprocess.run(
+            [application(case)], cwd=case, stdout=log, stderr=log, check=True, timeout=300
+        )
     summary = adapters.summarise(adapters.open_case(case))
     return (
         _force_errors(summary["forces"], case)
@@ -193,7 +220,7 @@ def main() -> None:
             except InputError as refusal:
                 print(f"REFUSED {tutorial}: {refusal.cause}", flush=True)
                 continue
-            except (RuntimeError, subprocess.CalledProcessError, ValueError) as failure:
+            except (OSError, RuntimeError, subprocess.SubprocessError, ValueError) as failure:
                 print(f"NOT RUN {tutorial}: {failure}", flush=True)
                 continue
         wrong = [f"{name} {value:.2g}" for name, value in errors.items() if not value <= TOLERANCE]

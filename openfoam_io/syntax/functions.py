@@ -1,12 +1,20 @@
-"""What `#includeFunc name(key=value, ...)` names: its arguments and its template."""
+"""`#includeFunc name(key=value, ...)`: a function object from a template and arguments."""
+
+from __future__ import annotations
 
 import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from openfoam_io.errors import InputError
+from openfoam_io.syntax.dictionary import Dictionary, Entry
 from openfoam_io.syntax.files import locate
 from openfoam_io.syntax.scanner import Scanner, decode
+
+if TYPE_CHECKING:
+    from openfoam_io.syntax.parser import Parser
 
 _COMMENT = re.compile(rb"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _PUNCTUATION = re.compile(rb'"[^"]*"|[(){},]')
@@ -25,7 +33,46 @@ class Call:
     arguments: dict[str, slice]
 
 
-def read_call(scanner: Scanner) -> Call:
+def include_function(parser: Parser, scanner: Scanner, scope: Dictionary) -> None:
+    """An object that cannot be read has a gap and no type, and spoils nothing else in the file."""
+    call = _read_call(scanner)
+    item = scope.open_section(call.name, scanner.path)
+    try:
+        # The template may use the arguments as macros, and they override what it sets.
+        _read_arguments(parser, scanner, call, item)
+        _read_template(parser, scanner, call, item)
+        _read_arguments(parser, scanner, call, item)
+    except InputError as error:
+        item.entries.pop("type", None)
+        item.gap = str(error)
+
+
+def _read_arguments(parser: Parser, scanner: Scanner, call: Call, item: Dictionary) -> None:
+    for key, span in call.arguments.items():
+        *sections, keyword = key.split("/")
+        owner = item
+        for section in sections:
+            owner = owner.open_section(section, scanner.path)
+        text = memoryview(bytes(scanner.data[: span.stop]) + b"\n;")
+        tokens = parser.value(Scanner(scanner.path, text, span.start), owner, ";")
+        owner.entries[keyword] = Entry(keyword, tokens, scanner.path, value_span=span)
+
+
+def _read_template(parser: Parser, scanner: Scanner, call: Call, item: Dictionary) -> None:
+    region = decode(scanner.data[call.arguments.get("region", slice(0))])
+    if path := _template_path(call.template, parser.case, region):
+        parser.read_into(scanner, path, item)
+    elif text := force_template(call.template):
+        parser.read_text(call.template, text, item)
+    else:
+        item.gap = f"{call.template} is neither in system nor among OpenFOAM's templates"
+    # The file may hold the entries themselves, or a dictionary of its own name.
+    inner = item.entries.get(call.template)
+    if inner and isinstance(inner.value, Dictionary):
+        item.entries, item.gap = inner.value.entries, inner.value.gap
+
+
+def _read_call(scanner: Scanner) -> Call:
     token = scanner.next()
     if token.kind not in ("word", "string"):
         raise scanner.unexpected(token, "the name of a function object")
@@ -63,7 +110,7 @@ def _between_commas(text: bytes) -> list[slice]:
     return parts
 
 
-def template_path(template: str, case: Path, region: str) -> Path | None:
+def _template_path(template: str, case: Path, region: str) -> Path | None:
     """In the case's `system`, or else among those of the active OpenFOAM."""
     for folder in (case / "system" / region, case / "system"):
         if path := locate(folder / template):

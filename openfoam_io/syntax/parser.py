@@ -23,7 +23,7 @@ from openfoam_io.syntax.dictionary import (
 from openfoam_io.syntax.files import open_file
 from openfoam_io.syntax.includes import CONSTRAINT_TYPES, etc_path, included_path
 from openfoam_io.syntax.lists import ITEMS, read_list
-from openfoam_io.syntax.scanner import Scanner, Token, decode
+from openfoam_io.syntax.scanner import Scanner, Token
 
 MAX_NESTING = 64
 MAX_EXPANDED_TOKENS = 1_000_000
@@ -288,7 +288,7 @@ class Parser:
         if token.text in _INCLUDES:
             self._include(scanner, token, scope)
         elif token.text == "includeFunc":
-            self._include_function(scanner, scope)
+            functions.include_function(self, scanner, scope)
         elif token.text in ("if", "ifeq"):
             self._conditional(scanner, token.text, scope)
         elif token.text == "inputMode":
@@ -332,52 +332,17 @@ class Parser:
                 section.entries["type"] = Entry("type", [kind], scanner.path)
             self._look_up(scanner, "internalField", scope, None)
         elif path is not None:
-            self._read_into(scanner, path, scope)
+            self.read_into(scanner, path, scope)
         elif token.text.endswith("Etc") and (text := functions.force_template(name)):
-            self._stock_entries(name, text, scope)
+            self.read_text(name, text, scope)
         elif token.text == "includeEtc":
             scope.gap = f'#includeEtc "{name}" needs OpenFOAM\'s environment to be active'
 
-    def _stock_entries(self, name: str, text: str, scope: Dictionary) -> None:
+    def read_text(self, name: str, text: str, scope: Dictionary) -> None:
+        """Add entries that stand in for those of a file in OpenFOAM's etc folder."""
         self._entries(Scanner(Path("<etc>", name), memoryview(text.encode())), scope, until=("",))
 
-    def _include_function(self, scanner: Scanner, scope: Dictionary) -> None:
-        """A function object that cannot be read has a gap, and spoils nothing else in the file."""
-        call = functions.read_call(scanner)
-        item = scope.open_section(call.name, scanner.path)
-        try:
-            # The template may use the arguments as macros, and they override what it sets.
-            self._read_arguments(scanner, call, item)
-            self._read_template(scanner, call, item)
-            self._read_arguments(scanner, call, item)
-        except InputError as error:
-            item.entries.pop("type", None)
-            item.gap = str(error)
-
-    def _read_arguments(self, scanner: Scanner, call: functions.Call, item: Dictionary) -> None:
-        for key, span in call.arguments.items():
-            *sections, keyword = key.split("/")
-            owner = item
-            for section in sections:
-                owner = owner.open_section(section, scanner.path)
-            text = memoryview(bytes(scanner.data[: span.stop]) + b"\n;")
-            tokens = self.value(Scanner(scanner.path, text, span.start), owner, ";")
-            owner.entries[keyword] = Entry(keyword, tokens, scanner.path, value_span=span)
-
-    def _read_template(self, scanner: Scanner, call: functions.Call, item: Dictionary) -> None:
-        region = decode(scanner.data[call.arguments.get("region", slice(0))])
-        if path := functions.template_path(call.template, self.case, region):
-            self._read_into(scanner, path, item)
-        elif text := functions.force_template(call.template):
-            self._stock_entries(call.template, text, item)
-        else:
-            item.gap = f"{call.template} is neither in system nor among OpenFOAM's templates"
-        # The file may hold the entries themselves, or a dictionary of its own name.
-        inner = item.entries.get(call.template)
-        if inner and isinstance(inner.value, Dictionary):
-            item.entries, item.gap = inner.value.entries, inner.value.gap
-
-    def _read_into(self, scanner: Scanner, path: Path, scope: Dictionary) -> None:
+    def read_into(self, scanner: Scanner, path: Path, scope: Dictionary) -> None:
         with self._including(scanner, path):
             open_file(path).parse(lambda inner: self._entries(inner, scope, until=("",)))
 
