@@ -4,7 +4,8 @@ import difflib
 from dataclasses import dataclass, field, replace
 
 from adapters import Case, Conditions, InputError
-from adapters.case import SPEED, TableValue, entry_of
+from adapters.case import SPEED
+from adapters.conditions import TableValue, entry_of
 from adapters.foam.entries import FINGERPRINT
 from adapters.patterns import Pattern, patterns_agree
 from openfoam_io.fields.units import format_dimensions
@@ -184,7 +185,8 @@ def check_conditions(encoding: Encoding, case: Case, conditions: Conditions, mod
             raise error
         if name.startswith(PREFIX):
             patch = name.removeprefix(PREFIX).rsplit(".", 1 if name.endswith("size") else 2)[0]
-            raise InputError(case.path, f"has no patch {patch}, which {model} needs")
+            part = f"cell {patch.replace(':', ' ')}" if ":" in patch else f"patch {patch}"
+            raise InputError(case.path, f"has no {part}, which {model} needs")
         what = "a speed on some boundary" if name == SPEED else f"the condition {name}"
         cause = f"{model} needs {what}; set it in the case or with --condition {name}=VALUE"
         raise InputError(case.path, cause)

@@ -48,6 +48,8 @@ class Prediction(Mapping[str, np.ndarray]):
         self.warnings = range_warnings(self.outside_range) + warnings
         # Further cell arrays for ParaView, such as the slice weights.
         self.extras: dict[str, np.ndarray] = {}
+        # Fields that are the case's own, since its solver only reads them.
+        self.given: list[str] = []
         self.source = time if source is None else source
         self._fields, self._smooth_to = fields, smooth_to
 
@@ -125,7 +127,8 @@ class Prediction(Mapping[str, np.ndarray]):
     def warm_start(self) -> WarmStart:
         """Write the smoothed fields where the solver starts, after backing up the originals."""
         later = None if self.time == self.source else (self.source, self.time)
-        return write_start(self._foam_case(), dict(self.smoothed()), later)
+        fields = {name: x for name, x in self.smoothed().items() if name not in self.given}
+        return write_start(self._foam_case(), fields, later)
 
     def _foam_case(self) -> FoamCase:
         if not isinstance(self.case, FoamCase):

@@ -50,6 +50,7 @@ def test_a_case_that_did_not_converge_is_named(family, step):
     foam(step, "simpleFoam")
     (warning,) = surrogate.train([*family[:3], step], steps=1).training["warnings"]
     assert warning.startswith(f"{step} did not converge: it ran to its endTime of 40")
+    assert warning.endswith("it was left out")
     shutil.copy(family[0] / "system/controlDict", step / "system")
     (warning,) = surrogate.train([*family[:3], step], steps=1).training["warnings"]
     assert "its momentum residual is" in warning

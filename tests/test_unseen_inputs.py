@@ -11,7 +11,7 @@ from support import MODEL, append, cli, decompose, foam, one_error, write_foam
 import adapters
 import surrogate
 from adapters import InputError
-from adapters.case import TableValue
+from adapters.conditions import TableValue
 
 pytestmark = pytest.mark.usefixtures("openfoam")
 
@@ -152,3 +152,41 @@ def test_mesh_files_in_which_nothing_varies_are_refused_before_training():
     with pytest.raises(InputError, match="nothing varies between the cases"):
         surrogate.train(meshes, progress=said.append)
     assert all(line.startswith("read") for line in said)
+
+
+@pytest.mark.parametrize("kind", ["Set", "Zone"])
+def test_a_source_that_has_moved_is_refused(tmp_path, kind):
+    def heated(name, hot, left):
+        case = slab(tmp_path / name, hot)
+        actions = f"""{{ name heater; type cellSet; action new; source boxToCell;
+            box ({left} 0 0) ({left + 0.2} 1 1); }}
+            {{ name heater; type cellZoneSet; action new; source setToCellZone; set heater; }}"""
+        write_foam(case / "system/topoSetDict", "dictionary", f"actions ({actions});")
+        write_foam(case / "constant/fvOptions", "dictionary", f"heat {{ cell{kind} heater; }}")
+        foam(case, "topoSet")
+        return case
+
+    model = surrogate.train([heated("a", 310, 0.1), heated("b", 320, 0.1)], steps=1)
+    assert predict(model, heated("same", 315, 0.1)).warnings == []
+    with pytest.raises(InputError, match=r"heater\.centre\.x is 0\.7, but was always 0\.2"):
+        predict(model, heated("moved", 315, 0.6))
+
+
+def test_a_frozen_flow_is_given_and_never_overwritten(tmp_path):
+    def carried(name, hot, velocity):
+        case = slab(tmp_path / name, hot, None)
+        text = f"""dimensions [0 1 -1 0 0 0 0]; internalField uniform ({velocity} 0 0);
+            boundaryField {{ ".*" {{ type zeroGradient; }} defaultFaces {{ type empty; }} }}"""
+        write_foam(case / "0/U", "volVectorField", text)
+        append(case / "system/fvSchemes", "divSchemes { default Gauss upwind; }")
+        append(case / "system/fvSolution", "solvers { T { solver PBiCG; preconditioner DILU; } }")
+        foam(case, "scalarTransportFoam")
+        return case
+
+    model = surrogate.train([carried("a", 310, 1), carried("b", 310, 3)], steps=1)
+    assert model.coverage.ranges["U.internalField.x"] == [1, 3]
+    shutil.rmtree((new := carried("new", 310, 2)) / "2")
+    before, prediction = (new / "0/U").read_bytes(), predict(model, new)
+    assert (prediction["U"] == [2, 0, 0]).all()
+    assert prediction.warm_start().fields == ["T"]
+    assert (new / "0/U").read_bytes() == before

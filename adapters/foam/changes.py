@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from adapters.case import SPEED, Conditions, entry_of
+from adapters.case import SPEED
+from adapters.conditions import Conditions, entry_of
 from adapters.foam.case import FoamCase
 from adapters.foam.conditions import boundary_data_folder
 from adapters.foam.constancy import constant_until, table_end

@@ -9,7 +9,7 @@ from adapters.foam.case import FoamCase
 from adapters.foam.conditions import boundary_values
 from adapters.foam.pieces import Piece
 from adapters.patterns import Pattern, uniform_value
-from openfoam_io import Field, Time
+from openfoam_io import Field, MeshFiles, Time
 from openfoam_io.fields.field import MESH_FIELDS
 from openfoam_io.syntax.files import stated_class
 from openfoam_io.syntax.includes import CONSTRAINT_TYPES
@@ -71,6 +71,24 @@ def given_conditions(case: FoamCase, name: str, setup: Time, time: Time) -> Cond
     on_patches = boundary_values(name, fields, case.ranks).numbers
     conditions.numbers |= {key: x for key, x in on_patches.items() if key != SPEED}
     return conditions
+
+
+def source_regions(case: FoamCase, conditions: Conditions) -> dict[str, np.ndarray]:
+    """Rank-local: whether each cell lies in each zone or set that a source or a frame acts on."""
+    regions = {}
+    for key, name in sorted(conditions.words.items()):
+        if key.endswith(".cellZone") and name in case.zones:
+            regions[f"zone:{name}"] = case.zones[name]
+        elif key.endswith(".cellSet"):
+            parts = [
+                np.isin(
+                    np.arange(p.mesh.cells.start, p.mesh.cells.stop),
+                    MeshFiles(p.partition, case.mesh_time).cell_set(name),
+                )
+                for p in case.pieces
+            ]
+            regions[f"set:{name}"] = np.concatenate(parts)
+    return regions
 
 
 def _candidates(case: FoamCase, setup: Time, others: list[str]) -> list[str]:

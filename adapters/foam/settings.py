@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import suppress
 
 from adapters.case import Conditions
 from adapters.foam import results
@@ -99,14 +98,19 @@ def _add_uniform_boundaries(found: Conditions, prefix: str, layout: Layout) -> N
     partition = layout.whole if template else layout.partitions[0]
     instance = template or min(layout.times, default=Time("0")).name
     for name in results.cell_fields(partition, instance):
-        with suppress(InputError):
-            patches = Field(partition.open(instance, name), layout.root).entries.section(
-                "boundaryField"
-            )
+        file = partition.open(instance, name)
+        try:
+            patches = Field(file, layout.root).entries.section("boundaryField")
             for patch in patches:
-                condition = patches.section(patch)
-                for key in (key for key in condition if is_prescribed(condition, key)):
-                    tokens = condition.entries[key].value
-                    is_list = isinstance(tokens, list) and is_nonuniform(tokens)
-                    if not is_list and (numbers := numbers_of(condition, key)) is not None:
-                        found.add(f"{prefix}{patch}.{name}" + f".{key}" * (key != "value"), numbers)
+                _add_uniform_values(found, f"{prefix}{patch}.{name}", patches.section(patch))
+        except InputError:
+            # What cannot be read counts as the same only where the file is.
+            found.words[f"{prefix}{name}.text"] = fingerprint([bytes(file.data)])
+
+
+def _add_uniform_values(conditions: Conditions, name: str, condition: Dictionary) -> None:
+    for key in (key for key in condition if is_prescribed(condition, key)):
+        tokens = condition.entries[key].value
+        is_list = isinstance(tokens, list) and is_nonuniform(tokens)
+        if not is_list and (numbers := numbers_of(condition, key)) is not None:
+            conditions.add(name if key == "value" else f"{name}.{key}", numbers)

@@ -107,6 +107,12 @@ class MeshFiles:
             zones[name] = cells.astype(np.int64)
         return zones
 
+    def cell_set(self, name: str) -> np.ndarray:
+        """The cells of a set that topoSet wrote; none where this partition has no such file."""
+        if not self.partition.find(self.instances["faces"], f"polyMesh/sets/{name}"):
+            return np.empty(0, np.int64)
+        return self._list(f"sets/{name}", "label")
+
     def read(self) -> Mesh:
         """The whole partition."""
         size = self.count_cells()

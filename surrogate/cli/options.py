@@ -79,7 +79,7 @@ class Selection:
 
     def conditions(self) -> list[dict[str, float]]:
         from adapters import InputError
-        from adapters.case import TableValue
+        from adapters.conditions import TableValue
         from adapters.table import conditions_from_table
 
         shared = {}

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 
 from adapters import Case, Conditions, FoamCase
-from adapters.foam.given import given_conditions, new_given_fields, sort_fields
+from adapters.foam.given import given_conditions, new_given_fields, sort_fields, source_regions
 from adapters.foam.profiles import boundary_choices, boundary_profiles
 from openfoam_io import Time
-from surrogate.features.shape import case_conditions
+from surrogate.features.shape import case_conditions, describe_parts
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,9 @@ def all_conditions(
         if name in initial:
             # From the set-up, since a solver writes these out in its own way.
             conditions.fill(boundary_choices(case, name, setup))
+    if regions := source_regions(case, conditions):
+        parts = {name: (case.volumes[rows], case.centres[rows]) for name, rows in regions.items()}
+        conditions.numbers |= describe_parts(case, parts)
     known = [*fields, *others.solved, *others.given]
     for name in others.given + new_given_fields(case, setup, known):
         if (more := given_conditions(case, name, setup, time)) is not None:

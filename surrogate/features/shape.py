@@ -21,7 +21,11 @@ def shape_numbers(case: Case) -> dict[str, float]:
         centres = np.concatenate([np.empty((0, 3)), *(wall.faces.geometry[0] for wall in walls)])
         parts["walls"] = areas, centres
     parts |= {patch.name: (patch.faces.areas, patch.faces.geometry[0]) for patch in patches}
+    return describe_parts(case, parts)
 
+
+def describe_parts(case: Case, parts: dict[str, tuple[np.ndarray, np.ndarray]]) -> dict[str, float]:
+    """Collective: shape numbers, from the sizes and centres of each part's cells or faces."""
     origin = case.bounds.mean(axis=0)
     own = [np.r_[w.sum(), w @ (x - origin), w @ (x - origin) ** 2] for w, x in parts.values()]
     found = Conditions()

@@ -107,11 +107,16 @@ class SteadyModel:
         self, case: Case, time: Time, fields: dict[str, np.ndarray], outside: Sequence[str] = ()
     ) -> Prediction:
         """Collective: the fields as a prediction, after the physics-based corrections."""
+        # A frozen flow is known exactly, and the solver must find it as it was.
+        others = self.coverage.others
+        given = [name for name in fields if others and name in others.given]
+        fields |= {name: case.field(name, time) for name in given}
         speed = driving_speed(case) if isinstance(case, FoamCase) and "U" in fields else 0.0
         check_plausible(fields, case, self.name, speed)
         if isinstance(case, FoamCase):
             fields |= settled_pressures(Flow(case, fields, time))
         prediction = Prediction(case, time, fields, [], None, outside, self.residual)
+        prediction.given = given
         return prediction.smoothed() if self.smooths else prediction
 
     def apply(

@@ -1,6 +1,5 @@
 """Holding cases back, and the record of a training run that is stored with its model."""
 
-import statistics
 import time
 from itertools import islice
 from pathlib import Path
@@ -15,7 +14,7 @@ from surrogate.loading import Model
 from surrogate.training.job import Job
 from surrogate.training.loop import FEWEST_STEPS
 from surrogate.training.samples import Summary
-from surrogate.training.selection import same_results
+from surrogate.training.selection import same_results, usual_residual
 
 _HOLD_BACK_FROM = 8
 # A run is suspect if its momentum is out of balance by this much, and ten times the usual.
@@ -79,11 +78,6 @@ def choose_held_back(job: Job, summaries: list[Summary], coverage: Coverage) -> 
         if sum(same_results(summaries[number], other) for other in summaries) == 1
     )
     return sorted(islice(unique, max(1, len(summaries) // 10)))
-
-
-def usual_residual(summaries: list[Summary]) -> float | None:
-    residuals = [summary.residual for summary in summaries if summary.residual is not None]
-    return statistics.median_low(residuals) if residuals else None
 
 
 def convergence_warnings(summaries: list[Summary]) -> list[str]:

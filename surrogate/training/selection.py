@@ -1,6 +1,7 @@
-"""Which of the given cases a model learns from: none that diverged, and none twice."""
+"""Which cases a model learns from: none that diverged or stopped far too soon, and none twice."""
 
-from collections.abc import Callable
+import statistics
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import TypeVar
 
@@ -14,6 +15,8 @@ from surrogate.training.samples import Sample, Summary
 
 # A field that is this many times larger than in most cases has blown up, unless a condition leaps.
 _GAP, _CONDITION_GAP = 1e4, 10
+# A momentum residual is far from converged above this, and this many times the usual one.
+_FAR_RESIDUAL, _RESIDUAL_GAP = 5e-4, 30
 
 Description = TypeVar("Description", bound=Summary)
 
@@ -38,6 +41,10 @@ def read_cases(
         raise next(iter(errors.values()))
     reasons = errors | _outliers(summaries) | _repeats(summaries)
     left_out = [f"{error.source} was left out: {error.cause}" for error in reasons.values()]
+    for number in _far_from_converged({n: s for n, s in summaries.items() if n not in reasons}):
+        path, doubt = summaries[number].path, summaries[number].doubt
+        reasons[number] = InputError(path, f"did not converge: {doubt}")
+        left_out.append(f"{path} did not converge: {doubt}; it was left out")
     for line in left_out:
         job.progress(line)
     kept = {old: new for new, old in enumerate(n for n in summaries if n not in reasons)}
@@ -51,6 +58,11 @@ def read_cases(
     return job, [summaries[number] for number in kept], samples
 
 
+def usual_residual(summaries: Iterable[Summary]) -> float | None:
+    residuals = [summary.residual for summary in summaries if summary.residual is not None]
+    return statistics.median_low(residuals) if residuals else None
+
+
 def same_results(one: Summary, other: Summary) -> bool:
     """By content, so that a link, a copy or a decomposed copy is known too."""
     return (
@@ -58,6 +70,12 @@ def same_results(one: Summary, other: Summary) -> bool:
         and one.moments.keys() == other.moments.keys()
         and all(np.allclose(x, other.moments[n], rtol=1e-9, atol=0) for n, x in one.moments.items())
     )
+
+
+def _far_from_converged(summaries: dict[int, Description]) -> list[int]:
+    """Two signs must agree, since a run may stall at a good answer."""
+    limit = max(_FAR_RESIDUAL, _RESIDUAL_GAP * (usual_residual(summaries.values()) or 0))
+    return [number for number, s in summaries.items() if s.doubt and (s.residual or 0) > limit]
 
 
 def _repeats(summaries: dict[int, Description]) -> dict[int, InputError]:

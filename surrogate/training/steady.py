@@ -23,11 +23,10 @@ from surrogate.training.record import (
     forgetting_warnings,
     identity_of,
     training_record,
-    usual_residual,
 )
 from surrogate.training.samples import Sample, Summary, read_steady
 from surrogate.training.scaling import fit_inputs, fit_outputs
-from surrogate.training.selection import read_cases
+from surrogate.training.selection import read_cases, usual_residual
 from surrogate.training.validation import seconds_to_validate, validate
 
 SMALL = {"layers": 3, "width": 64, "heads": 2, "slices": 8}
