@@ -123,6 +123,14 @@ def test_choosing_among_several_objects(case):
         our_forces(case, function="c")
 
 
+def test_an_object_s_level_and_zones_are_for_its_own_patches(step):
+    unrelated = "#if $absent\n lines { type streamLine; } \n#endif\n"
+    append(step / "system/controlDict", f"functions {{ {unrelated} a {{ {FLOOR} porosity on; }} }}")
+    same, other = (Reference([name]).completed(Layout(step)) for name in ("floor", "wall"))
+    assert (same.level, same.summation.porosity) == (0, True)
+    assert (other.level, other.summation.porosity, other.area) == (None, False, 0.001)
+
+
 def test_openfoam_org_s_functions_need_no_installation(step, monkeypatch):
     monkeypatch.delenv("WM_PROJECT_DIR", raising=False)
     append(step / "system/controlDict", f"functions {{ old {{ {FLOOR} {AXES} }} }}")

@@ -156,6 +156,18 @@ def test_rotating_zones(step):
         flow_summary(unsolved_flow(step), Reference())
 
 
+def test_a_frame_turns_as_fast_as_it_did_at_that_time(openfoam, tmp_path):
+    mixer = prepare("incompressible/simpleFoam/mixerVessel2D", tmp_path, 500)
+    substitute(mixer / "constant/MRFProperties", r"omega .*", "omega table ((0 0) (10 100));")
+    torque = "type forces; libs (forces); patches (rotor); rho rhoInf; rhoInf 1; CofR (0 0 0);"
+    controls = f"endTime 4; writeInterval 2; writePrecision 10; functions {{ f {{ {torque} }} }}"
+    append(mixer / "system/controlDict", controls)
+    foam(mixer, "simpleFoam")
+    theirs = np.loadtxt(mixer / "postProcessing/f/0/moment.dat")[1]
+    ours = adapters.summarise(adapters.open_case(mixer), theirs[0])["forces"]
+    assert ours["moment"][2] == pytest.approx(theirs[3], rel=1e-5)
+
+
 def test_references_may_be_arrays_and_are_checked_at_once(solved_step):
     case, centre = adapters.open_case(solved_step), np.array([1.0, 2, 3])
     usual = adapters.summarise(case)["forces"]

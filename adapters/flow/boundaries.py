@@ -44,7 +44,8 @@ class _Rules:
 
     def __init__(self, case: FoamCase, name: str, time: Time) -> None:
         self.stencil, areas = case.stencil, case.patch_areas
-        fields = {piece.share: field for piece, field in case.open_field(name, time)}
+        self.opened = case.open_field(name, time)
+        fields = {piece.share: field for piece, field in self.opened}
         count, is_vector = len(self.stencil.adjacent), name == "U"
         self.kinds = np.zeros(count, int)
         # Faces whose value does not follow from the pressure, even if we cannot work it out.

@@ -9,20 +9,14 @@ from adapters.flow.porosity import porous_forces
 from adapters.flow.reference import Reference
 from adapters.flow.silhouette import frontal_area
 from adapters.flow.state import Flow
+from adapters.foam.case import FoamCase
 from adapters.foam.frames import required_frames
 from openfoam_io import Faces, InputError
 
 
 def force_summary(flow: Flow, reference: Reference, patches: list[str]) -> dict[str, Any]:
     """Collective, for a completed `reference`. What cannot be known is None."""
-    case = flow.case
-    if case.rotating_frames is None:
-        # Walls in a rotating frame move, so say why the frame cannot be read.
-        case.ranks.on_root(lambda: required_frames(case.layout))
-    for patch in case.pieces[0].mesh.patches:
-        if "scale" in patch.entries and patch.entries.get("nonOverlapPatch") in patches:
-            cause = f"{patch.name} opens and closes by `scale`, so the area of its wall is unknown"
-            raise InputError(case.path, f"{cause}; choose other patches")
+    _refuse_unknown_walls(flow.case, patches)
     inflow, inflow_density = oncoming_flow(flow)
     density = reference.density or inflow_density
     level = reference.level
@@ -43,6 +37,20 @@ def force_summary(flow: Flow, reference: Reference, patches: list[str]) -> dict[
     force, moment = np.sum(known, axis=0)
     summary |= {"total": (axes @ force).tolist(), "moment": (axes @ moment).tolist()}
     return summary | _coefficients(flow, reference, patches, inflow, force, moment, density)
+
+
+def _refuse_unknown_walls(case: FoamCase, patches: list[str]) -> None:
+    if case.rotating_frames is None:
+        # Walls in a rotating frame move, so say why the frame cannot be read.
+        case.ranks.on_root(lambda: required_frames(case.layout))
+    for patch in case.pieces[0].mesh.patches:
+        if patch.type == "cyclic" and patch.name in patches:
+            cause = f"{patch.name} is cyclic, so the flow passes through it as between two cells"
+        elif "scale" in patch.entries and patch.entries.get("nonOverlapPatch") in patches:
+            cause = f"{patch.name} opens and closes by `scale`, so the area of its wall is unknown"
+        else:
+            continue
+        raise InputError(case.path, f"{cause}; choose other patches for the forces")
 
 
 def _loads(

@@ -9,7 +9,7 @@ from adapters.foam.case import FoamCase
 from adapters.foam.coordinates import direction, scalar
 from adapters.foam.prescribed import has_profile, time_functions
 from adapters.foam.time_functions import TimeFunctions
-from openfoam_io import Dictionary, Faces, InputError, Time
+from openfoam_io import Dictionary, Faces, InputError
 
 _FLOW_RATES = ("flowRateInletVelocity", "flowRateOutletVelocity")
 
@@ -17,12 +17,11 @@ _FLOW_RATES = ("flowRateInletVelocity", "flowRateOutletVelocity")
 def fix_inlets(
     rules: VelocityRules,
     case: FoamCase,
-    time: Time,
     velocity: np.ndarray,
     density: np.ndarray | None,
 ) -> None:
     """Collective: complete `rules`, from the cells' velocity and an extended density."""
-    piece, field = case.open_field("U", time)[0]
+    piece, field = rules.opened[0]
     functions = time_functions(piece, field)
     for patch in (patch for patch in piece.mesh.patches if patch.is_opening):
         values = None

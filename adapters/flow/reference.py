@@ -54,11 +54,17 @@ class Reference:
             return self
         given = {f.name for f in fields(self) if getattr(self, f.name) is not None}
         values = force_objects.reference_values(item, layout, given)
+        summation = force_objects.summation(item, layout)
+        if self.function or self._has_patches_of(item):
+            values.setdefault("level", 0.0)
+        else:
+            # Its porous zones and its axes belong to another body.
+            summation = replace(summation, porosity=False, axes=None)
         return replace(
             self,
             **{name: value for name, value in values.items() if name not in given},
             function=item.name,
-            summation=force_objects.summation(item, layout),
+            summation=summation,
             skips_unknown_patches=self.skips_unknown_patches or self.patches is None,
         )
 
@@ -92,10 +98,10 @@ class Reference:
                 cause = f"has no forces object {self.function}; it has {', '.join(names) or 'none'}"
                 raise InputError(layout.root, cause)
             return items[names.index(self.function)]
-        if self.patches is not None and len(items) > 1:
-            wanted = set(self.patches)
-            items.sort(key=lambda item: set(force_objects.patches_of(item)) != wanted)
-        return items[0] if items else None
+        return next(filter(self._has_patches_of, items), items[0] if items else None)
+
+    def _has_patches_of(self, item: Dictionary) -> bool:
+        return self.patches is None or set(self.patches) == set(force_objects.patches_of(item))
 
 
 def _checked(name: str, value: Any) -> float | list[float]:

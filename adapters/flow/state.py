@@ -76,7 +76,7 @@ class Flow:
         rules = VelocityRules(self.case, self.time)
         if "U" in self.fields:
             density = None if self.fluid.kinematic else self.local_density
-            fix_inlets(rules, self.case, self.time, self.fields["U"], density)
+            fix_inlets(rules, self.case, self.fields["U"], density)
         return rules
 
     @cached_property

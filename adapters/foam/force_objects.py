@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from adapters.foam.coordinates import axes_from, coordinate_system, direction, scalar, vector
-from adapters.foam.function_objects import enabled_objects, functions_of, is_openfoam_org
+from adapters.foam.function_objects import functions_of, is_openfoam_org, type_of
 from openfoam_io import Dictionary, InputError, Layout
 
 _KINDS = ("forceCoeffs", "forces")
@@ -33,17 +33,20 @@ def force_objects(layout: Layout) -> list[Dictionary]:
     functions = functions_of(layout)
     if functions.gap and "force" in functions.gap.lower():
         raise InputError(functions.path, f"its function objects cannot be read: {functions.gap}")
-    items = [
-        item
-        for item in enabled_objects(functions)
-        if item.word("region", "region0") == (layout.region or "region0")
-    ]
-    for item in items:
+    items = []
+    for item in functions.sections():
+        kind = type_of(item)
         seems_forces = "force" in item.name.lower() or {"CofR", "magUInf"} & set(item)
-        if item.gap and (item.get("type") in _KINDS or ("type" not in item and seems_forces)):
+        if not (kind in _KINDS or (kind is None and seems_forces)):
+            continue
+        region = item.word("region", "region0")
+        if not item.switch("enabled", True) or region != (layout.region or "region0"):
+            continue
+        if item.gap:
             cause = f"the function object {item.name} cannot be read: {item.gap}"
             raise InputError(item.path, cause)
-    return [item for kind in _KINDS for item in items if item.get("type") == kind]
+        items.append(item)
+    return sorted(items, key=lambda item: _KINDS.index(item.word("type")))
 
 
 def patches_of(item: Dictionary) -> list[str]:
@@ -53,10 +56,12 @@ def patches_of(item: Dictionary) -> list[str]:
 
 def reference_values(item: Dictionary, layout: Layout, given: set[str]) -> dict[str, Any]:
     """The object's values by our names. Those that are `given` need not be readable."""
-    keys = {"density": "rhoInf", "level": "pRef"}
+    keys = {"level": "pRef"}
+    if item["type"] == "forceCoeffs" or _has_uniform_density(item):
+        keys["density"] = "rhoInf"
     if item["type"] == "forceCoeffs":
         keys |= _SCALES
-    values: dict[str, Any] = {"level": 0.0}
+    values: dict[str, Any] = {}
     for name, key in keys.items():
         if name not in given and key in item:
             values[name] = scalar(item, key)
@@ -78,7 +83,7 @@ def summation(item: Dictionary, layout: Layout) -> Summation:
         item.word("p", "p"),
         item.word("U", "U"),
         phase or None,
-        item.get("rho") == "rhoInf",
+        _has_uniform_density(item),
         _omits_stress_model(layout),
         item.switch("porosity", False),
         coordinate_system(item, layout).axes if is_turned else None,
@@ -89,6 +94,10 @@ def has_coordinate_system(item: Dictionary, layout: Layout) -> bool:
     """openfoam.com prefers one to CofR and the directions, and openfoam.org has none."""
     is_given = "coordinateSystem" in item or ("origin" in item and "CofR" not in item)
     return is_given and not is_openfoam_org(layout)
+
+
+def _has_uniform_density(item: Dictionary) -> bool:
+    return item.get("rho", item.get("rhoName")) == "rhoInf"
 
 
 def _omits_stress_model(layout: Layout) -> bool:

@@ -16,21 +16,25 @@ from openfoam_io.syntax.dictionary import matches
 class Frame:
     """`zone` names the cells that turn. `still` names the patches that do not."""
 
-    path: Path
+    entries: Dictionary
     zone: str
     origin: np.ndarray
     spin: np.ndarray
     still: list[str]
 
+    def at(self, functions: TimeFunctions) -> "Frame":
+        """The same frame, turning as fast as it does at another time."""
+        return _frame(self.entries, functions)
+
     def cells(self, zones: Mapping[str, np.ndarray], count: int) -> np.ndarray:
-        return zone_cells(self.zone, zones, count, self.path)
+        return zone_cells(self.zone, zones, count, self.entries.path)
 
     def velocity(self, points: np.ndarray) -> np.ndarray:
         return np.cross(self.spin, points - self.origin)
 
     def turns(self, patch: Patch) -> bool:
-        names = (patch.name, *patch.groups)
-        return not any(matches(still, name, self.path) for still in self.still for name in names)
+        names, path = (patch.name, *patch.groups), self.entries.path
+        return not any(matches(still, name, path) for still in self.still for name in names)
 
 
 def zone_name(entries: Dictionary) -> str:
@@ -76,4 +80,4 @@ def _frame(zone: Dictionary, functions: TimeFunctions) -> Frame:
     listed = zone.tokens("nonRotatingPatches")[-1] if "nonRotatingPatches" in zone else []
     still = [str(name) for name in listed] if isinstance(listed, list) else []
     spin = speed * direction(zone, "axis")
-    return Frame(zone.path, zone_name(zone), vector(zone, "origin"), spin, still)
+    return Frame(zone, zone_name(zone), vector(zone, "origin"), spin, still)

@@ -3,17 +3,22 @@
 from itertools import pairwise
 from typing import Any
 
-from openfoam_io import Dictionary, Layout, read_dictionary
+from openfoam_io import Dictionary, InputError, Layout, read_dictionary
 from openfoam_io.syntax.files import locate
 
 
 def function_objects(layout: Layout, kind: str) -> list[Dictionary]:
     """The enabled objects of one type, for whichever region, in the order of the file."""
-    return [item for item in enabled_objects(functions_of(layout)) if item.get("type") == kind]
+    items = functions_of(layout).sections()
+    return [item for item in items if type_of(item) == kind and item.switch("enabled", True)]
 
 
-def enabled_objects(functions: Dictionary) -> list[Dictionary]:
-    return [item for item in functions.sections() if item.switch("enabled", True)]
+def type_of(item: Dictionary) -> str | None:
+    """None where it cannot be read, as under an #if that cannot be evaluated."""
+    try:
+        return item.word("type")
+    except InputError:
+        return None
 
 
 def functions_of(layout: Layout) -> Dictionary:

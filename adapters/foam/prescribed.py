@@ -148,6 +148,7 @@ def turning_faces(
         return turning, velocity
     for frame in (frame for frame in case.rotating_frames or [] if frame.turns(patch)):
         inside = frame.cells(case.zones, len(case.volumes))[piece.beside(patch)[1]]
-        velocity[inside] = frame.velocity(piece.mesh.faces.select(faces[inside]).geometry[0])
+        centres = piece.mesh.faces.select(faces[inside]).geometry[0]
+        velocity[inside] = frame.at(time_functions(piece, field)).velocity(centres)
         turning |= inside
     return turning, velocity
