@@ -143,6 +143,10 @@ def check_plausible(
     cause = absurd_value(fields, case.ranks, in_si=isinstance(case, FoamCase))
     if not cause and isinstance(case, FoamCase):
         cause = runaway(case, fields, usual_speed, predicted=True)
+    refuse_implausible(cause, case, model)
+
+
+def refuse_implausible(cause: str | None, case: Case, model: str) -> None:
     if cause:
         remedy = "the case is far outside its range, or it learned from a run that diverged"
         raise InputError(case.path, f"{model} gives no plausible flow here: {cause}; {remedy}")

@@ -72,7 +72,7 @@ def test_a_mesh_file_is_measured_against_the_others():
     assert model.encoding.outputs[0].scale[0] < 10
 
 
-@pytest.mark.parametrize(("field", "factor"), [("U", 300), ("U", 1e40), ("k", 20)])
+@pytest.mark.parametrize(("field", "factor"), [("U", 300), ("U", 1e40), ("k", 20), ("p", 3000)])
 def test_a_model_that_learned_from_a_blow_up_writes_nothing(step, field, factor):
     model, before = surrogate.load(MODEL), snapshot(step)
     outputs = [
@@ -82,7 +82,7 @@ def test_a_model_that_learned_from_a_blow_up_writes_nothing(step, field, factor)
         for output in model.encoding.outputs
     ]
     model.encoding = replace(model.encoding, outputs=outputs)
-    with pytest.raises(InputError, match=f"no plausible flow here: {field} reaches"):
+    with pytest.raises(InputError, match=f"no plausible flow here: {field} (reaches|varies)"):
         model.predict(adapters.open_case(step), force=True).warm_start()
     assert snapshot(step) == before
 

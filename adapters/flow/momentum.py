@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from adapters.divergence import peak
 from adapters.flow.boundaries import Kind, PressureRules
 from adapters.flow.face_terms import FaceGeometry, carried_in, momentum_terms, pressure_slopes
 from adapters.flow.gradients import gradient, with_normal_slopes
@@ -22,6 +23,8 @@ VELOCITY_PASSES, PRESSURE_PASSES = 2, 12
 # One costs a quarter of a solver's iteration. The first few remove the ripples; later ones pay
 # only on a mesh so small that they reach across much of it.
 FEWEST_ITERATIONS, MOST_ITERATIONS, SMOOTHED_CELLS = 8, 64, 2_000_000
+# A pressure of this many squared speeds must not ask for a change as large as the flow itself.
+_SUSPECT_PRESSURE, _WILD_RESIDUAL = 5, 1.0
 
 
 class Momentum:
@@ -131,6 +134,20 @@ class Momentum:
         unpushed[rows] = np.where(held, self.velocity[rows], unpushed[s.adjacent])
         across = pressure_slopes(self.faces, self.schemes.correction, self.pressure, slopes)
         return self.flow.relative_flux(unpushed) - s.to_faces(response) * across
+
+
+def wild_pressure(flow: Flow) -> str | None:
+    """Collective: a kinematic pressure that neither the speed nor friction accounts for."""
+    ranks, fields = flow.case.ranks, flow.fields
+    if not flow.fluid.kinematic or not {"U", "p"} <= set(fields):
+        return None
+    level = ranks.sum(fields["p"].sum()) / flow.case.cell_count
+    departure, speed = peak(fields["p"] - level, ranks), peak(fields["U"], ranks)
+    if departure <= _SUSPECT_PRESSURE * speed**2 or (momentum := Momentum.of(flow)) is None:
+        return None
+    if momentum.residual() <= _WILD_RESIDUAL:
+        return None
+    return f"p varies by {departure:.2g} m2/s2 in a flow of {speed:.2g} m/s"
 
 
 def smoothing_iterations(cells: int) -> int:

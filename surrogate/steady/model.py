@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from adapters import Case, FoamCase, Ranks
+from adapters.flow.momentum import wild_pressure
 from adapters.flow.pressure import settled_pressures
 from adapters.flow.state import Flow
 from adapters.foam.runaway import driving_speed
@@ -24,7 +25,7 @@ from surrogate.encoding import Encoding
 from surrogate.features.cells import cell_features
 from surrogate.features.conditions import all_conditions
 from surrogate.networks.transolver import Transolver, TransolverConfig
-from surrogate.prediction import Prediction, check_plausible
+from surrogate.prediction import Prediction, check_plausible, refuse_implausible
 from surrogate.sharded import ShardedTransolver
 
 
@@ -114,7 +115,8 @@ class SteadyModel:
         speed = driving_speed(case) if isinstance(case, FoamCase) and "U" in fields else 0.0
         check_plausible(fields, case, self.name, speed)
         if isinstance(case, FoamCase):
-            fields |= settled_pressures(Flow(case, fields, time))
+            fields |= settled_pressures(flow := Flow(case, fields, time))
+            refuse_implausible(wild_pressure(flow), case, self.name)
         prediction = Prediction(case, time, fields, [], None, outside, self.residual)
         prediction.given = given
         return prediction.smoothed() if self.smooths else prediction
