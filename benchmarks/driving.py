@@ -25,8 +25,6 @@ import surrogate
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 VARIED = ("design:angle=0:7", "design:speed=20:45", "design:refinement=2.4")
-# At the example's own criteria, the cold runs' forces are still moving by several percent.
-CRITERIA = ("fvSolution:SIMPLE.residualControl.U=1e-5", "fvSolution:SIMPLE.residualControl.p=1e-4")
 INTERVAL, DEVELOPED, FRAMES = 0.75, 80, 300
 
 
@@ -43,7 +41,7 @@ def command(*words: object) -> tuple[dict, float]:
 
 def sweep(folder: Path, _: Path) -> None:
     words = ["sweep", EXAMPLES / "airfoil" / "template", "-n", 60, "--seed", 2]
-    words += [word for entry in VARIED + CRITERIA for word in ("--vary", f"system/{entry}")]
+    words += [word for entry in VARIED for word in ("--vary", f"system/{entry}")]
     ours, seconds = command(*words, "-o", folder / "warm")
     starts = dict(Counter(row.get("source", row["start"]) for row in ours["cases"]))
     print(f"ours: {seconds:.0f} s, with {ours['training_seconds']:.0f} s of training; {starts}")

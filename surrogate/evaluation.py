@@ -7,8 +7,8 @@ from statistics import fmean, median
 from typing import Any
 
 from adapters import Case, InputError
+from surrogate.errors import relative_errors
 from surrogate.loading import Model
-from surrogate.prediction import relative_errors
 from surrogate.solver.comparison import CLASSICAL, STARTS, Comparison
 from surrogate.transient.model import TransientModel
 from surrogate.transient.scoring import score_rollout

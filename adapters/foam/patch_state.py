@@ -27,7 +27,7 @@ _COMPUTED = re.compile(
     r"|(inletOutlet|outletInlet|total|prgh|pressure|flowRate|fixedMean|mapped|outlet"
     r"|turbulent(Intensity|MixingLength)|atmBoundaryLayerInlet|compressible::thermalBaffle).*"
     r"|calculated|cyclicAMI|mixed|fixedGradient|uniformFixedGradient"
-    r"|advective|waveTransmissive|fanPressure|plenumPressure|partialSlip"
+    r"|advective|waveTransmissive|fanPressure|plenumPressure"
     r"|externalWallHeatFluxTemperature|wallHeatTransfer"
     r"|nutUSpaldingWallFunction"
 )
@@ -42,7 +42,7 @@ def patch_state(flow: Flow, name: str, as_result: bool) -> tuple[dict[str, Patch
     """Collective: by key, new values for entries that nobody set; and what is left stale.
 
     A solver's start needs only those that it reads. `as_result` is for a time that post-processing
-    will read, which computes none: it takes all openings, and the wall functions of `nut`.
+    will read, which computes none: it takes all openings, and the eddy fields on walls.
     """
     case, estimate = flow.case, _Estimate(flow, name)
     fields = {piece.share: field for piece, field in case.open_field(name, flow.time)}
@@ -64,15 +64,15 @@ def patch_state(flow: Flow, name: str, as_result: bool) -> tuple[dict[str, Patch
         if as_result and not entries and kind.endswith("WallFunction"):
             stale.add(kind)
     warnings = [
-        f"nut keeps its old values on {kind} walls, so wall shear and viscous forces are wrong"
-        " until the solver has run one iteration"
+        f"{name} keeps its old values on {kind} walls, so run the solver for one iteration before"
+        " you take wall shear or heat flux from this case"
         for kind in sorted(stale.union(*case.ranks.gather_all(stale)))
     ]
     return {key: whole_patches(case, some) for key, some in parts.items()}, warnings
 
 
 def _is_needed(name: str, side: Side, kind: str, as_result: bool) -> bool:
-    if as_result and (side.patch.is_opening or (name == "nut" and kind.endswith("WallFunction"))):
+    if as_result and (side.patch.is_opening or (name in _EDDY_FIELDS and "WallFunction" in kind)):
         return True
     if kind == "calculated" and name in _EDDY_FIELDS:
         return False
@@ -87,6 +87,7 @@ class _Estimate:
         self.values = flow.fields[name][self.stencil.adjacent]
         self.wall_viscosities: dict[int, np.ndarray | None] = {}
         self.velocity = np.zeros_like(self.stencil.normals)
+        self.density: np.ndarray | None = None
         self.gradients: np.ndarray | None = None
 
     def prepare(self, kinds: set[str]) -> None:
@@ -100,8 +101,9 @@ class _Estimate:
         self.velocity = flow.velocity[rows]
         if self.name == "U":
             self.values = self.velocity
-        elif self.name == "nut" and any(kind.endswith("WallFunction") for kind in kinds):
-            self.wall_viscosities = flow.wall_viscosities
+        elif self.name in _EDDY_FIELDS and any("WallFunction" in kind for kind in kinds):
+            self.wall_viscosities = flow.wall_viscosities if "nut" in flow.fields else {}
+            self.density = None if flow.density is None else flow.density[rows]
         elif self.name in PRESSURES and kinds & {"totalPressure", "freestreamPressure"}:
             pressure = self.stencil.extend(flow.fields[self.name])
             rules = PressureRules(flow.case, self.name, flow.time)
@@ -115,8 +117,7 @@ class _Estimate:
         condition = field.condition(side.patch)
         kind, values = condition.word("type"), self.values[side.place]
         if kind.endswith("WallFunction"):
-            viscosity = self.wall_viscosities.get(number)
-            return {} if viscosity is None else {"value": viscosity}
+            return self._wall_function(self.wall_viscosities.get(number), side, condition)
         if kind in _FIXED_FLUX and self.gradients is not None:
             return {"value": values, "gradient": self.gradients[side.place]}
         if kind in _FIXED_FLUX:
@@ -128,6 +129,17 @@ class _Estimate:
         if self.name != "U" and (entering := _entering_values(condition, field, side)) is not None:
             values = np.where(self._is_inflow[side.place], entering.T, values.T).T
         return {"value": values}
+
+    def _wall_function(
+        self, viscosity: np.ndarray | None, side: Side, condition: Dictionary
+    ) -> dict[str, np.ndarray]:
+        if viscosity is None:
+            return {}
+        if self.name == "nut":
+            return {"value": viscosity}
+        if condition.word("type") != "compressible::alphatWallFunction" or self.density is None:
+            return {}
+        return {"value": self.density[side.place] * viscosity / condition.get("Prt", 0.85)}
 
     @cached_property
     def _is_inflow(self) -> np.ndarray:

@@ -20,7 +20,8 @@ from adapters.flow.summary import oncoming_flow
 from adapters.foam.histories import force_history
 from adapters.launcher import child_environment
 from openfoam_io import Layout
-from surrogate.prediction import Prediction, relative_errors
+from surrogate.errors import relative_errors
+from surrogate.prediction import Prediction
 from surrogate.solver import starts
 from surrogate.solver.nearest import nearest_solved
 from surrogate.solver.outputs import Outputs
@@ -78,6 +79,8 @@ class _Runs:
         reference = self.ranks.on_root(lambda: Reference(options.patches).completed(case.layout))
         self.patches = reference.patch_names(case)
         self.reference = Reference(options.patches)
+        # How far the cold run stops from where it is heading, once a start has made us ask.
+        self.left_open: dict[str, float] = {}
 
         self._copy("warm")
         started = time.monotonic()
@@ -113,6 +116,14 @@ class _Runs:
             row[start] = with_savings(record, row["cold"])
             if nearest:
                 row[start]["source"] = str(nearest)
+        if self.left_open:
+            row["cold"]["left_open"] = self.left_open
+            name = max(self.left_open, key=self.left_open.__getitem__)
+            if self.left_open[name] > ALIKE:
+                warnings.append(
+                    f"the cold run stops too early: {name} changes by {self.left_open[name]:.1%}"
+                    " in as many iterations again; tighten the case's criteria"
+                )
         row["warm"]["prediction_seconds"] = self.predicting
         row["warm"]["start_up_seconds"] = self.ranks.on_root(start_up_seconds)
         row |= {"saving": row["warm"]["saving"], "time_saving": row["warm"]["time_saving"]}
@@ -151,7 +162,9 @@ class _Runs:
             record |= {
                 "criteria_iterations": first.iterations,
                 "differences_at_criteria": early,
-                "differences": relative_errors(self._fields(ending), solved, self.ranks),
+                "differences": relative_errors(
+                    self._fields(ending), solved, self.ranks, self.cold_end.is_floating
+                ),
                 "output_differences": self.cold_end.differences(ending.outputs),
                 "ends_elsewhere": self._elsewhere(ending.outputs) if is_judged else [],
             }
@@ -162,8 +175,8 @@ class _Runs:
         apart = [name for name, x in self.cold_end.differences(end).items() if not x <= ALIKE]
         if not apart or (limit := self._limit) is None:
             return apart
-        error, left_open = limit.differences(end), limit.differences(self.cold_end)
-        return [name for name in apart if not error[name] <= left_open[name] + ALIKE]
+        error, self.left_open = limit.differences(end), limit.differences(self.cold_end)
+        return [name for name in apart if not error[name] <= self.left_open[name] + ALIKE]
 
     @cached_property
     def _baseline(self) -> Baseline:

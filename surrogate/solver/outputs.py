@@ -6,11 +6,12 @@ import numpy as np
 
 from adapters import FoamCase
 from adapters.case import PRESSURES
+from adapters.flow.pressure import has_floating_pressure
 from adapters.flow.reference import Reference
 from adapters.flow.state import Flow
 from adapters.flow.summary import flow_summary, oncoming_flow
 from openfoam_io import Time
-from surrogate.prediction import relative_errors
+from surrogate.errors import relative_errors
 
 # These matter only through the other fields, and a few cells at walls dominate their norms.
 _TURBULENCE = ("k", "epsilon", "omega", "nuTilda", "nut", "alphat", "R", "v2", "f", "ReThetat")
@@ -31,6 +32,8 @@ class Outputs:
         self.numbers: dict[str, tuple[np.ndarray, float]] = {}
         self.mass_imbalance = 0.0
         flow = Flow(case, solved, time, solved=True)
+        # The level of such a pressure only repeats the mean temperature.
+        self.is_floating = has_floating_pressure(flow)
         if "U" in solved:
             summary = flow_summary(flow, reference)
             self._add_loads(flow, summary["forces"])
@@ -40,7 +43,7 @@ class Outputs:
 
     def differences(self, other: "Outputs") -> dict[str, float]:
         """Collective: how far `other` is from these, by output, as a share of its size."""
-        apart = relative_errors(other.fields, self.fields, self.ranks) if self.fields else {}
+        apart = relative_errors(other.fields, self.fields, self.ranks, self.is_floating)
         for name, (values, size) in self.numbers.items():
             apart[name] = float(np.abs(other.numbers[name][0] - values).max() / (size or 1))
         return apart

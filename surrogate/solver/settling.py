@@ -26,6 +26,9 @@ _WINDOW_SHARE, _SHORTEST_WINDOW = 0.05, 5
 # A cold run lasts about five times the time scale of its slowest error. So an output that moves
 # by this much in a window has about 0.1% still to go, which is settled whatever the cold runs do.
 _STILL = 2e-4
+_MOVING = 0.005
+# At the same pace, a slow error has further to go than the faster ones of a cold run.
+_SLOWER = 0.5
 _BALANCED = {MASS: 1e-4, ENERGY: 1e-6}
 # The linear solvers' tolerances make balances jump about by this factor.
 _BALANCE_NOISE = 2
@@ -47,11 +50,22 @@ class Baseline:
     def window(self) -> int:
         return max(math.ceil(_WINDOW_SHARE * self.iterations), _SHORTEST_WINDOW)
 
+    def warnings(self) -> list[str]:
+        """Where the case's criteria stop even cold runs far from their answer."""
+        changes = {name: x for name, x in self.limits.items() if name not in _BALANCED}
+        name = max(changes, key=changes.__getitem__, default=None)
+        if name is None or changes[name] < _MOVING:
+            return []
+        return [
+            f"the case's criteria stop cold runs too early: {name} changes by {changes[name]:.1%}"
+            f" in the next {self.window} iterations; tighten them"
+        ]
+
     def exceeded(self, measured: dict[str, float]) -> list[str]:
         def limit(name: str) -> float:
             if name in _BALANCED:
                 return max(_BALANCE_NOISE * self.limits.get(name, 0), _BALANCED[name])
-            return max(self.limits.get(name, 0), _STILL)
+            return max(_SLOWER * self.limits.get(name, 0), _STILL)
 
         return [name for name, value in measured.items() if not value <= limit(name)]
 

@@ -243,6 +243,7 @@ class _Sweep:
                 self._give_up(f"warm runs could not be checked: {result}")
             else:
                 self.journal.state["baseline"] = asdict(result)
+                self.warnings += result.warnings()
         elif name != _TRAINING:
             self.rows[name] = row = result
             self.ends[name] = _latest_time(self.folder / name)
