@@ -89,14 +89,20 @@ class Thermo:
             return None
         if self.is_pure:
             return values[""]
+        if not (fractions := self._mass_fractions(field)):
+            return None
+        return sum(y * values[name] for name, y in fractions.items()) / sum(fractions.values())
+
+    def _mass_fractions(self, field: FieldValues) -> dict[str, np.ndarray]:
+        if self.models.get("mixture") == "homogeneousMixture":
+            # A premixed flame's regress variable is the share that has not burnt.
+            return {"reactants": field("b"), "products": 1 - field("b")}
         fractions = {}
-        for name in values:
+        for name in self.species:
             # A solver writes no field for a specie of which there is none.
             with suppress(KeyError):
                 fractions[name] = field(name)
-        if not fractions:
-            return None
-        return sum(y * values[name] for name, y in fractions.items()) / sum(fractions.values())
+        return fractions
 
 
 def _is_plain_water(entries: Dictionary) -> bool:
@@ -112,6 +118,8 @@ def _species(entries: Dictionary, case: Path) -> dict[str, Dictionary]:
             return entries
         return read_dictionary(included_path(entries.word(key), case / "file", case), case)
 
+    if "reactants" in entries and "products" in entries:
+        return {name: entries.section(name) for name in ("reactants", "products")}
     listing, data = named_file("foamChemistryFile"), named_file("foamChemistryThermoFile")
     names = listing.tokens("species")[-1] if "species" in listing else []
     return {name: data.section(name) for name in names} if all(n in data for n in names) else {}
