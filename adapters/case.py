@@ -141,6 +141,10 @@ class Case(ABC):
         own = np.linalg.norm(self.frame_velocity, axis=1).max(initial=0)
         return float(max(self.ranks.gather_all(own)))
 
+    def as_wound(self) -> Case:
+        """Rank-local: the case with its faces as the files wind them, as older models saw it."""
+        return self
+
     def gather_faces(self, types: Collection[str]) -> Faces:
         """The faces of all ranks on the patches of these types."""
         patches = [patch for patch in self.patches if patch.type in types]

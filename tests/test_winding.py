@@ -8,6 +8,7 @@ import pyvista
 from support import python
 
 import adapters
+import surrogate
 from surrogate.features.cells import cell_features
 
 SPHERE = pyvista.Sphere(theta_resolution=10, phi_resolution=9)
@@ -109,3 +110,14 @@ def test_normals_on_three_ranks(mpi, tmp_path):
     )
     printed = python("-c", script, path, ranks=3, timeout=120).stdout
     assert np.allclose(json.loads(printed), SHAPES["two bodies"].cell_normals, atol=1e-5)
+
+
+def test_a_model_from_before_normals_were_turned_sees_the_winding(tmp_path):
+    inward = wound(SPHERE, slice(None))
+    inward.cell_data["p"] = SPHERE.cell_normals[:, 0]
+    model = surrogate.train([inward], steps=20)
+    expected = model.predict(adapters.open_case(inward))["p"]
+    assert np.array_equal(model.predict(adapters.open_case(SPHERE))["p"], expected)
+    del model.coverage.choices["normals"]
+    assert np.allclose(model.predict(adapters.open_case(SPHERE))["p"], expected)
+    assert not np.allclose(model.predict(adapters.open_case(inward))["p"], expected)

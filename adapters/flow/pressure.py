@@ -3,6 +3,7 @@
 import numpy as np
 
 from adapters.case import PRESSURES
+from adapters.flow.gravity import geopotential
 from adapters.flow.state import Flow
 from openfoam_io import InputError
 
@@ -34,9 +35,7 @@ def settled_pressures(flow: Flow) -> dict[str, np.ndarray]:
     heat, numbers = constant * fields["T"], flow.settings.numbers
     height, offset = np.zeros(len(heat)), 0.0
     if "p_rgh" in fields:
-        gravity = np.array([numbers.get(f"g.{axis}", 0) for axis in "xyz"])
-        datum = gravity @ np.abs(gravity) / (np.linalg.norm(gravity) or 1) * numbers.get("hRef", 0)
-        height, offset = case.centres @ gravity - datum, numbers.get("pRef", 0)
+        height, offset = geopotential(case.centres, numbers), numbers.get("pRef", 0)
     reduced = fields.get("p_rgh", fields["p"]) + offset
     # The density is the reduced pressure times this.
     response = 1 / (heat - height)

@@ -26,7 +26,7 @@ from surrogate.solver.settling import Continuation
 TOLERANCE = 0.001
 CELLS = 1500
 # Where each design lies between the ends of the range. The ends are solved cold.
-DESIGNS = (0, 1, 0.45, 0.2, 0.8)
+DESIGNS = (0, 1, 0.55, 0.3)
 # For the tutorials that run to their endTime without any.
 CRITERIA = 'SIMPLE { residualControl { "p.*" 1e-3; "(U|k|epsilon|omega|h|e|T)" 1e-4; } }'
 NU, INLET = "constant/transportProperties:nu", "0/U:boundaryField.inlet"
@@ -49,6 +49,11 @@ TUTORIALS = {
     "simpleCar": Tutorial(f"{SIMPLE}/simpleCar", f"{INLET}.value.x", 9, 12),
     "rotorDisk": Tutorial(f"{SIMPLE}/rotorDisk", "0/U:Uinlet.y", 4, 6),
     "pitzDailyExptInlet": Tutorial(f"{SIMPLE}/pitzDailyExptInlet", NU, 1e-5, 5e-5),
+    "airFoil2D": Tutorial(f"{SIMPLE}/airFoil2D", "0/U:internalField.y", 2, 4),
+    "T3A": Tutorial(f"{SIMPLE}/T3A", "0/U:internalField.x", 5, 5.5, 3000),
+    "backwardFacingStep2D": Tutorial(f"{SIMPLE}/backwardFacingStep2D", f"{INLET}.value.x", 40, 48),
+    "windAroundBuildings": Tutorial(f"{SIMPLE}/windAroundBuildings", "0/U:Uinlet.x", 8, 12),
+    "pipeCyclic": Tutorial(f"{SIMPLE}/pipeCyclic", NU, 1e-6, 1e-4, 500),
     "mixerVessel2D": Tutorial(
         f"{SIMPLE}/mixerVessel2D", "constant/MRFProperties:MRF1.omega", 70, 130
     ),
@@ -58,12 +63,16 @@ TUTORIALS = {
     "rhoPorousDuct": Tutorial(
         "compressible/rhoPorousSimpleFoam/angledDuct/explicit", MASS_FLOW, 0.06, 0.14
     ),
+    "rhoPorousDuctImplicit": Tutorial(
+        "compressible/rhoPorousSimpleFoam/angledDuct/implicit", MASS_FLOW, 0.06, 0.14
+    ),
     "aerofoilNACA0012": Tutorial(f"{RHO}/aerofoilNACA0012", "0/U:Uinlet.x", 150, 200, 4000),
     "hotRadiationRoom": Tutorial(
         f"{BUOYANT}/hotRadiationRoom", "0/T:boundaryField.box.value", 430, 520
     ),
     "buoyantCavity": Tutorial(f"{BUOYANT}/buoyantCavity", "0/T:boundaryField.hot.value", 302, 312),
     "hotRoom": Tutorial(f"{BOUSSINESQ}/hotRoom", "constant/transportProperties:beta", 2e-3, 4e-3),
+    "igloo": Tutorial(f"{BOUSSINESQ}/iglooWithFridges", NU, 1e-3, 2e-3),
     # Under a cold ceiling the air may turn either way, and cold runs differ in which they find.
     "cooledRoom": Tutorial(f"{BOUSSINESQ}/hotRoom", "0/T:boundaryField.ceiling.value", 290, 295),
 }
@@ -79,7 +88,7 @@ def as_template(case: Path) -> Path:
     controls = layout.required("system", "controlDict")
     if not stops_early(layout):
         append(layout.required("system", "fvSolution"), CRITERIA)
-    append(controls, "endTime 6000; writeControl timeStep; writeInterval 6000;")
+    append(controls, "endTime 3000; writeControl timeStep; writeInterval 3000;")
     if "coded" in controls.path.read_text():
         # Not every installation can compile code.
         append(controls, "functions 0; functions {}")
@@ -94,6 +103,10 @@ def compare(name: str, folder: Path, designs: tuple[float, ...] = DESIGNS) -> li
         f"at{share}": {tutorial.entry: tutorial.low + share * (tutorial.high - tutorial.low)}
         for share in designs
     }
+    first = dict(list(values.items())[:1])
+    (trial,) = surrogate.sweep(template, folder / "trial", first, cold=True)["cases"]
+    if "error" in trial:
+        raise RuntimeError(f"from a cold start, {trial['error']}")
     rows = surrogate.sweep(template, folder / "warm", values, jobs=1)["cases"]
     if not (warm := [row for row in rows if row["start"] == "warm"]):
         causes = [row.get("warm_failure") or row.get("error") for row in rows]

@@ -10,7 +10,7 @@ from adapters.foam.controls import control_dictionary
 from adapters.foam.transaction import BACKUP, transaction
 from adapters.output_files import replace_file
 from openfoam_io import Layout
-from openfoam_io.layout import time_holders, times_in
+from openfoam_io.layout import remove_times
 from surrogate.solver.children import Children
 from surrogate.solver.runs import Run, run_solver
 
@@ -59,6 +59,4 @@ class WorkingCopy:
         """What a failed or killed turn left."""
         with transaction(self.root):
             shutil.rmtree(self.root / BACKUP, ignore_errors=True)
-        for holder in time_holders(self.root):
-            for later in (later for later in times_in(holder) if later > time):
-                shutil.rmtree(holder / later.name)
+        remove_times(self.root, lambda later: later > time)

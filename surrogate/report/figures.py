@@ -10,6 +10,7 @@ from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
 from adapters import Case
+from adapters.case import PRESSURES
 from surrogate.report.pictures import cell_outlines
 from surrogate.solver.comparison import STARTS
 
@@ -27,10 +28,11 @@ def error_maps(
     )
     if not case.ranks.sum(len(cells)):
         outlines, cells = _section(case)
-    values = [
-        [_sizes(solved[name][cells]), np.abs(_sizes(predicted[name][cells] - solved[name][cells]))]
-        for name in names
-    ]
+    errors = {name: predicted[name] - solved[name] for name in names}
+    if getattr(predicted, "has_floating_pressure", False):
+        for name in (name for name in names if name in PRESSURES):
+            errors[name] -= case.ranks.sum(errors[name].sum()) / case.cell_count
+    values = [[_sizes(solved[name][cells]), np.abs(_sizes(errors[name][cells]))] for name in names]
     parts = case.ranks.gather_all((outlines, np.array(values)))
     if not case.ranks.is_root or not (outlines := [shape for part in parts for shape in part[0]]):
         return None

@@ -16,6 +16,7 @@ from adapters.flow.momentum import wild_pressure
 from adapters.flow.pressure import settled_pressures
 from adapters.flow.state import Flow
 from adapters.foam.runaway import driving_speed
+from adapters.vtk.field_data import NORMALS
 from openfoam_io import Time
 from openfoam_io.memo import unchanging_files
 from openfoam_io.mesh.polymesh import OPENING_TYPES
@@ -82,7 +83,9 @@ class SteadyModel:
                     lowest = self.coverage.ranges[name][0]
                     conditions.numbers[name] = max(conditions.numbers[name], lowest)
             check_conditions(self.encoding, case, conditions, self.name)
-            features = cell_features(case, wanted=self.encoding.needs(), openings=self.openings)
+            # A model that does not record its normals learned them from the files' winding.
+            seen = case if NORMALS in self.coverage.choices else case.as_wound()
+            features = cell_features(seen, wanted=self.encoding.needs(), openings=self.openings)
             weights: list[Tensor] | None = [] if slices else None
             fields = self.apply(
                 features,
