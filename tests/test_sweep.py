@@ -11,8 +11,9 @@ from test_warm_start import edit
 import adapters
 import surrogate
 from adapters import InputError
+from adapters.foam.start import write_start
 from openfoam_io import read_dictionary
-from surrogate.sweeping import schedule, solving
+from surrogate.sweeping import schedule
 from surrogate.sweeping.blending import kriging_weights
 from surrogate.sweeping.designs import sobol_designs, spread_out
 from surrogate.sweeping.entries import Parameter
@@ -63,11 +64,11 @@ def test_a_killed_sweep_resumes_and_ends_where_a_cold_one_does(openfoam, templat
 
 
 def test_a_diverged_warm_start_runs_again_cold(openfoam, template, tmp_path, monkeypatch):
-    def ruined(model, case, time, fields):
-        fields["U"][::2] = 1e150
-        return fields
+    def ruined(prediction):
+        prediction["U"][::2] = 1e150
+        return write_start(prediction.case, dict(prediction))
 
-    monkeypatch.setattr(solving.SteadyModel, "finished", ruined)
+    monkeypatch.setattr(surrogate.Prediction, "warm_start", ruined)
     monkeypatch.setattr(schedule, "_LEAST_SECONDS", 0.1)
     rows = surrogate.sweep(template, tmp_path / "out", speeds(10, 15, 20), jobs=1)["cases"]
     assert [row["start"] for row in rows] == ["cold", "cold after warm", "cold"]

@@ -65,7 +65,11 @@ def _function_end(owner: Dictionary, key: str, case: Path, now: float) -> float 
         if name in holder.entries:
             settings = holder.section(name)
     if kind in _TABLES:
-        rows = TimeFunctions(case, lambda: now)._rows(kind, settings) if inline is None else inline
+        rows = (
+            TimeFunctions(case, lambda: now).table_rows(kind, settings)
+            if inline is None
+            else inline
+        )
         return _table_end(np.array([list(flatten([row])) for row in rows], float), settings, now)
     if kind == "polynomial":
         terms = settings.tokens("coeffs")[-1] if inline is None else inline

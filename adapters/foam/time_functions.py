@@ -72,7 +72,9 @@ class TimeFunctions:
             inner = TimeFunctions(self.case, lambda: stretch * self.clock())
             return inner.value(entries, "scale") * inner.value(entries, "value")
         if kind in ("table", "tableFile", "csvFile"):
-            return _unit_factor(entries) * self._interpolated(self._rows(kind, entries), entries)
+            return _unit_factor(entries) * self._interpolated(
+                self.table_rows(kind, entries), entries
+            )
         if kind == "polynomial":
             return self._polynomial(entries.tokens("coeffs")[-1])
         if kind in ("sine", "cosine", "square"):
@@ -82,7 +84,7 @@ class TimeFunctions:
         elapsed = self.clock() - scalar(entries, "start", 0)
         return _RAMPS[kind](np.clip(elapsed / scalar(entries, "duration", 1), 0, 1))
 
-    def _rows(self, kind: str, entries: Dictionary) -> list[Any]:
+    def table_rows(self, kind: str, entries: Dictionary) -> list[Any]:
         if "values" in entries:
             return entries.tokens("values")[-1]
         name = entries.word("file" if "file" in entries else "fileName")

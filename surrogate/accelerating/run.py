@@ -15,8 +15,9 @@ from adapters import Case, FoamCase, InputError, open_series
 from adapters.flow.reference import Reference
 from adapters.flow.state import Flow
 from adapters.flow.summary import flow_summary
-from adapters.foam.controls import check_later_start, control_dictionary, start_time
+from adapters.foam.controls import check_later_start, start_time
 from adapters.foam.copying import copy_setup, setup_digest
+from adapters.foam.function_objects import functions_of
 from adapters.output_files import write_csv
 from adapters.vtk.step import PREDICTED, Step
 from openfoam_io import Time
@@ -200,7 +201,7 @@ class _Turns:
     def write(self, reference: Reference) -> list[dict[str, Any]]:
         """Collective. Rollouts are made again, which costs less than keeping them would."""
         self.progress("writing the series")
-        if self.ranks.on_root(lambda: "functions" in control_dictionary(self.case.layout)):
+        if self.ranks.on_root(lambda: bool(functions_of(self.case.layout).entries)):
             self.warnings["the case's function objects saw only the solved times"] = None
         self.case.list_again()
         rows = []
