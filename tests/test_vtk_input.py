@@ -256,3 +256,13 @@ def test_surfaces_with_conditions_from_a_table_field_data_or_an_option(tmp_path)
     )
     with pytest.raises(InputError, match="holds a prediction"):
         surrogate.train([tmp_path / "unseen.pvd"], steps=1)
+
+
+def test_an_ensight_field_that_is_cut_off_is_refused(openfoam, solved_step):
+    foam(solved_step, "foamToEnsight", "-ascii")
+    path, expected = solved_step / "EnSight/solved.case", adapters.open_case(solved_step).field("p")
+    assert np.allclose(adapters.open_case(path).field("p"), expected, atol=1e-3)
+    field = max(solved_step.glob("EnSight/data/*/p"))
+    field.write_bytes(field.read_bytes()[:50_000])
+    with pytest.raises(InputError, match="p: is cut off"):
+        adapters.open_case(path).field("p")

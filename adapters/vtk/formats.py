@@ -13,6 +13,7 @@ import pyvista
 from vtkmodules.vtkCommonCore import vtkLogger, vtkOutputWindow, vtkStringOutputWindow
 from vtkmodules.vtkCommonExecutionModel import vtkStreamingDemandDrivenPipeline as Pipeline
 
+from adapters.vtk.ensight import check_fields_are_whole
 from openfoam_io import InputError
 from openfoam_io.syntax.files import first_bytes, read_bytes
 
@@ -47,6 +48,8 @@ def read_mesh(path: Path, step: int = 0) -> Any:
             else:
                 reader.reader.GetOutputInformation(0).Set(Pipeline.UPDATE_TIME_STEP(), times[step])
         mesh = reader.read()
+    if kind == ".case":
+        check_fields_are_whole(path, [part for part in mesh if part is not None], step)
     # Of a Tecplot file that is cut off, VTK returns the points without complaint.
     if kind == ".dat" and not all(zone.n_cells for zone in mesh):
         raise InputError(path, "is cut off: a zone has no cells")
