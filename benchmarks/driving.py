@@ -40,7 +40,7 @@ def command(*words: object) -> tuple[dict, float]:
 
 
 def sweep(folder: Path, _: Path) -> None:
-    words = ["sweep", EXAMPLES / "airfoil" / "template", "-n", 60, "--seed", 2]
+    words = ["sweep", EXAMPLES / "airfoil" / "template", "-n", 30, "--seed", 2]
     words += [word for entry in VARIED for word in ("--vary", f"system/{entry}")]
     ours, seconds = command(*words, "-o", folder / "warm")
     starts = dict(Counter(row.get("source", row["start"]) for row in ours["cases"]))

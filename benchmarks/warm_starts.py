@@ -19,7 +19,7 @@ from surrogate.cli.output import table
 
 MAKE_FAMILY = Path(__file__).parent.parent / "examples" / "make_family.py"
 # Training cases, and minutes of training.
-FAMILIES = {"step": (30, 10), "airfoil": (30, 10), "pod": (30, 30)}
+FAMILIES = {"step": (30, 10), "airfoil": (30, 10), "pod": (30, 15)}
 EXTRAS = {"cavity": (12, 2), "mixer": (10, 2)}
 UNSEEN = 6
 # Of the unseen designs. Seed 2 of the airfoil has informed the scaling, so it cannot judge it.
@@ -61,6 +61,9 @@ def column(found: dict) -> dict[str, str]:
     rows = {
         "velocity error, mean": f"{found['errors']['U']:.2%}",
         "velocity error, worst": f"{max(case['errors']['U'] for case in cases):.2%}",
+        "cold seconds": span([case["cold"]["total_seconds"] for case in cases], ".1f"),
+        "warm seconds": span([case["warm"]["total_seconds"] for case in cases], ".1f"),
+        "of which start-up": f"{cases[0]['warm']['start_up_seconds']:.1f}",
         "cold iterations": span([case["cold"]["iterations"] for case in cases], ".0f"),
         "saving: ours": span([case["saving"] for case in cases], ".1f"),
     }
@@ -71,7 +74,9 @@ def column(found: dict) -> dict[str, str]:
             rows[f"to 1% in force: {name}"] = "{saving:.1f} ({time_saving:.1f})".format(**settled)
     ends = [case["warm"] for case in cases]
     rows["end states differ in U"] = f"{max(end['differences']['U'] for end in ends):.2%}"
+    rows["runs that end elsewhere"] = str(sum(bool(end["ends_elsewhere"]) for end in ends))
     if "settled" in starts["warm"]:
+        rows["end states differ in drag"] = f"{max(e['drag_difference'] for e in ends):.2%}"
         rows["end states differ in force"] = f"{max(e['force_difference'] for e in ends):.2%}"
     return rows
 

@@ -16,13 +16,13 @@ from adapters.flow.reference import Reference
 from adapters.flow.state import Flow
 from adapters.flow.summary import flow_of, flow_summary
 from adapters.foam.export import export_case
-from adapters.foam.runaway import driving_speed, runaway
+from adapters.foam.runaway import runaway
 from adapters.foam.start import WarmStart, write_start
 from adapters.vtk.step import Step
 from openfoam_io import Time
 from openfoam_io.memo import unchanging_files
 from surrogate.coverage import range_warnings
-from surrogate.errors import relative_errors as relative_errors
+from surrogate.errors import relative_errors
 
 
 class Prediction(Mapping[str, np.ndarray]):
@@ -87,7 +87,7 @@ class Prediction(Mapping[str, np.ndarray]):
             return self
         with case.ranks.together(), unchanging_files():
             changed = relaxed(Flow(case, self, self.source), self._smooth_to)
-            check_plausible(changed, case, "smoothing", driving_speed(case) if changed else 0)
+            check_plausible(changed, case, "smoothing", case.driving_speed)
         other = copy.copy(self)
         other._fields, other._smooth_to = self._fields | changed, None
         return other

@@ -192,6 +192,23 @@ def test_a_pattern_among_the_patches_does_not_hide_the_internal_field(openfoam, 
     assert entry(step, "0/nut", "boundaryField").count("nonuniform") == 0
 
 
+def test_a_frozen_flow_keeps_its_flux(step):
+    (step / "0/phi").write_text("the user's own")
+    case = adapters.open_case(step)
+    assert write_start(case, {"k": case.field("k")}).removed == []
+    assert (step / "0/phi").read_text() == "the user's own"
+
+
+def test_a_new_time_gets_the_fields_that_the_user_gave(tmp_path):
+    case = shutil.copytree(DEMO / "wake", tmp_path / "wake")
+    append(case / "system/controlDict", "endTime 300;")
+    *_, frame = surrogate.load(DEMO / "wake.model").rollout(adapters.open_case(case), 4)
+    for time in ("0", "210"):
+        shutil.copy(case / "0/p", case / time / "DT")
+    frame.warm_start()
+    assert (case / "213/DT").read_bytes() == (case / "0/p").read_bytes()
+
+
 def test_a_renumbered_warm_start_is_still_a_prediction(openfoam, step, tmp_path):
     warm(step)
     plain = copy_step(tmp_path / "plain")

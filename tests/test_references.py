@@ -9,9 +9,10 @@ from small_cases import coarse_step, substitute
 from support import ROOT, append, cli_json, foam, relative_error, write_foam
 
 import adapters
+from adapters.flow.oncoming import oncoming_flow
 from adapters.flow.reference import Reference
 from adapters.flow.silhouette import frontal_area
-from adapters.flow.summary import flow_of, flow_summary, oncoming_flow
+from adapters.flow.summary import flow_of, flow_summary
 from openfoam_io import Faces, InputError
 from surrogate.solver.children import Children
 from surrogate.sweeping.entries import Parameter
@@ -209,3 +210,14 @@ def test_a_sweep_s_coefficients_follow_each_inflow(openfoam, tmp_path):
     for name in ("plain", "copied", "framed"):
         assert used.pop(name) == pytest.approx([10, 0.8, 0.6, 0, -0.6, 0.8, 0])
     assert list(used.values()) == [pytest.approx([10, 0.8, 0.6, 0, 0, 0, 1])]
+
+
+def test_a_sweep_s_speed_follows_a_wind_profile(openfoam, tmp_path):
+    template = coarse_step(tmp_path / "template", 15)
+    profile = "Uref 10; Zref 0.1; z0 uniform 1e-4; d uniform 0; zDir (0 1 0); flowDir (1 0 0);"
+    set_condition(template, "U", "inlet", f"type atmBoundaryLayerInletVelocity; {profile}")
+    scales = "patches (floor); magUInf 10; lRef 1; Aref 1; dragDir (1 0 0); liftDir (0 1 0);"
+    append(template / "system/controlDict", f"functions {{ c {{ type forceCoeffs; {scales} }} }}")
+    design = {Parameter.named("0/U:boundaryField.inlet.Uref", template): 20}
+    layout = Template(template, None, False).make(tmp_path / "design", design, Children())
+    assert layout.required("system", "controlDict")["functions"]["c"]["magUInf"] == 20

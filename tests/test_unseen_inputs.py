@@ -42,6 +42,8 @@ def test_another_conductivity_is_refused(layered, tmp_path, other):
         predict(model, new)
     with pytest.raises(InputError, match="the field DT differs"):
         surrogate.train([*cases, new], steps=1)
+    with pytest.raises(InputError, match="the field DT differs"):
+        surrogate.train([*cases, new], steps=1, conditions=[{"id": n} for n in range(3)])
     described = [{"left": 10}, {"left": 10}, {"left": 1}]
     model = surrogate.train([*cases, new], steps=1, conditions=described)
     assert "left" in model.training["varying"]

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from adapters.flow.oncoming import oncoming_flow
 from adapters.flow.state import Flow
-from adapters.flow.summary import oncoming_flow
 from adapters.foam.controls import control_dictionary, stops_early
 from adapters.foam.histories import force_history, unsettled
 

@@ -26,7 +26,7 @@ def fix_inlets(
     for patch in (patch for patch in piece.mesh.patches if patch.is_opening):
         values = None
         # What comes from code leaves the patch with the velocity of its cells.
-        with suppress(InputError):
+        with suppress(InputError), case.ranks.together():
             condition = field.condition(patch)
             depends_on_flow = "massFlowRate" in condition or has_profile(condition)
             if condition.word("type") in _FLOW_RATES and depends_on_flow:

@@ -9,6 +9,7 @@ from adapters.case import PRESSURES
 from adapters.flow.boundaries import Kind, VelocityRules
 from adapters.flow.fluid import Fluid
 from adapters.flow.gradients import gradient, with_normal_slopes
+from adapters.flow.gravity import geopotential
 from adapters.flow.inlets import fix_inlets
 from adapters.flow.schemes import velocity_gradient_scheme
 from adapters.flow.wall_functions import WallCells, wall_viscosity
@@ -106,11 +107,9 @@ class Flow:
             return pressure
         if (density := self.local_density) is None:
             return pressure
-        gravity = np.array([numbers.get(f"g.{axis}", 0) for axis in "xyz"])
-        potential, reduced = stencil.positions @ gravity, self._required("p_rgh")
+        potential, reduced = geopotential(stencil.positions, numbers), self._required("p_rgh")
         if pressure is None:
-            datum = np.abs(gravity) / (np.linalg.norm(gravity) or 1) * numbers.get("hRef", 0)
-            pressure = reduced + density * (potential - datum @ gravity) + numbers.get("pRef", 0)
+            pressure = reduced + density * potential + numbers.get("pRef", 0)
         rows, cells = stencil.boundary_rows, stencil.adjacent
         rise = (
             reduced[rows] - reduced[cells] + density[cells] * (potential[rows] - potential[cells])

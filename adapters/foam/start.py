@@ -23,7 +23,8 @@ from openfoam_io import InputError, Layout, MeshFiles, Time
 from openfoam_io.syntax.files import locate
 
 # The solver trusts these if they exist, and they belong to the fields that are being replaced.
-_STALE = re.compile(r"(phi|Uf|rhoUf|rho|alphaPhi0?)(\..+)?|.+_0|ddt\w*0\(.*\)")
+_OF_THE_FLOW = re.compile(r"(phi|Uf|rhoUf)(\..+)?")
+_STALE = re.compile(r"(rho|alphaPhi0?)(\..+)?|.+_0|ddt\w*0\(.*\)")
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,8 @@ def write_fields(
         carried = case.solved_fields(source) if source != target else []
         for name in (name for name in carried if name not in fields):
             staging.add_field(name, case.field(name, source))
+        initial = case.field_names(Time("0")) if source != target else []
+        ranks.on_root(lambda: _carry_given_files(staging, initial, names))
         template = case.template_folder if target == 0 else None
         variances = {name: [_variance(values, case)] for name, values in fields.items()}
         report = ranks.on_root(
@@ -94,6 +97,30 @@ def write_fields(
         )
         case.list_again()
         return replace(report, patch_warnings=stale)
+
+
+def _is_stale(name: str, written: list[str]) -> bool:
+    """A flow that is not replaced, as a frozen one is not, keeps its own flux."""
+    if _OF_THE_FLOW.fullmatch(name):
+        return any(other.partition(".")[0] == "U" for other in written)
+    return bool(_STALE.fullmatch(name))
+
+
+def _carry_given_files(staging: Staging, initial: list[str], written: list[str]) -> None:
+    """A new time needs what the user gave the solver, such as a diffusivity or a frozen flux."""
+    for partition in staging.case.layout.partitions if staging.source != staging.target else []:
+        for name in partition.file_names(staging.source.name):
+            path = partition.locate(staging.source.name, name)
+            is_given = name in initial or _OF_THE_FLOW.fullmatch(name)
+            if path is None or not is_given or _is_stale(name, written):
+                continue
+            store = partition.find(staging.source.name, name)
+            final = str(
+                partition.path(staging.target.name, path.name, store).relative_to(partition.case)
+            )
+            if final not in staging.files:
+                copy = staging.folder / f"given{len(staging.files)}"
+                staging.files[final] = shutil.copyfile(path, copy)
 
 
 def _variance(values: np.ndarray, case: FoamCase) -> float:
@@ -115,8 +142,10 @@ def _commit(
     for partition in layout.partitions:
         if template:
             folder = partition.path(time.name, store=store_for(partition, time, fields[0]))
-            _copy_template(layout.whole.path(template), folder.relative_to(root), change, files)
-        stale = [name for name in partition.file_names(time.name) if _STALE.fullmatch(name)]
+            _copy_template(
+                layout.whole.path(template), folder.relative_to(root), change, files, fields
+            )
+        stale = [name for name in partition.file_names(time.name) if _is_stale(name, fields)]
         stale = [name for name in stale if name not in fields]
         removed.update(stale)
         # A field's twin, with or without .gz, goes too, lest the solver prefer it.
@@ -146,10 +175,14 @@ def _commit(
 
 
 def _copy_template(
-    source: Path, folder: Path, change: Transaction, files: dict[str, Path | None]
+    source: Path,
+    folder: Path,
+    change: Transaction,
+    files: dict[str, Path | None],
+    written: list[str],
 ) -> None:
     """Stage the rest of 0.orig: the other fields, and the files that they include."""
     for path in sorted(path for path in source.rglob("*") if path.is_file()):
         name = str(folder / path.relative_to(source))
-        if name not in files and not _STALE.fullmatch(path.name.removesuffix(".gz")):
+        if name not in files and not _is_stale(path.name.removesuffix(".gz"), written):
             files[name] = shutil.copyfile(path, change.staging / f"template{len(files)}")

@@ -55,3 +55,8 @@ def _ungrouped(text: str) -> str:
     text = text.replace("\N{MINUS SIGN}", "-")
     grouped = _THOUSANDS.fullmatch(text)
     return text.replace(grouped[1], "") if grouped and not may_be_thousands(text) else text
+
+
+def is_counter(heading: str) -> bool:
+    """Whether a column only numbers the rows, and so describes nothing."""
+    return re.fullmatch(r"#|id|index|n[or]\.?|number|row|run", heading, re.IGNORECASE) is not None

@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 
 from adapters import Case, FoamCase, InputError
+from adapters.flow.oncoming import oncoming_flow
 from adapters.flow.reference import Reference
 from adapters.flow.state import Flow
-from adapters.flow.summary import oncoming_flow
 from adapters.foam.histories import force_history
 from adapters.launcher import child_environment
 from openfoam_io import Layout
@@ -158,7 +158,6 @@ class _Runs:
             run = replace(run, converged=False, failure=f"unusable results: {error.cause}")
         record = self._record(start, run, preparing.seconds)
         if not run.failure:
-            is_judged = run.converged or self.cold_run.converged
             record |= {
                 "criteria_iterations": first.iterations,
                 "differences_at_criteria": early,
@@ -166,7 +165,7 @@ class _Runs:
                     self._fields(ending), solved, self.ranks, self.cold_end.is_floating
                 ),
                 "output_differences": self.cold_end.differences(ending.outputs),
-                "ends_elsewhere": self._elsewhere(ending.outputs) if is_judged else [],
+                "ends_elsewhere": self._elsewhere(ending.outputs),
             }
         return record
 

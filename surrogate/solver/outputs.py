@@ -6,10 +6,11 @@ import numpy as np
 
 from adapters import FoamCase
 from adapters.case import PRESSURES
+from adapters.flow.oncoming import oncoming_flow
 from adapters.flow.pressure import has_floating_pressure
 from adapters.flow.reference import Reference
 from adapters.flow.state import Flow
-from adapters.flow.summary import flow_summary, oncoming_flow
+from adapters.flow.summary import flow_summary
 from openfoam_io import Time
 from surrogate.errors import relative_errors
 
@@ -39,11 +40,17 @@ class Outputs:
             self._add_loads(flow, summary["forces"])
             self._add_openings(flow, summary)
         if "T" in solved:
+            self.temperature_spread = _spread(flow, "T")
             self._add_heat_flows(flow)
 
     def differences(self, other: "Outputs") -> dict[str, float]:
         """Collective: how far `other` is from these, by output, as a share of its size."""
         apart = relative_errors(other.fields, self.fields, self.ranks, self.is_floating)
+        if "T" in apart:
+            # In an isothermal flow the departures from the mean are only noise.
+            change = other.fields["T"] - self.fields["T"]
+            squares, cells = self.ranks.sum([change @ change, len(change)])
+            apart["T"] = float(np.sqrt(squares / cells) / (self.temperature_spread or 1))
         for name, (values, size) in self.numbers.items():
             apart[name] = float(np.abs(other.numbers[name][0] - values).max() / (size or 1))
         return apart

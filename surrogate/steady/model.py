@@ -15,7 +15,6 @@ from adapters import Case, FoamCase, Ranks
 from adapters.flow.momentum import wild_pressure
 from adapters.flow.pressure import settled_pressures
 from adapters.flow.state import Flow
-from adapters.foam.runaway import driving_speed
 from adapters.vtk.field_data import NORMALS
 from openfoam_io import Time
 from openfoam_io.memo import unchanging_files
@@ -115,7 +114,7 @@ class SteadyModel:
         others = self.coverage.others
         given = [name for name in fields if others and name in others.given]
         fields |= {name: case.field(name, time) for name in given}
-        speed = driving_speed(case) if isinstance(case, FoamCase) and "U" in fields else 0.0
+        speed = case.driving_speed if isinstance(case, FoamCase) and "U" in fields else 0.0
         check_plausible(fields, case, self.name, speed)
         if isinstance(case, FoamCase):
             fields |= settled_pressures(flow := Flow(case, fields, time))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -20,28 +20,43 @@ from surrogate.sweeping.entries import number_text
 _MATCH = 0.005
 
 
-def inflow_of(layout: Layout) -> np.ndarray:
-    """The mean velocity that an unsolved case's inlets prescribe."""
+class Inflow(NamedTuple):
+    """`speeds` are, by name, all that a user may mean by the speed of a profile."""
+
+    velocity: np.ndarray
+    speeds: dict[str, float]
+    density: float
+
+
+def inflow_of(layout: Layout) -> Inflow:
+    """What an unsolved case's inlets prescribe."""
     case = cast(FoamCase, open_case(layout.root))
     time = case.find_time(0)
     if "U" not in (names := case.field_names(time)):
-        return np.zeros(3)
+        return Inflow(np.zeros(3), {}, 1.0)
     # The density turns a mass flow rate into a speed.
     fields = {n: case.field(n, time) for n in names if n in ("U", "p", "T") or "alpha." in n}
-    return oncoming_flow(Flow(case, fields, time))[0]
+    velocity, density = oncoming_flow(flow := Flow(case, fields, time))
+    numbers = case.conditions(["U"], time).numbers
+    speeds = {name: x for name, x in numbers.items() if name.endswith((".U.Uref", ".U.maxValue"))}
+    prescribed = flow.velocity[case.stencil.boundary_rows][flow.velocity_rules.prescribed]
+    speeds["mean"] = float(np.linalg.norm(velocity))
+    speeds["peak"] = float(np.linalg.norm(prescribed, axis=1).max(initial=0))
+    return Inflow(velocity, speeds, density)
 
 
-def follow_inflow(layout: Layout, template: list[Dictionary], before: np.ndarray) -> None:
+def follow_inflow(layout: Layout, template: list[Dictionary], before: Inflow) -> None:
     """Edit the case's forceCoeffs, where the `template`'s matched its inflow `before`.
 
     An entry that the design has changed, by itself or through a macro, stays as it is.
     """
     after = inflow_of(layout)
-    if not before.any() or not after.any() or np.allclose(before, after, rtol=1e-9, atol=0):
+    if not before.velocity.any() or not after.velocity.any():
         return
     # By position, since an object that #includeFunc names after its arguments changes its name.
     for number, pair in enumerate(zip(coefficient_objects(layout), template, strict=False)):
-        for key, text in _changes(*pair, layout, before, after):
+        turns = _directions(*pair, layout, before.velocity, after.velocity)
+        for key, text in (*_scales(*pair, before, after), *turns):
             _set_entry(layout, coefficient_objects(layout)[number], key, text)
 
 
@@ -49,13 +64,25 @@ def coefficient_objects(layout: Layout) -> list[Dictionary]:
     return function_objects(layout, "forceCoeffs")
 
 
-def _changes(
+def _scales(
+    item: Dictionary, original: Dictionary, before: Inflow, after: Inflow
+) -> Iterator[tuple[str, str]]:
+    candidates = {
+        "magUInf": [(old, after.speeds.get(name, old)) for name, old in before.speeds.items()],
+        "rhoInf": [(before.density, after.density)],
+    }
+    for key, pairs in candidates.items():
+        if key in item and (stated := scalar(item, key)) == scalar(original, key):
+            matches = ((old, new) for old, new in pairs if abs(stated - old) < _MATCH * old)
+            old, new = next(matches, (stated, stated))
+            if not np.isclose(old, new, rtol=1e-9, atol=0):
+                yield key, f"{new:.12g}"
+
+
+def _directions(
     item: Dictionary, original: Dictionary, layout: Layout, before: np.ndarray, after: np.ndarray
 ) -> Iterator[tuple[str, str]]:
     old_speed, new_speed = np.linalg.norm(before), np.linalg.norm(after)
-    speed = scalar(item, "magUInf")
-    if speed == scalar(original, "magUInf") and abs(speed / old_speed - 1) < _MATCH:
-        yield "magUInf", number_text(new_speed)
 
     def follows(drag: np.ndarray, original_drag: np.ndarray) -> bool:
         is_along = np.linalg.norm(drag - before / old_speed) < _MATCH

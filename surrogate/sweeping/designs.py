@@ -9,7 +9,7 @@ import numpy as np
 import scipy
 
 from adapters import InputError
-from adapters.table.cells import is_case_column
+from adapters.table.cells import is_case_column, is_counter
 from adapters.table.reading import read_table
 from adapters.table.rows import first_summary
 from surrogate.sweeping.entries import Value
@@ -19,7 +19,6 @@ Designs = dict[str, dict[str, Value]]
 
 MOST_CASES = 10_000
 _NAME = re.compile(r"\w[\w.+=,-]{0,99}")
-_COUNTER = re.compile(r"#|id|index|n[or]\.?|number|row|run", re.IGNORECASE)
 
 
 def sobol_designs(ranges: Sequence[str], count: int, seed: int = 0) -> Designs:
@@ -53,7 +52,7 @@ def table_designs(path: Path) -> Designs:
             values[heading] = [table.number(line, column) for line in lines]
         elif is_case_column(heading):
             names = [row[column] for row in rows]
-        elif table.holds_numbers(column) and not _COUNTER.fullmatch(heading):
+        elif table.holds_numbers(column) and not is_counter(heading):
             cause = "but is not named FILE:ENTRY; call it a note to have it ignored"
             raise InputError(path, f"column {heading} has numbers, {cause}")
     matrix = np.array(list(values.values())).T

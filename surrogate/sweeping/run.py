@@ -58,6 +58,8 @@ def sweep(
     """
     started, folder = time.monotonic(), Path(folder)
     Reference(**reference)
+    # The journal is JSON, which takes no arrays.
+    reference = {name: np.asarray(value).tolist() for name, value in reference.items()}
     source = Template(Path(template), mesh, parallel)
     if folder.resolve().is_relative_to(source.root.resolve()):
         raise InputError(folder, "lies in the template, which is never changed")

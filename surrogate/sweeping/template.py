@@ -8,8 +8,6 @@ import threading
 from collections.abc import Mapping
 from pathlib import Path
 
-import numpy as np
-
 from adapters import InputError, undo_warm_start
 from adapters.foam.backup import Backup
 from adapters.foam.copying import copy_case, setup_digest
@@ -19,7 +17,7 @@ from openfoam_io import Dictionary, Layout, read_dictionary
 from openfoam_io.layout import TEMPLATE_FOLDERS, Partition, Store, case_folder
 from surrogate.solver.children import Children
 from surrogate.solver.runs import run_logged
-from surrogate.sweeping.coefficients import coefficient_objects, follow_inflow, inflow_of
+from surrogate.sweeping.coefficients import Inflow, coefficient_objects, follow_inflow, inflow_of
 from surrogate.sweeping.entries import Parameter, Value
 
 _SCRIPTS = ("Allmesh", "Allrun.pre")
@@ -55,7 +53,7 @@ class Template:
             )
         if (self.script or self.blocks) and not shutil.which("blockMesh"):
             raise InputError(self.root, "blockMesh is not on the PATH; activate OpenFOAM")
-        self._unchanged: tuple[list[Dictionary], np.ndarray] | None = None
+        self._unchanged: tuple[list[Dictionary], Inflow] | None = None
         self._lock = threading.Lock()
 
     @property
@@ -77,9 +75,7 @@ class Template:
             follow_inflow(layout, *self._unchanged_case(folder.parent, children))
         return layout
 
-    def _unchanged_case(
-        self, beside: Path, children: Children
-    ) -> tuple[list[Dictionary], np.ndarray]:
+    def _unchanged_case(self, beside: Path, children: Children) -> tuple[list[Dictionary], Inflow]:
         """The template's own forceCoeffs and inflow. A flow rate needs a mesh to give a speed."""
         with self._lock:
             if self._unchanged is None:

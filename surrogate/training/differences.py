@@ -8,6 +8,7 @@ import numpy as np
 from adapters import Conditions, InputError
 from adapters.foam.entries import FINGERPRINT
 from adapters.patterns import ROUNDING, Pattern, patterns_agree
+from adapters.table.cells import is_counter
 from surrogate.coverage import Coverage
 from surrogate.features.conditions import OtherFields
 from surrogate.features.shape import PREFIX, WALL_PATCHES
@@ -123,7 +124,11 @@ def _unexplained(
     firsts: dict[str, Summary] = {}
     for summary in summaries:
         numbers = summary.conditions.numbers if by_any_number else summary.conditions.supplied
-        key = repr(sorted((name, f"{value:.6g}") for name, value in numbers.items()))
+        key = repr(
+            sorted(
+                (name, f"{value:.6g}") for name, value in numbers.items() if not is_counter(name)
+            )
+        )
         if differ((first := firsts.setdefault(key, summary)).conditions, summary.conditions):
             return first, summary
     return None

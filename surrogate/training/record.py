@@ -102,6 +102,11 @@ def training_record(
     warnings = job.warnings + convergence_warnings(summaries)
     if steps == FEWEST_STEPS != job.steps:
         warnings.append("the time ran out within the first steps, so the model is barely trained")
+    if coverage.described and (supplied := summaries[0].conditions.supplied):
+        warnings.append(
+            f"the cases differ in {', '.join(coverage.described)}, which the model sees only"
+            f" through your conditions {', '.join(supplied)}"
+        )
     fields = {name: None for own in errors.values() for name in own}
     return {
         "cases": [summary.name for number, summary in enumerate(summaries) if number not in errors],
