@@ -156,6 +156,8 @@ def test_a_run_that_meets_its_criteria_too_early_goes_on(duct, tmp_path):
 def test_a_run_that_never_settles_is_not_converged(openfoam, solved_step, monkeypatch):
     monkeypatch.setattr(settling, "_STILL", 0)
     first = surrogate.solver.runs.Run(1, 0.0, True, None)
+    extra = "type yPlus; libs (fieldFunctionObjects); writeControl timeStep; writeInterval 2;"
+    append(solved_step / "system/controlDict", f"functions {{ y {{ {extra} }} }}")
     going_on = Continuation(adapters.open_case(solved_step), Reference())
     run = going_on.settle(first, Baseline(5, {}))
     assert (run.converged, run.iterations) == (False, 11)

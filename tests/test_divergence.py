@@ -94,3 +94,15 @@ def test_a_case_that_is_given_twice_counts_once(openfoam, tmp_path):
     record = surrogate.train([*cases, cases[0], tmp_path / "link", *copies], steps=1).training
     assert sorted(record["cases"] + record["held_back"]) == [case.name for case in cases]
     assert len(record["held_back"]) == 1
+
+
+def test_a_later_attempt_that_crashes_leaves_the_result_alone(solved_step):
+    steps = "".join(f"Time = {n}\nSolving for Ux\n" for n in (227, 228))
+    (solved_step / "log.again").write_text(f"{steps}#1  Foam::sigFpe::sigHandler(int)\n")
+    assert adapters.summarise(adapters.open_case(solved_step))["forces"]["total"]
+
+
+def test_a_copy_with_new_settings_and_old_results_is_left_out(solved_step):
+    stale = shutil.copytree(solved_step, solved_step.with_name("stale"))
+    append(stale / "constant/transportProperties", "nu 1.5e-4;")
+    assert surrogate.train([stale, solved_step], steps=1).training["cases"] == ["solved"]

@@ -1,4 +1,5 @@
 import csv
+import json
 import shutil
 import subprocess
 import sys
@@ -234,3 +235,12 @@ def test_training_stops_once_it_has_not_paid():
     assert schedule.training_seconds(solved(59), rounds, 46, 4) == 0
     assert schedule.training_seconds(solved(20), rounds, 1, 4) == 0
     assert schedule.warm_starts_harm(solved(90), rounds)
+
+
+def test_a_journal_of_format_1_is_brought_up_to_date(openfoam, template, tmp_path):
+    (row,) = surrogate.sweep(template, tmp_path / "out", speeds(10))["cases"]
+    stored = json.loads((path := tmp_path / "out/.sweep.json").read_text())
+    del stored["state"]["format"]
+    stored["state"]["rows"]["at10"]["forces"]["area"] /= 2
+    path.write_text(json.dumps(stored))
+    assert surrogate.sweep(template, tmp_path / "out", speeds(10))["cases"] == [row]

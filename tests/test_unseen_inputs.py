@@ -192,3 +192,11 @@ def test_a_frozen_flow_is_given_and_never_overwritten(tmp_path):
     assert (prediction["U"] == [2, 0, 0]).all()
     assert prediction.warm_start().fields == ["T"]
     assert (new / "0/U").read_bytes() == before
+
+
+def test_diagnostics_and_spare_copies_are_no_inputs(layered, tmp_path):
+    (cases, model), new = layered, slab(tmp_path / "new", 315, layers(10))
+    foam(new, "checkMesh", "-writeAllFields", "-time", "0")
+    shutil.copy(new / "0/T", new / "0/T_old")
+    assert predict(model, new).warnings == []
+    assert len(surrogate.train([*cases, new], steps=1).training["cases"]) == 3

@@ -29,7 +29,7 @@ class Summation:
 
 
 def force_objects(layout: Layout) -> list[Dictionary]:
-    """The enabled objects of the layout's region, with those that give coefficients first."""
+    """The enabled objects of the layout's region, first those that run and give coefficients."""
     functions = functions_of(layout)
     if functions.gap and "force" in functions.gap.lower():
         raise InputError(functions.path, f"its function objects cannot be read: {functions.gap}")
@@ -46,7 +46,15 @@ def force_objects(layout: Layout) -> list[Dictionary]:
             cause = f"the function object {item.name} cannot be read: {item.gap}"
             raise InputError(item.path, cause)
         items.append(item)
-    return sorted(items, key=lambda item: _KINDS.index(item.word("type")))
+    return sorted(items, key=lambda item: (_is_idle(item, layout), _KINDS.index(item.word("type"))))
+
+
+def _is_idle(item: Dictionary, layout: Layout) -> bool:
+    """Whether its time window leaves out the latest time, or the endTime of an unsolved case."""
+    if not {"timeStart", "timeEnd"} & set(item):
+        return False
+    end = max(layout.times, default=0) or layout.required("system", "controlDict").get("endTime", 0)
+    return not scalar(item, "timeStart", -np.inf) <= end <= scalar(item, "timeEnd", np.inf)
 
 
 def patches_of(item: Dictionary) -> list[str]:

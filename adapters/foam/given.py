@@ -19,6 +19,12 @@ _NEVER_GIVEN = re.compile(
     r"(p|p_rgh|ph_rgh|Phi|rho|k|epsilon|omega|nut|nuTilda|nuSgs|mut|alphat|R|v2|f|kl|kt|gammaInt"
     r"|ReThetat|yPlus|wallShearStress|wallHeatFlux|y|cellID|cellToRegion|zoneID|cellTypes)(\..+)?"
 )
+# What checkMesh and postProcess leave among the initial fields, and users' spare copies.
+_LEFTOVERS = re.compile(
+    r"nonOrthoAngle|faceWeight|skewness|cellDeterminant|(cell)?[aA]spectRatio|cellShapes|cellVolume"
+    r"(Ratio)?|minTetVolume|minPyrVolume|cellRegion|wallDistance|(cell|face)Zone|.+\(.+\).*"
+    r"|.+[._ -](old|bak|backup|copy|saved?|original)\d*"
+)
 _FLOW_EQUATIONS = ("U", "p", "p_rgh", "Phi", "rho", "hU")
 _COMPUTED = ("calculated", "extrapolatedCalculated", *CONSTRAINT_TYPES)
 
@@ -33,7 +39,7 @@ def sort_fields(case: FoamCase, setup: Time, solved: Time) -> tuple[list[str], l
         changing.remove("U")
     given, written = [], case.field_names(solved)
     for name in _candidates(case, setup, changing):
-        if setup == solved and _is_computed(case, name, setup):
+        if (setup == solved or name not in written) and _is_computed(case, name, setup):
             continue
         if setup != solved and name in written and _differs(case, name, setup, solved):
             changing.append(name)
@@ -93,7 +99,9 @@ def source_regions(case: FoamCase, conditions: Conditions) -> dict[str, np.ndarr
 
 def _candidates(case: FoamCase, setup: Time, others: list[str]) -> list[str]:
     names = (name for name in case.field_names(setup) if name not in (*others, *MESH_FIELDS))
-    return [name for name in names if not _NEVER_GIVEN.fullmatch(name)]
+    return [
+        name for name in names if not (_NEVER_GIVEN.fullmatch(name) or _LEFTOVERS.fullmatch(name))
+    ]
 
 
 def _constant_fields(case: FoamCase) -> list[str]:

@@ -88,7 +88,13 @@ def was_decomposed_after(layout: Layout, time: Time) -> bool:
 def holds_results(layout: Layout, time: Time) -> bool:
     if is_predicted(layout, time):
         return False
-    return _has_steps(layout, time) or (time != 0 and _varies(layout, time))
+    if _has_steps(layout, time):
+        return True
+    # A function object may write a time that holds nothing but its own fields, such as yPlus.
+    names = set(flow_fields(layout, time))
+    initial = set(flow_fields(layout, layout.times[0])) if layout.times else set()
+    is_own_output = bool(initial) and not names & initial
+    return time != 0 and not is_own_output and _varies(layout, time)
 
 
 def _is_marked(partition: Partition, time: Time) -> bool:

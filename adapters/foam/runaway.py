@@ -32,6 +32,7 @@ _CRASHES = {
     rb"Negative initial temperature|Maximum number of iterations exceeded": "a wild temperature",
 }
 _LOG_TAIL = 2**18
+_STEP = re.compile(rb"^Time = (\d+(?:\.\d+)?(?:e[-+]\d+)?)", re.MULTILINE)
 
 
 def driving_speed(case: FoamCase) -> float:
@@ -103,10 +104,14 @@ def crash_after(layout: Layout, time: Time) -> str | None:
     logs = [path for pattern in ("log*", "*.log", "*.out") for path in layout.root.glob(pattern)]
     for log in sorted(filter(lambda p: p.is_file(), logs), key=lambda p: -p.stat().st_mtime):
         with log.open("rb") as stream:
+            first = re.search(_STEP, stream.read(_LOG_TAIL))
             stream.seek(max(log.stat().st_size - _LOG_TAIL, 0))
             tail = stream.read()
-        steps = list(re.finditer(rb"^Time = (\d+(?:\.\d+)?(?:e[-+]\d+)?)", tail, re.MULTILINE))
+        steps = list(_STEP.finditer(tail))
         if not steps or b"Solving for" not in tail:
+            continue
+        if first and float(first[1]) > time:
+            # A later attempt, which started from this time and did not write it.
             continue
         # The solver may have been run again since, without a log.
         is_stale = written.is_dir() and all(

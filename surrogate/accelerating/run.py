@@ -8,6 +8,7 @@ import time as clock
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -153,7 +154,9 @@ class _Turns:
     def _roll_out(self, most: int, until: float) -> int:
         """Collective: hand the solver the last sound frame. Returns how many there were."""
         model, case = self.model, self.case
-        recent = case.times[-INPUT_FRAMES:]
+        # Function objects may write times of their own in between.
+        whole = (t for t in reversed(case.times) if set(model.fields) <= set(case.field_names(t)))
+        recent = sorted(islice(whole, INPUT_FRAMES))
         is_full = len(recent) == INPUT_FRAMES and recent[0] > 0
         if most < _SHORTEST or not is_full or any(map(case.holds_prediction, recent)):
             return 0

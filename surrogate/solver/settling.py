@@ -7,7 +7,7 @@ are waited for. A warm start has few fast errors, so it can meet the criteria wi
 from __future__ import annotations
 
 import math
-import time
+import time as clock
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import median
@@ -61,11 +61,17 @@ class Baseline:
             f" in the next {self.window} iterations; tighten them"
         ]
 
-    def exceeded(self, measured: dict[str, float]) -> list[str]:
+    def exceeded(self, measured: dict[str, float], iterations: int) -> list[str]:
+        """The names of what a warm run of so many iterations has yet to settle or balance."""
+        changes = [x for name, x in self.limits.items() if name not in _BALANCED]
+        # By now its slow errors have had as long as a cold run's, and what is left is noise.
+        least = max(changes, default=0) if iterations > self.iterations else 0
+
         def limit(name: str) -> float:
+            cold = self.limits.get(name, 0)
             if name in _BALANCED:
-                return max(_BALANCE_NOISE * self.limits.get(name, 0), _BALANCED[name])
-            return max(_SLOWER * self.limits.get(name, 0), _STILL)
+                return max(_BALANCE_NOISE * cold, _BALANCED[name])
+            return max(_SLOWER * max(cold, least), _STILL)
 
         return [name for name, value in measured.items() if not value <= limit(name)]
 
@@ -91,7 +97,12 @@ class Continuation:
         if run.failure:
             return run, {}
         case.list_again()
-        *_, before, self.time = case.times
+        # Function objects may write times of their own in between.
+        names = set(self.outputs.fields)
+        whole = (
+            time for time in reversed(case.result_times()) if names <= set(case.field_names(time))
+        )
+        self.time, before = next(whole), next(whole)
         earlier = self.outputs if before == start else Outputs(case, before, self.reference)
         self.outputs = Outputs(case, self.time, self.reference)
         case.ranks.on_root(lambda: remove_times(case.path, lambda t: start <= t < self.time))
@@ -104,15 +115,17 @@ class Continuation:
 
     def settle(self, run: Run, baseline: Baseline) -> Run:
         """`run`, which has met the case's criteria, with the iterations that it takes to settle."""
-        windows, started, before = 0, time.monotonic(), run.seconds
+        windows, started, before = 0, clock.monotonic(), run.seconds
         while windows * baseline.window < _PATIENCE * baseline.iterations:
             # Longer and longer, since each start of the solver costs as much as a few iterations.
             further, measured = self.advance(more := 1 + windows // 3, baseline.window)
             run, windows = run.followed_by(further), windows + more
             # Judging the results is part of the cost.
-            seconds = self.case.ranks.on_root(lambda: round(before + time.monotonic() - started, 3))
+            seconds = self.case.ranks.on_root(
+                lambda: round(before + clock.monotonic() - started, 3)
+            )
             run = replace(run, seconds=seconds)
-            if run.failure or not (unsettled := baseline.exceeded(measured)):
+            if run.failure or not (unsettled := baseline.exceeded(measured, run.iterations)):
                 return replace(run, converged=not run.failure)
         return replace(run, converged=False, unsettled=unsettled)
 

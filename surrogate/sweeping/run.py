@@ -35,6 +35,8 @@ MODEL, TABLE = "sweep.model", "sweep.csv"
 _TRAINING, _BASELINE = "<training>", "<baseline>"
 # The first cases are the most distant designs, so a few of them span the rest.
 _BASELINE_CASES = 3
+# Of the journal.
+_FORMAT = 2
 
 
 def sweep(
@@ -159,6 +161,23 @@ class _Sweep:
             self.progress(f"resuming: {done} of {len(order)} cases are done")
         for name in self.waiting:
             self.rows.pop(name, None)
+        if self.journal.state.setdefault("format", 1 if self.rows else _FORMAT) < _FORMAT:
+            self._migrate()
+
+    def _migrate(self) -> None:
+        """Format 1 had other default reference values, which must not share a table with ours."""
+        for name, row in self.rows.items():
+            try:
+                row |= self.solving.read_again(self.folder / name) if "time" in row else {}
+            except InputError as error:
+                self.warnings.append(f"{name} keeps the numbers of an earlier release: {error}")
+        if warm := [name for name, row in self.rows.items() if row["start"] == "warm"]:
+            names = ", ".join(warm)
+            self.warnings.append(
+                f"an earlier release did not check that these had settled: {names}"
+            )
+        self.journal.state["format"] = _FORMAT
+        self.journal.save()
 
     def _has_gone_on(self, name: str) -> bool:
         return name in self.rows and _latest_time(self.folder / name) > self.ends[name]

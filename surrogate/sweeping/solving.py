@@ -136,6 +136,11 @@ class Solving:
                 continuations.append(self._continuation(Layout(copy)))
             return measure_baseline(continuations, iterations)
 
+    def read_again(self, folder: Path) -> Row:
+        """A solved case's results, with the reference values that a new case would get."""
+        self.template.fit_coefficients(layout := Layout(folder), self.children)
+        return self._results(layout)
+
     def _continuation(self, layout: Layout) -> Continuation:
         return Continuation(_opened(layout), Reference(**self.reference), self.children)
 

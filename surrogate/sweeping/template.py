@@ -71,9 +71,12 @@ class Template:
 
     def make(self, folder: Path, design: Mapping[Parameter, Value], children: Children) -> Layout:
         layout = self._build(folder, design, children)
-        if coefficient_objects(layout):
-            follow_inflow(layout, *self._unchanged_case(folder.parent, children))
+        self.fit_coefficients(layout, children)
         return layout
+
+    def fit_coefficients(self, layout: Layout, children: Children) -> None:
+        if coefficient_objects(layout):
+            follow_inflow(layout, *self._unchanged_case(layout.root.parent, children))
 
     def _unchanged_case(self, beside: Path, children: Children) -> tuple[list[Dictionary], Inflow]:
         """The template's own forceCoeffs and inflow. A flow rate needs a mesh to give a speed."""

@@ -3,6 +3,7 @@
 import statistics
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from itertools import product
 from typing import TypeVar
 
 import numpy as np
@@ -87,6 +88,12 @@ def _repeats(summaries: dict[int, Description]) -> dict[int, InputError]:
             repeats[number] = InputError(summary.path, f"it repeats {twin.path}")
         else:
             firsts.append(summary)
+    # A copy whose settings were edited, but which was not solved again, does not balance.
+    for (number, summary), other in product(summaries.items(), firsts):
+        is_worse = other.residual and (summary.residual or 0) > 2 * other.residual
+        if is_worse and same_results(other, summary):
+            cause = f"it holds the results of {other.path}, but other settings; solve it"
+            repeats[number] = InputError(summary.path, cause)
     return repeats
 
 
