@@ -71,6 +71,9 @@ class Baseline:
             cold = self.limits.get(name, 0)
             if name in _BALANCED:
                 return max(_BALANCE_NOISE * cold, _BALANCED[name])
+            if name in ("drag", "moment"):
+                # They are parts of one load, and may rest by chance in a run whose force moves.
+                cold = max(cold, self.limits.get("force", 0))
             return max(_SLOWER * max(cold, least), _STILL)
 
         return [name for name, value in measured.items() if not value <= limit(name)]
