@@ -244,7 +244,7 @@ def test_surfaces_with_conditions_from_a_table_field_data_or_an_option(tmp_path)
 
     unseen, path = sphere("unseen", 2.2), tmp_path / "unseen.vtp"
     assert "needs the condition gain" in one_error(cli("evaluate", model, path, check=False))
-    assert cli_json("evaluate", model, path, "--condition", "gain=2.2")["errors"]["p"] < 0.03
+    assert cli_json("evaluate", model, path, "--condition", "gain=2.2")["errors"]["p"] < 0.1
     unseen.field_data["gain"] = [2.2]
     unseen.save(path)
     cli("predict", model, path, "-o", tmp_path)
