@@ -244,3 +244,17 @@ def test_a_journal_of_format_1_is_brought_up_to_date(openfoam, template, tmp_pat
     stored["state"]["rows"]["at10"]["forces"]["area"] /= 2
     path.write_text(json.dumps(stored))
     assert surrogate.sweep(template, tmp_path / "out", speeds(10))["cases"] == [row]
+
+
+def test_warm_runs_that_end_elsewhere_are_solved_cold(openfoam, template, tmp_path, monkeypatch):
+    def astray(prediction):
+        append(prediction.case.path / "constant/transportProperties", "nu 1e-3;")
+        return write_start(prediction.case, dict(prediction))
+
+    monkeypatch.setattr(surrogate.Prediction, "warm_start", astray)
+    monkeypatch.setattr(schedule, "_LEAST_SECONDS", 0.1)
+    found = surrogate.sweep(template, tmp_path / "out", speeds(10, 15, 20), jobs=1)
+    assert [(row["start"], row["status"]) for row in found["cases"]] == [("cold", "converged")] * 3
+    assert "from a cold run in" in found["warnings"][-1]
+    assert "1e-3" not in (tmp_path / "out/at15/constant/transportProperties").read_text()
+    assert not list(tmp_path.glob("out/.at*"))

@@ -19,6 +19,7 @@ import adapters
 import surrogate
 from adapters.flow.reference import Reference
 from adapters.foam.controls import stops_early
+from adapters.foam.function_objects import function_objects
 from openfoam_io import Layout
 from surrogate.solver.overrides import append
 from surrogate.solver.settling import Continuation
@@ -89,7 +90,7 @@ def as_template(case: Path) -> Path:
     if not stops_early(layout):
         append(layout.required("system", "fvSolution"), CRITERIA)
     append(controls, "endTime 3000; writeControl timeStep; writeInterval 3000;")
-    if "coded" in controls.path.read_text():
+    if function_objects(layout, "coded"):
         # Not every installation can compile code.
         append(controls, "functions 0; functions {}")
     return case
@@ -107,10 +108,12 @@ def compare(name: str, folder: Path, designs: tuple[float, ...] = DESIGNS) -> li
     (trial,) = surrogate.sweep(template, folder / "trial", first, cold=True)["cases"]
     if "error" in trial:
         raise RuntimeError(f"from a cold start, {trial['error']}")
-    rows = surrogate.sweep(template, folder / "warm", values, jobs=1)["cases"]
+    swept = surrogate.sweep(template, folder / "warm", values, jobs=1)
+    rows = swept["cases"]
     if not (warm := [row for row in rows if row["start"] == "warm"]):
         causes = [row.get("warm_failure") or row.get("error") for row in rows]
-        raise RuntimeError(next(filter(None, causes), "no case was warm-started"))
+        reasons = filter(None, [*causes, *reversed(swept["warnings"])])
+        raise RuntimeError(f"no warm run was kept: {next(reasons, 'none was tried')}")
     chosen = {row["case"]: values[row["case"]] for row in warm}
     cold = surrogate.sweep(template, folder / "cold", chosen, jobs=1, cold=True)["cases"]
     results = []

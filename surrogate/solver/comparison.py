@@ -7,7 +7,7 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -23,18 +23,16 @@ from openfoam_io import Layout
 from surrogate.errors import relative_errors
 from surrogate.prediction import Prediction
 from surrogate.solver import starts
+from surrogate.solver.agreement import ALIKE, ColdRun
 from surrogate.solver.nearest import nearest_solved
-from surrogate.solver.outputs import Outputs
 from surrogate.solver.runs import FORCES, Run, run_solver, solver_command
 from surrogate.solver.savings import run_record, with_savings
-from surrogate.solver.settling import Baseline, Continuation, measure_baseline
+from surrogate.solver.settling import Continuation
 from surrogate.steady.model import SteadyModel
 
 CLASSICAL = ("potentialFoam", "mapFields")
 STARTS = ("cold", *CLASSICAL, "warm")
 _NOTHING = Run(0, 0.0, False, None)
-# Two runs end alike if no output differs by more than this share.
-ALIKE = 0.005
 
 
 @dataclass
@@ -79,8 +77,6 @@ class _Runs:
         reference = self.ranks.on_root(lambda: Reference(options.patches).completed(case.layout))
         self.patches = reference.patch_names(case)
         self.reference = Reference(options.patches)
-        # How far the cold run stops from where it is heading, once a start has made us ask.
-        self.left_open: dict[str, float] = {}
 
         self._copy("warm")
         started = time.monotonic()
@@ -98,13 +94,13 @@ class _Runs:
     def compare(self) -> tuple[dict[str, Any], Prediction, dict[str, np.ndarray]]:
         options = self.options
         self._copy("cold")
-        self.cold_run = self._solve("cold")
-        if failure := self.cold_run.failure:
+        cold_run = self._solve("cold")
+        if failure := cold_run.failure:
             raise InputError(self.case.path, f"from a cold start the solver failed with {failure}")
-        self.cold = self._continuation("cold")
-        self.cold_end, solved = self.cold.outputs, self._fields(self.cold)
+        cold_copy = self._continuation("cold")
+        self.cold, solved = ColdRun(cold_copy, cold_run.iterations), self._fields(cold_copy)
         warnings = [*self.prediction.warnings, *(n for n in self.notes if "endTime" in n)]
-        row: dict[str, Any] = {"cold": self._record("cold", self.cold_run, 0)}
+        row: dict[str, Any] = {"cold": self._record("cold", cold_run, 0)}
         for start in (*options.classical, "warm"):
             nearest = None
             if start == "mapFields":
@@ -116,12 +112,12 @@ class _Runs:
             row[start] = with_savings(record, row["cold"])
             if nearest:
                 row[start]["source"] = str(nearest)
-        if self.left_open:
-            row["cold"]["left_open"] = self.left_open
-            name = max(self.left_open, key=self.left_open.__getitem__)
-            if self.left_open[name] > ALIKE:
+        if left_open := self.cold.left_open:
+            row["cold"]["left_open"] = left_open
+            name = max(left_open, key=left_open.__getitem__)
+            if left_open[name] > ALIKE:
                 warnings.append(
-                    f"the cold run stops too early: {name} changes by {self.left_open[name]:.1%}"
+                    f"the cold run stops too early: {name} changes by {left_open[name]:.1%}"
                     " in as many iterations again; tighten the case's criteria"
                 )
         row["warm"]["prediction_seconds"] = self.predicting
@@ -151,9 +147,9 @@ class _Runs:
         try:
             with self.ranks.together():
                 ending = self._continuation(start)
-                early = self.cold_end.differences(ending.outputs)
+                early = self.cold.end.differences(ending.outputs)
                 if first.converged:
-                    run = ending.settle(first, self._baseline)
+                    run = ending.settle(first, self.cold.baseline)
         except InputError as error:
             run = replace(run, converged=False, failure=f"unusable results: {error.cause}")
         record = self._record(start, run, preparing.seconds)
@@ -162,34 +158,12 @@ class _Runs:
                 "criteria_iterations": first.iterations,
                 "differences_at_criteria": early,
                 "differences": relative_errors(
-                    self._fields(ending), solved, self.ranks, self.cold_end.is_floating
+                    self._fields(ending), solved, self.ranks, self.cold.end.is_floating
                 ),
-                "output_differences": self.cold_end.differences(ending.outputs),
-                "ends_elsewhere": self._elsewhere(ending.outputs),
+                "output_differences": self.cold.end.differences(ending.outputs),
+                "ends_elsewhere": list(self.cold.elsewhere(ending.outputs)),
             }
         return record
-
-    def _elsewhere(self, end: Outputs) -> list[str]:
-        """The outputs in which a run differs from the cold one, and is the worse of the two."""
-        apart = [name for name, x in self.cold_end.differences(end).items() if not x <= ALIKE]
-        if not apart or (limit := self._limit) is None:
-            return apart
-        error, self.left_open = limit.differences(end), limit.differences(self.cold_end)
-        return [name for name in apart if not error[name] <= self.left_open[name] + ALIKE]
-
-    @cached_property
-    def _baseline(self) -> Baseline:
-        return measure_baseline([self.cold], self.cold_run.iterations)
-
-    @cached_property
-    def _limit(self) -> Outputs | None:
-        """Where the cold run is heading: its outputs after as many iterations again."""
-        if self.case.is_transient():
-            return None
-        self.options.progress("taking the cold run further, to see what its criteria leave open")
-        # The baseline is of the time at which the cold run stopped, so it must come first.
-        iterations = self._baseline.iterations
-        return None if self.cold.advance(1, iterations)[0].failure else self.cold.outputs
 
     def _copy(self, start: str) -> None:
         self.ranks.on_root(

@@ -17,8 +17,9 @@ from adapters.foam.copying import copy_setup
 from adapters.output_files import draft_beside
 from openfoam_io import Layout
 from openfoam_io.memo import unchanging_files
+from surrogate.solver.agreement import ColdRun
 from surrogate.solver.children import Children
-from surrogate.solver.overrides import FULL_PRECISION, overridden
+from surrogate.solver.overrides import FULL_PRECISION, append, overridden
 from surrogate.solver.runs import Run, run_solver
 from surrogate.solver.settling import Baseline, Continuation, measure_baseline
 from surrogate.steady.model import SteadyModel
@@ -135,6 +136,24 @@ class Solving:
                 copy_setup(layout, last, copy, since=last)
                 continuations.append(self._continuation(Layout(copy)))
             return measure_baseline(continuations, iterations)
+
+    def disagreement(self, warm: Path, design: Mapping[Parameter, Value]) -> str | None:
+        """How a warm case differs from the same design solved cold, if it has ended elsewhere."""
+        copy = draft_beside(warm)
+        try:
+            layout = self.template.make(copy, design, self.children)
+            append(control_dictionary(layout), FULL_PRECISION)
+            if not (run := run_solver(layout, self.children)).converged:
+                # Then there is no cold result that the warm one could contradict.
+                return None
+            cold = ColdRun(self._continuation(layout), run.iterations)
+            apart = cold.elsewhere(self._continuation(Layout(warm)).outputs)
+        except InputError as error:
+            return f"could not be compared with a cold run: {error}"
+        finally:
+            shutil.rmtree(copy, ignore_errors=True)
+        name = max(apart, key=apart.__getitem__, default=None)
+        return name and f"ended {apart[name]:.1%} from a cold run in {name}"
 
     def read_again(self, folder: Path) -> Row:
         """A solved case's results, with the reference values that a new case would get."""
