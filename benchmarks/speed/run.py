@@ -114,9 +114,9 @@ def commands(folder: Path, _: str) -> None:
     made = meshes(folder)
     show("--help", command("--help"))
     show("import torch", whole_process(sys.executable, "-c", "import torch"))
-    # A model of the default size, whose weights do not matter. It makes the most sweeps.
+    # A model of the default size, whose weights do not matter. It smooths as much as any.
     model = surrogate.train([cases.DEMO / "step"], steps=1, base=None)
-    model.residual = 0
+    model.residual, model.smooths = 0, True
     model.save(path := folder / "step.model")
     for name, case in made.items():
         works = {
