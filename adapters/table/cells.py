@@ -8,10 +8,10 @@ _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}([.,'\u2019\s])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")
 _DATE_OR_TIME = re.compile(r"\d{1,4}([-/.]) ?\d\d?\1 ?\d{1,4}\b.*|\d\d?:\d\d.*|\d{4}-\d\d")
 # Digits among signs, perhaps with a unit: 5 m/s, (17), 3%, 1-2 or (1 0 0), but not 2nd or 3D.
-_MEANT_AS_NUMBER = re.compile(r"\W*\d(?:[\W\d]|(?<=\d)[eE])*+(?!(st|nd|rd|th|[dD])$)\S*")
+_MEANT_AS_NUMBER = re.compile(r"\W*\d(?>(?:[\W\d]|(?<=\d)[eE])*)(?!(st|nd|rd|th|[dD])$)\S*")
 _SYMBOL = r"[nµμumcdhkMG]?(m|s|g|K|Pa|N|W|J|Hz|bar|[lL]|mol|rad|St|P)|deg[CF]?|°[CF]?|C|%"
 _WORD = r"rpm|min|h|in|ft|mph|psi|atm|kn|degrees?"
-_UNIT = re.compile(rf"\[.*\]|\(\D.*\)|-|(1/)?(({_SYMBOL}|{_WORD})(\^?-?\d|[²³])?[ /*.·]?)++")
+_UNIT = re.compile(rf"\[.*\]|\(\D.*\)|-|(1/)?(?>(({_SYMBOL}|{_WORD})(\^?-?\d|[²³])?[ /*.·]?)+)")
 
 
 def is_case_column(heading: str) -> bool:

@@ -11,15 +11,16 @@ from openfoam_io.errors import InputError
 
 Kind = Literal["number", "word", "string", "macro", "directive", "code", "bracket", "mark", "end"]
 
-_BLANK = re.compile(rb"(?:\s+|//[^\n]*|/\*.*?\*/|\xef\xbb\xbf)*+", re.DOTALL)
+# Atomic groups, since Python matches a possessive group wrongly before 3.11.5, as in Debian 12.
+_BLANK = re.compile(rb"(?>(?:\s+|//[^\n]*|/\*.*?\*/|\xef\xbb\xbf)*)", re.DOTALL)
 _TOKEN = re.compile(
     rb"""(?P<mark>[;(){},])
-      | (?P<number>[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?+)(?![A-Za-z_])
-      | "(?P<string>(?:[^"\\]|\\.)*+)"
+      | (?P<number>[-+]?(?:\d++\.?\d*+|\.\d++)(?>(?:[eE][-+]?\d++)?))(?![A-Za-z_])
+      | "(?P<string>(?>(?:[^"\\]+|\\.)*))"
       | \#\{(?P<code>.*?)\#\}
       | \#(?P<directive>[A-Za-z]\w*)
       | \[(?P<bracket>[^\[\];]{0,200})\]
-      | (?P<macro>\$(?:(?:[\w.:!-]|/(?![/*]))++|(?=\{)))
+      | (?P<macro>\$(?:(?>(?:[\w.:!-]|/(?![/*]))+)|(?=\{)))
       | (?P<word>[^\s"/;(){}\#\x00-\x1f]++|/(?!\*)|\#(?!\{))""",
     re.VERBOSE | re.DOTALL,
 )
