@@ -1,21 +1,22 @@
 """Any case as this rank's partition, VTK output, and the ranks of an MPI job."""
 
-from adapters.case import Boundary, Case, Conditions
-from adapters.flow.summary import summarise
-from adapters.foam.case import FoamCase
-from adapters.foam.undo import undo_warm_start, warm_start_status
-from adapters.opening import open_case
-from adapters.ranks import Ranks, world
-from adapters.vtk.series import convert, open_series
+from adapters.api.opening import open_case
+from adapters.api.summary import summarise
+from adapters.case.case import Boundary, Case
+from adapters.case.conditions import Conditions
+from adapters.foam.case.solver_case import SolverCase
+from adapters.foam.warm_start.undo import undo_warm_start, warm_start_status
+from adapters.parallel.ranks import Ranks, world
+from adapters.vtk.writing.series import convert, open_series
 from openfoam_io import InputError
 
 __all__ = [
     "Boundary",
     "Case",
     "Conditions",
-    "FoamCase",
     "InputError",
     "Ranks",
+    "SolverCase",
     "convert",
     "open_case",
     "open_series",

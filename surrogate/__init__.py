@@ -4,15 +4,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from surrogate.accelerating.run import accelerate
-    from surrogate.evaluation import evaluate
-    from surrogate.importing import import_model, import_network
-    from surrogate.loading import load
-    from surrogate.prediction import Prediction
+    from surrogate.api.importing import import_model, import_network
+    from surrogate.api.loading import load
+    from surrogate.api.training import train
+    from surrogate.models.prediction import Prediction
     from surrogate.steady.model import SteadyModel
-    from surrogate.sweeping.run import sweep
-    from surrogate.training.train import train
     from surrogate.transient.model import TransientModel
+    from surrogate.workflows.accelerate.accelerate import accelerate
+    from surrogate.workflows.evaluate.evaluation import evaluate
+    from surrogate.workflows.sweep.sweep import sweep
 
 __all__ = [
     "Prediction",
@@ -29,16 +29,16 @@ __all__ = [
 
 # Loaded on first use, so that commands which need no network do not wait for torch.
 _MODULES = {
-    "Prediction": "prediction",
+    "Prediction": "models.prediction",
     "TransientModel": "transient.model",
     "SteadyModel": "steady.model",
-    "accelerate": "accelerating.run",
-    "evaluate": "evaluation",
-    "import_model": "importing",
-    "import_network": "importing",
-    "load": "loading",
-    "sweep": "sweeping.run",
-    "train": "training.train",
+    "accelerate": "workflows.accelerate.accelerate",
+    "evaluate": "workflows.evaluate.evaluation",
+    "import_model": "api.importing",
+    "import_network": "api.importing",
+    "load": "api.loading",
+    "sweep": "workflows.sweep.sweep",
+    "train": "api.training",
 }
 
 

@@ -4,10 +4,10 @@ import pytest
 import torch
 from support import ROOT, program, python, relative_error
 
-from surrogate.networks import bcat
-from surrogate.networks.bcat import Bcat, BcatConfig
-from surrogate.sharded import ShardedBcat
+from surrogate.networks.bcat import network as bcat
+from surrogate.networks.bcat.network import Bcat, BcatConfig
 from surrogate.training.loop import seeded
+from surrogate.transient.sharded import ShardedBcat
 
 
 def tiny(patches):

@@ -13,7 +13,7 @@ from support import DEMO, append, write_foam
 import adapters
 import surrogate
 from adapters import InputError
-from adapters.foam.constancy import constant_until
+from adapters.foam.setup.constancy import constant_until
 from openfoam_io import Time, read_dictionary
 from surrogate.transient.conservation import Account, GasMass
 
@@ -70,7 +70,7 @@ def edit_field(path, text):
 
 def test_a_rollout_ends_where_a_source_starts(wake):
     model, source = surrogate.load(WAKE), "push { timeStart 213; duration 9; }"
-    model.coverage = replace(model.coverage, settings=None)
+    model.training_range = replace(model.training_range, settings=None)
     write_foam(wake / "constant/fvOptions", "dictionary", source)
     assert list(model.rollout(adapters.open_case(wake), 4))[-1].warnings == []
     with pytest.raises(InputError, match=r"fvOptions\.push changes with time from 213 on"):

@@ -11,7 +11,7 @@ from test_warm_start import edit, warm
 import adapters
 import surrogate
 from adapters import InputError
-from surrogate.prediction import Prediction
+from surrogate.models.prediction import Prediction
 
 CODED = "boundaryField { inlet { type codedFixedValue; name a; code #{ operator==(%s); #}; } }"
 

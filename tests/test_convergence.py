@@ -21,19 +21,21 @@ from test_warm_start import edit, entry, warm
 import adapters
 import surrogate
 from adapters import InputError, warm_start_status
-from adapters.flow.reference import Reference
-from adapters.foam.controls import solver_name, stops_early
-from adapters.foam.start import write_start
+from adapters.foam.flow.reference import Reference
+from adapters.foam.running import settling
+from adapters.foam.running.runs import run_solver
+from adapters.foam.running.settling import Baseline, Continuation, measure_baseline
+from adapters.foam.warm_start.start import write_start
 from openfoam_io import Layout
-from surrogate.solver import settling
-from surrogate.solver.logs import Log
-from surrogate.solver.runs import run_solver
-from surrogate.solver.settling import Baseline, Continuation, measure_baseline
+from openfoam_io.case.controls import solver_name, stops_early
+from openfoam_io.case.logs import Log
 
 sys.path.insert(0, str(ROOT / "benchmarks" / "tutorials"))
 
 import warm as tutorials
 from preparing import prepare
+
+from adapters.foam.running.runs import Run
 
 DUCT = "compressible/rhoSimpleFoam/angledDuctExplicitFixedCoeff"
 RESIDUAL = "type equationInitialResidual; fields (p); value 0.1; mode minimum;"
@@ -155,7 +157,7 @@ def test_a_run_that_meets_its_criteria_too_early_goes_on(duct, tmp_path):
 
 def test_a_run_that_never_settles_is_not_converged(openfoam, solved_step, monkeypatch):
     monkeypatch.setattr(settling, "_STILL", 0)
-    first = surrogate.solver.runs.Run(1, 0.0, True, None)
+    first = Run(1, 0.0, True, None)
     extra = "type yPlus; libs (fieldFunctionObjects); writeControl timeStep; writeInterval 2;"
     append(solved_step / "system/controlDict", f"functions {{ y {{ {extra} }} }}")
     going_on = Continuation(adapters.open_case(solved_step), Reference())

@@ -12,7 +12,7 @@ from support import MODEL, append, foam, snapshot
 import adapters
 import surrogate
 from adapters import InputError
-from adapters.divergence import DivergedError
+from adapters.case.divergence import DivergedError
 
 
 @pytest.fixture(scope="module")

@@ -9,10 +9,10 @@ from test_warm_start import edit, entry
 
 import adapters
 import surrogate
-from adapters.flow.momentum import Momentum
-from adapters.flow.state import Flow
-from adapters.foam.start import write_start
-from surrogate.coverage import Coverage
+from adapters.foam.flow.flow import Flow
+from adapters.foam.flow.momentum import Momentum
+from adapters.foam.warm_start.start import write_start
+from surrogate.inputs.training_range import TrainingRange
 
 
 def learned(name, folder, count):
@@ -58,7 +58,7 @@ def test_smoothing_does_not_depend_on_the_partition(mpi, mixer, family, tmp_path
     step_model = surrogate.load(MODEL)
     step_model.residual = 0
     for model, case in (mixer, (step_model, family[0])):
-        model.coverage, model.smooths = Coverage(), True
+        model.training_range, model.smooths = TrainingRange(), True
         model.save(path := tmp_path / f"{case.name}.model")
         expected = model.predict(adapters.open_case(case))
         copy = decompose(shutil.copytree(case, tmp_path / case.name), 2, "-time", "0:")

@@ -3,8 +3,8 @@ import pytest
 from support import DEMO
 
 import adapters
-from adapters.walls.distance import DistanceField
-from surrogate.features.cells import cell_features
+from adapters.geometry.wall_distance import DistanceField
+from surrogate.inputs.features import cell_features
 
 
 def test_walls_and_the_corner_of_the_step_are_found():

@@ -20,8 +20,9 @@ from support import (
 from test_warm_start import edit
 
 import adapters
-from adapters.flow.reference import Reference
-from adapters.flow.summary import flow_of, flow_summary
+from adapters.foam.flow.flow import Flow
+from adapters.foam.flow.reference import Reference
+from adapters.foam.flow.summary import flow_summary
 
 
 def solve_briefly(case, functions, solver="simpleFoam", ranks=0):
@@ -54,7 +55,7 @@ def test_wall_treatments(openfoam, step, wall):
     assert_agrees(adapters.summarise(case)["forces"], step)
     # A prediction has no values on the walls, and must work them out.
     fields = {name: case.field(name) for name in case.solved_fields(30)}
-    predicted = flow_summary(flow_of(case, fields, case.times[0]), Reference())
+    predicted = flow_summary(Flow(case, fields, case.times[0]), Reference())
     assert relative_error(predicted["forces"]["viscous"], last_row(step, "force")[6:]) < 5e-3
 
 

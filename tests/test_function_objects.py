@@ -9,10 +9,10 @@ from small_cases import coarse_step
 from support import append, foam, write_foam
 
 import adapters
-from adapters.flow.reference import Reference
-from adapters.foam.function_objects import function_objects
-from adapters.foam.time_functions import TimeFunctions
+from adapters.foam.flow.reference import Reference
+from adapters.foam.setup.time_functions import TimeFunctions
 from openfoam_io import InputError, Layout, read_dictionary
+from openfoam_io.case.function_objects import function_objects
 
 SCALES = "type forceCoeffs; libs (forces); rho rhoInf; rhoInf 1.2; magUInf 10; lRef 2; Aref 0.001;"
 FLOOR = f"{SCALES} patches (floor);"

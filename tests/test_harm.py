@@ -32,15 +32,15 @@ from support import (
 import adapters
 import surrogate
 from adapters import InputError
-from adapters.foam.start import write_start
-from adapters.foam.transaction import transaction
-from adapters.output_files import write_csv
-from openfoam_io.locks import locked
-from surrogate.storage import read_model
+from adapters.files.output import write_csv
+from adapters.foam.warm_start.start import write_start
+from adapters.foam.writing.transaction import transaction
+from openfoam_io.runtime.locks import locked
+from surrogate.models.model_file import read_model
 
 # Children that need not import torch again.
 FORKS = multiprocessing.get_context("forkserver")
-FORKS.set_forkserver_preload(["surrogate.cli.main", "surrogate.training.train"])
+FORKS.set_forkserver_preload(["surrogate.cli.main", "surrogate.api.training"])
 
 
 def case_files(case):

@@ -29,9 +29,9 @@ from test_warm_start import edit
 
 import adapters
 import surrogate
-from adapters import launcher
-from adapters.launcher import Launch
-from adapters.ranks import available_cores
+from adapters.parallel import launcher
+from adapters.parallel.launcher import Launch
+from adapters.parallel.ranks import available_cores
 
 
 def test_a_wheel_runs_the_demo_outside_the_checkout(tmp_path):

@@ -9,11 +9,11 @@ from support import DATA, DEMO, append, foam, relative_error
 
 import adapters
 import surrogate
-from surrogate import sources
-from surrogate.features.cells import cell_features
-from surrogate.features.shape import shape_numbers
-from surrogate.solver.nearest import nearest_solved
-from surrogate.storage import read_model
+from surrogate.inputs.features import cell_features
+from surrogate.inputs.shape import shape_numbers
+from surrogate.models import sources
+from surrogate.models.model_file import read_model
+from surrogate.workflows.evaluate.nearest import nearest_solved
 
 
 @pytest.mark.parametrize("version", [1, 2])

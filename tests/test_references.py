@@ -9,14 +9,15 @@ from small_cases import coarse_step, substitute
 from support import ROOT, append, cli_json, foam, relative_error, write_foam
 
 import adapters
-from adapters.flow.oncoming import oncoming_flow
-from adapters.flow.reference import Reference
-from adapters.flow.silhouette import frontal_area
-from adapters.flow.summary import flow_of, flow_summary
+from adapters.foam.flow.flow import Flow
+from adapters.foam.flow.oncoming import oncoming_flow
+from adapters.foam.flow.reference import Reference
+from adapters.foam.flow.summary import flow_summary
+from adapters.foam.running.children import Children
+from adapters.foam.running.parameters import Parameter
+from adapters.foam.running.template import Template
+from adapters.geometry.frontal_area import frontal_area
 from openfoam_io import Faces, InputError
-from surrogate.solver.children import Children
-from surrogate.sweeping.entries import Parameter
-from surrogate.sweeping.template import Template
 
 sys.path.insert(0, str(ROOT / "benchmarks" / "tutorials"))
 import forces as tutorial_forces
@@ -26,7 +27,7 @@ from preparing import prepare
 def unsolved_flow(folder, **fields):
     """The initial fields, taken as a prediction."""
     case = adapters.open_case(folder)
-    return flow_of(case, {n: case.field(n) for n in case.field_names()} | fields, case.times[0])
+    return Flow(case, {n: case.field(n) for n in case.field_names()} | fields, case.times[0])
 
 
 def set_condition(case, field, patch, text):
@@ -119,7 +120,7 @@ def test_predicted_phases_weigh_on_their_walls(openfoam, tmp_path):
     case = adapters.open_case(next(tmp_path.glob("*/damBreak")))
     solved = adapters.summarise(case)["forces"]
     fields = {name: case.field(name) for name in ("U", "p_rgh", "alpha.water")}
-    predicted = flow_summary(flow_of(case, fields, case.times[0]), Reference())["forces"]
+    predicted = flow_summary(Flow(case, fields, case.times[0]), Reference())["forces"]
     for part in ("pressure", "viscous"):
         assert relative_error(predicted[part], solved[part]) < 1e-3
 
@@ -141,7 +142,7 @@ def test_predicted_wall_shear(openfoam, tmp_path, wall):
     foam(folder, "simpleFoam")
     case = adapters.open_case(folder)
     fields = {name: case.field(name) for name in case.solved_fields(case.times[-1])}
-    predicted = flow_summary(flow_of(case, fields, case.times[0]), Reference())["forces"]
+    predicted = flow_summary(Flow(case, fields, case.times[0]), Reference())["forces"]
     assert (
         relative_error(predicted["viscous"], adapters.summarise(case)["forces"]["viscous"]) < 2e-3
     )

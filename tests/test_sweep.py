@@ -12,12 +12,12 @@ from test_warm_start import edit
 import adapters
 import surrogate
 from adapters import InputError
-from adapters.foam.start import write_start
+from adapters.foam.running.parameters import Parameter
+from adapters.foam.warm_start.start import write_start
 from openfoam_io import read_dictionary
-from surrogate.sweeping import schedule
-from surrogate.sweeping.blending import kriging_weights
-from surrogate.sweeping.designs import sobol_designs, spread_out
-from surrogate.sweeping.entries import Parameter
+from surrogate.workflows.sweep import schedule
+from surrogate.workflows.sweep.blending import kriging_weights
+from surrogate.workflows.sweep.designs import sobol_designs, spread_out
 
 SPEED = "system/design:inletSpeed"
 

@@ -3,8 +3,8 @@
 import pytest
 
 from adapters import InputError
-from adapters.table import conditions_from_table
-from surrogate.sweeping.designs import table_designs
+from adapters.files.table.conditions import conditions_from_table
+from surrogate.workflows.sweep.designs import table_designs
 
 
 @pytest.mark.parametrize(

@@ -40,7 +40,7 @@ def test_train_finds_everything_itself_within_its_minutes(family, tmp_path, arch
 
 @pytest.mark.parametrize("shard_from", [10**9, 0, "median"])
 def test_whole_and_sharded_cases_on_ranks(mpi, family, tmp_path, shard_from):
-    from adapters.opening import estimate_cells
+    from adapters.api.opening import estimate_cells
 
     if shard_from == "median":
         shard_from = int(np.median([estimate_cells(case) for case in family]))
@@ -98,7 +98,7 @@ outputs = [
 
 
 def test_import(tmp_path):
-    from surrogate.features.cells import cell_features
+    from surrogate.inputs.features import cell_features
 
     weights = DATA / "transolver_plus.weights.safetensors"
     torch.save(

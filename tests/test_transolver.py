@@ -4,8 +4,8 @@ from safetensors.torch import load_file
 from support import DATA, program, relative_error
 
 import surrogate
-from surrogate.networks.noise import keyed_noise
-from surrogate.networks.tiling import Tiling, predict_in_tiles
+from surrogate.networks.transolver.noise import keyed_noise
+from surrogate.networks.transolver.tiling import Tiling, predict_in_tiles
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from support import MODEL, append, cli, decompose, foam, one_error, write_foam
 import adapters
 import surrogate
 from adapters import InputError
-from adapters.conditions import TableValue
+from adapters.case.conditions import TableValue
 
 pytestmark = pytest.mark.usefixtures("openfoam")
 
@@ -76,7 +76,7 @@ def test_a_uniform_field_is_a_condition(tmp_path):
     flux = "type fixedGradient; gradient uniform 5;"
     cases = [slab(tmp_path / str(n), 0, f"uniform {n}", 10 * n, flux) for n in (1, 2)]
     model = surrogate.train(cases, steps=1)
-    assert model.coverage.ranges["DT.internalField"] == [1, 2]
+    assert model.training_range.ranges["DT.internalField"] == [1, 2]
     assert "DT.internalField" in model.encoding.needs()
 
 
@@ -115,7 +115,7 @@ def test_differing_choices_are_refused_unless_described(tmp_path):
             surrogate.train(cases, steps=1, conditions=conditions)
     opened = [adapters.open_case(case) for case in cases]
     model = surrogate.train(opened, steps=1, conditions=[{"realizable": 0}, {"realizable": 1}])
-    assert model.coverage.ranges["realizable"] == [0, 1]
+    assert model.training_range.ranges["realizable"] == [0, 1]
     assert "realizable" not in opened[0].conditions([]).numbers
 
 
@@ -186,7 +186,7 @@ def test_a_frozen_flow_is_given_and_never_overwritten(tmp_path):
         return case
 
     model = surrogate.train([carried("a", 310, 1), carried("b", 310, 3)], steps=1)
-    assert model.coverage.ranges["U.internalField.x"] == [1, 3]
+    assert model.training_range.ranges["U.internalField.x"] == [1, 3]
     shutil.rmtree((new := carried("new", 310, 2)) / "2")
     before, prediction = (new / "0/U").read_bytes(), predict(model, new)
     assert (prediction["U"] == [2, 0, 0]).all()

@@ -9,8 +9,8 @@ from support import relative_error
 
 import adapters
 import surrogate
-from surrogate.errors import relative_errors
-from surrogate.training import validation
+from adapters.case.field_errors import relative_errors
+from surrogate.steady import validation
 
 
 @pytest.fixture(scope="module")

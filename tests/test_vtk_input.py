@@ -22,7 +22,7 @@ from test_opening import on_ranks
 import adapters
 import surrogate
 from adapters import InputError
-from adapters.table import conditions_from_table
+from adapters.files.table.conditions import conditions_from_table
 
 
 def box(gain=1.0):
@@ -75,7 +75,7 @@ def test_pieces_go_to_ranks_and_ghosts_count_once(mpi, tmp_path, ranks):
 
 
 def test_a_flat_mesh_has_walls_and_corners_at_its_rim():
-    from surrogate.features.cells import cell_features
+    from surrogate.inputs.features import cell_features
 
     plane = pyvista.ImageData(dimensions=(9, 9, 1), origin=(-4, -4, 0))
     x, y, _ = plane.cell_centers().points.T

@@ -23,7 +23,7 @@ from test_fuzzing import two_cells
 import adapters
 import surrogate
 from adapters import InputError, undo_warm_start, warm_start_status
-from adapters.foam.start import write_start
+from adapters.foam.warm_start.start import write_start
 from openfoam_io import Field
 from openfoam_io.syntax.scanner import Encoding
 

@@ -9,7 +9,7 @@ from support import python
 
 import adapters
 import surrogate
-from surrogate.features.cells import cell_features
+from surrogate.inputs.features import cell_features
 
 SPHERE = pyvista.Sphere(theta_resolution=10, phi_resolution=9)
 
@@ -118,6 +118,6 @@ def test_a_model_from_before_normals_were_turned_sees_the_winding(tmp_path):
     model = surrogate.train([inward], steps=20)
     expected = model.predict(adapters.open_case(inward))["p"]
     assert np.array_equal(model.predict(adapters.open_case(SPHERE))["p"], expected)
-    del model.coverage.choices["normals"]
+    del model.training_range.choices["normals"]
     assert np.allclose(model.predict(adapters.open_case(SPHERE))["p"], expected)
     assert not np.allclose(model.predict(adapters.open_case(inward))["p"], expected)

@@ -4,8 +4,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import gelu, scaled_dot_product_attention, silu
 
-from surrogate.networks.bcat import Bcat
-from surrogate.networks.transolver import Transolver
+from surrogate.networks.bcat.network import Bcat
+from surrogate.networks.transolver.network import Transolver
 
 
 def transolver(network: Transolver, x: Tensor) -> Tensor:

@@ -21,9 +21,10 @@ sys.path.insert(0, str(Path(__file__).parents[2]))
 
 import plain
 
-from surrogate.networks.bcat import Bcat, BcatConfig
-from surrogate.networks.transolver import Transolver, TransolverConfig
-from surrogate.sharded import ShardedBcat, ShardedTransolver
+from surrogate.networks.bcat.network import Bcat, BcatConfig
+from surrogate.networks.transolver.network import Transolver, TransolverConfig
+from surrogate.steady.sharded import ShardedTransolver
+from surrogate.transient.sharded import ShardedBcat
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 IS_GPU = DEVICE.type == "cuda"

@@ -13,9 +13,9 @@ LAYERS, HEADS, SLICES = 4, 8, 32
 
 def ours(side: str, work: str, width: int, x: torch.Tensor) -> Callable[[], object]:
     from adapters import world
-    from surrogate.networks.noise import keyed_noise
-    from surrogate.networks.transolver import Transolver, TransolverConfig
-    from surrogate.sharded import ShardedTransolver
+    from surrogate.networks.transolver.network import Transolver, TransolverConfig
+    from surrogate.networks.transolver.noise import keyed_noise
+    from surrogate.steady.sharded import ShardedTransolver
 
     module, ranks = Transolver(TransolverConfig(INPUTS, OUTPUTS, width=width)), world()
     if work == "step":
@@ -59,8 +59,8 @@ def stepping(module: torch.nn.Module, forward: Callable[[], torch.Tensor]) -> Ca
 
 def rollout() -> Callable[[], object]:
     from adapters import world
-    from surrogate.networks.bcat import Bcat, BcatConfig
-    from surrogate.sharded import ShardedBcat
+    from surrogate.networks.bcat.network import Bcat, BcatConfig
+    from surrogate.transient.sharded import ShardedBcat
 
     network, frames = ShardedBcat(Bcat(BcatConfig())), torch.randn(10, 128, 128, 4)
     network.rollout(frames[:1], 1, ranks := world())

@@ -17,7 +17,7 @@ import cases
 from timing import CORES, Timing, command, script, whole_process
 
 import surrogate
-from surrogate.networks.bcat import BcatConfig
+from surrogate.networks.bcat.network import BcatConfig
 
 
 def show(

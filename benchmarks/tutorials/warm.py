@@ -17,12 +17,12 @@ from preparing import prepare
 
 import adapters
 import surrogate
-from adapters.flow.reference import Reference
-from adapters.foam.controls import stops_early
-from adapters.foam.function_objects import function_objects
+from adapters.foam.flow.reference import Reference
+from adapters.foam.running.overrides import append
+from adapters.foam.running.settling import Continuation
 from openfoam_io import Layout
-from surrogate.solver.overrides import append
-from surrogate.solver.settling import Continuation
+from openfoam_io.case.controls import stops_early
+from openfoam_io.case.function_objects import function_objects
 
 TOLERANCE = 0.001
 CELLS = 1500

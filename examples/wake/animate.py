@@ -10,7 +10,7 @@ from matplotlib.animation import PillowWriter
 
 import adapters
 import surrogate
-from surrogate.report.pictures import cell_outlines, comparison_figure
+from surrogate.workflows.evaluate.report.pictures import cell_outlines, comparison_figure
 
 model_path, case_path, animation = sys.argv[1:4]
 steps = int(sys.argv[4]) if len(sys.argv) > 4 else 17

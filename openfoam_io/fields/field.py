@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from openfoam_io.errors import InputError
 from openfoam_io.fields.units import Dimensions, parse_unit
 from openfoam_io.mesh.polymesh import Patch
+from openfoam_io.runtime.errors import InputError
 from openfoam_io.syntax.dictionary import Bracket, Dictionary, Entry
 from openfoam_io.syntax.files import FoamFile
 from openfoam_io.syntax.includes import CONSTRAINT_TYPES

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from openfoam_io.kernels import kernel
+from openfoam_io.runtime.kernels import kernel
 
 
 def unit_vectors(vectors: np.ndarray) -> np.ndarray:

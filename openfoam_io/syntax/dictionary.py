@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from openfoam_io.errors import InputError
+from openfoam_io.runtime.errors import InputError
 
 FALSE = (0, "false", "off", "no", "none", "n", "f")
 _POSIX_CLASSES = {"digit": "0-9", "alpha": "A-Za-z", "alnum": "A-Za-z0-9", "upper": "A-Z"}

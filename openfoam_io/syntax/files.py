@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from openfoam_io.errors import InputError
+from openfoam_io.runtime.errors import InputError
 from openfoam_io.syntax.lists import read_count
 from openfoam_io.syntax.scanner import Encoding, Scanner
 

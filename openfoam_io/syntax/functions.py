@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from openfoam_io.errors import InputError
+from openfoam_io.runtime.errors import InputError
 from openfoam_io.syntax.dictionary import Dictionary, Entry
 from openfoam_io.syntax.files import locate
 from openfoam_io.syntax.scanner import Scanner, decode

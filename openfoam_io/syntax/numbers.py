@@ -3,7 +3,7 @@
 import numpy as np
 from numba import types
 
-from openfoam_io.kernels import helper, kernel
+from openfoam_io.runtime.kernels import helper, kernel
 
 DONE, CUT_OFF, NOT_A_NUMBER, TOO_LONG = range(4)
 

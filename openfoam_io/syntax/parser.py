@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from openfoam_io.errors import InputError
-from openfoam_io.memo import remembered
+from openfoam_io.runtime.errors import InputError
+from openfoam_io.runtime.parse_cache import remembered
 from openfoam_io.syntax import arithmetic, functions, macros
 from openfoam_io.syntax.dictionary import (
     FALSE,

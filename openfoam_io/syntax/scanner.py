@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from openfoam_io.errors import InputError
+from openfoam_io.runtime.errors import InputError
 
 Kind = Literal["number", "word", "string", "macro", "directive", "code", "bracket", "mark", "end"]
 

@@ -25,8 +25,8 @@ def for_each_case(
 ) -> list[Row]:
     """Collective. A case that fails does not stop the others; its error is raised at the end."""
     from adapters import InputError
-    from adapters.output_files import check_writable, write_csv
-    from adapters.sharing import Sharing
+    from adapters.api.distribution import CaseDistribution
+    from adapters.files.output import check_writable, write_csv
 
     if csv is not None:
         if csv.suffix.lower() != ".csv" or (
@@ -34,7 +34,7 @@ def for_each_case(
         ):
             raise InputError(csv, "the table's name must end in .csv, and not be that of an input")
         check_writable(csv)
-    sharing, conditions, own = Sharing(selection.paths, ranks), selection.conditions(), {}
+    sharing, conditions, own = CaseDistribution(selection.paths, ranks), selection.conditions(), {}
     for number, group in sharing:
         row: Row = {"case": str(selection.paths[number])}
         try:

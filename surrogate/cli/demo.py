@@ -28,7 +28,7 @@ def demo(
 
     Needs no OpenFOAM. Example: foam-surrogate demo -o demo-output
     """
-    from adapters.launcher import launched_ranks
+    from adapters.parallel.launcher import launched_ranks
 
     if launched_ranks() is None and (launcher := _two_rank_launcher()):
         arguments = ["demo", "--output", str(output), *["--json"] * as_json]
@@ -37,7 +37,7 @@ def demo(
         )
     with job(as_json) as (ranks, out):
         from adapters import open_case
-        from surrogate.report.pictures import draw_comparison
+        from surrogate.workflows.evaluate.report.pictures import draw_comparison
 
         report: dict[str, Any] = {"ranks": ranks.size}
         lines = [f"Ran on {ranks.size} rank{'s' * (ranks.size > 1)}."]

@@ -28,7 +28,7 @@ def job(as_json: bool = False, networks: bool = True) -> Iterator[tuple[Ranks, O
     from adapters import InputError, Ranks, world
 
     if networks:
-        import surrogate.loading  # noqa: F401
+        import surrogate.api.loading  # noqa: F401
     gc.freeze()
     gc.enable()
 
@@ -39,7 +39,7 @@ def job(as_json: bool = False, networks: bool = True) -> Iterator[tuple[Ranks, O
         ranks = world()
         with ranks.together():
             if networks and ranks.size > 1:
-                from surrogate.devices import claim_device
+                from surrogate.models.devices import claim_device
 
                 # Now, while all are together: ranks that take whole cases work alone later.
                 claim_device(ranks)

@@ -5,7 +5,19 @@ import sys
 
 import typer
 
-from surrogate.cli import cases, demo, driving, evaluating, models, predicting, starting
+from surrogate.cli import (
+    accelerate,
+    convert,
+    demo,
+    evaluate,
+    forces,
+    import_,
+    info,
+    predict,
+    sweep,
+    train,
+    warm_start,
+)
 
 app = typer.Typer(
     help="Neural surrogates for OpenFOAM and VTK cases. Every command also runs under mpirun.",
@@ -16,22 +28,22 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(demo.demo)
-app.command()(cases.info)
-app.command()(cases.convert)
-app.command()(cases.forces)
-app.command()(models.train)
-app.command()(predicting.predict)
-app.command()(evaluating.evaluate)
-app.command()(starting.warm_start)
-app.command()(driving.sweep)
-app.command()(driving.accelerate)
-app.command("import")(models.import_weights)
+app.command()(info.info)
+app.command()(convert.convert)
+app.command()(forces.forces)
+app.command()(train.train)
+app.command()(predict.predict)
+app.command()(evaluate.evaluate)
+app.command()(warm_start.warm_start)
+app.command()(sweep.sweep)
+app.command()(accelerate.accelerate)
+app.command("import")(import_.import_weights)
 
 
 def main() -> None:
     rank = next((os.environ[name] for name in ("PMI_RANK", "PMIX_RANK") if name in os.environ), "0")
     if rank != "0":
-        from adapters.launcher import is_called_by_solver
+        from adapters.parallel.launcher import is_called_by_solver
 
         # Each rank of a parallel solver may make the same call, and the first does all of it.
         if is_called_by_solver():

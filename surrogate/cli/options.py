@@ -79,8 +79,8 @@ class Selection:
 
     def conditions(self) -> list[dict[str, float]]:
         from adapters import InputError
-        from adapters.conditions import TableValue
-        from adapters.table import conditions_from_table
+        from adapters.case.conditions import TableValue
+        from adapters.files.table.conditions import conditions_from_table
 
         shared = {}
         for assignment in self.assignments or []:
@@ -115,3 +115,8 @@ class Selection:
             decomposed=self.decomposed,
             conditions=given,
         )
+
+
+Folder = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="Where all goes.")]
+
+NewModel = Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")]

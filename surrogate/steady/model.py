@@ -11,22 +11,25 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from adapters import Case, FoamCase, Ranks
-from adapters.flow.momentum import wild_pressure
-from adapters.flow.pressure import settled_pressures
-from adapters.flow.state import Flow
-from adapters.vtk.field_data import NORMALS
+from adapters import Case, Ranks
+from adapters.vtk.reading.field_data import NORMALS
 from openfoam_io import Time
-from openfoam_io.memo import unchanging_files
 from openfoam_io.mesh.polymesh import OPENING_TYPES
-from surrogate import sources, storage
-from surrogate.coverage import Coverage, check_conditions, check_fields, check_supplied
-from surrogate.encoding import Encoding
-from surrogate.features.cells import cell_features
-from surrogate.features.conditions import all_conditions
-from surrogate.networks.transolver import Transolver, TransolverConfig
-from surrogate.prediction import Prediction, check_plausible, refuse_implausible
-from surrogate.sharded import ShardedTransolver
+from openfoam_io.runtime.parse_cache import unchanging_files
+from surrogate.inputs.conditions import all_conditions
+from surrogate.inputs.encoding import Encoding
+from surrogate.inputs.features import cell_features
+from surrogate.inputs.training_range import (
+    TrainingRange,
+    check_conditions,
+    check_fields,
+    check_supplied,
+)
+from surrogate.models import sources
+from surrogate.models.model_file import write_model
+from surrogate.models.prediction import Prediction, check_plausible, refuse_implausible
+from surrogate.networks.transolver.network import Transolver, TransolverConfig
+from surrogate.steady.sharded import ShardedTransolver
 
 
 @dataclass
@@ -35,7 +38,7 @@ class SteadyModel:
 
     network: ShardedTransolver
     encoding: Encoding
-    coverage: Coverage = field(default_factory=Coverage)
+    training_range: TrainingRange = field(default_factory=TrainingRange)
     noise: bool = False
     training: dict[str, Any] = field(default_factory=dict)
     name: str = "the model"
@@ -71,19 +74,19 @@ class SteadyModel:
         with case.ranks.together(), unchanging_files():
             time = case.setup_time(self.fields) if time is None else case.find_time(time)
             # Only an OpenFOAM case has its fields before it is solved.
-            required = isinstance(case, FoamCase) and bool(self.coverage.ranges)
+            required = case.has_setup and bool(self.training_range.ranges)
             present = check_fields(self.encoding, case, time, self.name, required)
-            check_supplied(self.encoding, self.coverage, case, self.name)
-            conditions = all_conditions(case, present, time, self.coverage.others)
-            outside = self.coverage.check(case, conditions, force)
+            check_supplied(self.encoding, self.training_range, case, self.name)
+            conditions = all_conditions(case, present, time, self.training_range.others)
+            outside = self.training_range.check(case, conditions, force)
             # Models of format 1 take the logarithm even of these, which has no lower end.
             for name in (item.name for item in self.encoding.inputs if item.log):
-                if self.coverage.nears_zero(name) and conditions.numbers.get(name, -1) >= 0:
-                    lowest = self.coverage.ranges[name][0]
+                if self.training_range.nears_zero(name) and conditions.numbers.get(name, -1) >= 0:
+                    lowest = self.training_range.ranges[name][0]
                     conditions.numbers[name] = max(conditions.numbers[name], lowest)
             check_conditions(self.encoding, case, conditions, self.name)
             # A model that does not record its normals learned them from the files' winding.
-            seen = case if NORMALS in self.coverage.choices else case.as_wound()
+            seen = case if NORMALS in self.training_range.choices else case.as_wound()
             features = cell_features(seen, wanted=self.encoding.needs(), openings=self.openings)
             weights: list[Tensor] | None = [] if slices else None
             fields = self.apply(
@@ -104,21 +107,20 @@ class SteadyModel:
     def conditions(self, case: Case) -> dict[str, float]:
         """Collective: the numbers that describe a case to this model, as it is set up."""
         time = case.setup_time(self.fields)
-        return all_conditions(case, self.fields, time, self.coverage.others).numbers
+        return all_conditions(case, self.fields, time, self.training_range.others).numbers
 
     def finished(
         self, case: Case, time: Time, fields: dict[str, np.ndarray], outside: Sequence[str] = ()
     ) -> Prediction:
         """Collective: the fields as a prediction, after the physics-based corrections."""
         # A frozen flow is known exactly, and the solver must find it as it was.
-        others = self.coverage.others
+        others = self.training_range.others
         given = [name for name in fields if others and name in others.given]
         fields |= {name: case.field(name, time) for name in given}
-        speed = case.driving_speed if isinstance(case, FoamCase) and "U" in fields else 0.0
+        speed = case.driving_speed if "U" in fields else 0.0
         check_plausible(fields, case, self.name, speed)
-        if isinstance(case, FoamCase):
-            fields |= settled_pressures(flow := Flow(case, fields, time))
-            refuse_implausible(wild_pressure(flow), case, self.name)
+        fields |= case.physics.consistent_pressures(fields, time)
+        refuse_implausible(case.physics.implausible_pressure(fields, time), case, self.name)
         prediction = Prediction(case, time, fields, [], None, outside, self.residual)
         prediction.given = given
         return prediction.smoothed() if self.smooths else prediction
@@ -144,14 +146,14 @@ class SteadyModel:
             "architecture": self.architecture,
             "network": asdict(self.network.module.config),
             "encoding": asdict(self.encoding),
-            "coverage": asdict(self.coverage),
+            "coverage": asdict(self.training_range),
             "noise": self.noise,
             "training": sources.for_file(self.training, path),
             "residual": self.residual,
             "smooths": self.smooths,
             "openings": list(self.openings),
         }
-        storage.write_model(path, self.network.module.state_dict(), description)
+        write_model(path, self.network.module.state_dict(), description)
 
     @staticmethod
     def from_stored(tensors: dict[str, Any], description: dict[str, Any], name: str) -> SteadyModel:
@@ -160,7 +162,7 @@ class SteadyModel:
         return SteadyModel(
             ShardedTransolver(module),
             Encoding.from_json(description["encoding"]),
-            Coverage.from_json(description["coverage"]),
+            TrainingRange.from_json(description["coverage"]),
             description["noise"],
             description["training"],
             name,

@@ -4,7 +4,7 @@ import hashlib
 import time
 from pathlib import Path
 
-from surrogate.storage import check_destination, read_model, write_model
+from surrogate.models.model_file import check_destination, read_model, write_model
 from surrogate.training.job import Job
 from surrogate.training.optimiser import Soap
 

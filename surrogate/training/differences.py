@@ -6,12 +6,12 @@ from functools import partial
 import numpy as np
 
 from adapters import Conditions, InputError
-from adapters.foam.entries import FINGERPRINT
-from adapters.patterns import ROUNDING, Pattern, patterns_agree
-from adapters.table.cells import is_counter
-from surrogate.coverage import Coverage
-from surrogate.features.conditions import OtherFields
-from surrogate.features.shape import PREFIX, WALL_PATCHES
+from adapters.case.patterns import ROUNDING, Pattern, patterns_agree
+from adapters.case.physics import OtherFields
+from adapters.files.table.cells import is_counter
+from adapters.foam.setup.entries import FINGERPRINT
+from surrogate.inputs.shape import PREFIX, WALL_PATCHES
+from surrogate.inputs.training_range import TrainingRange
 from surrogate.training.samples import Summary
 from surrogate.training.scaling import check_same_fields
 
@@ -21,7 +21,7 @@ Pair = tuple[Summary, Summary]
 Differ = Callable[[Conditions, Conditions], bool]
 
 
-def coverage_of(summaries: list[Summary]) -> Coverage:
+def training_range_of(summaries: list[Summary]) -> TrainingRange:
     """A difference is let through only where the user's own conditions tell the cases apart."""
     check_same_fields(summaries)
     cases = [summary.conditions for summary in summaries]
@@ -32,9 +32,9 @@ def coverage_of(summaries: list[Summary]) -> Coverage:
     ranges = _ranges(summaries)
     choices, opaque = _choices(summaries)
     if cases[0].words["walls"] != WALL_PATCHES:
-        return Coverage(ranges, choices)
+        return TrainingRange(ranges, choices)
     names = sorted(_union(case.patches for case in cases))
-    return Coverage(
+    return TrainingRange(
         ranges,
         choices,
         settings=sorted(_union(case.settings for case in cases)),
@@ -45,14 +45,14 @@ def coverage_of(summaries: list[Summary]) -> Coverage:
     )
 
 
-def unvarying_warnings(summaries: list[Summary], coverage: Coverage) -> list[str]:
+def unvarying_warnings(summaries: list[Summary], training_range: TrainingRange) -> list[str]:
     """Mesh files that differ in their fields alone are refused: a model would be their mean."""
-    if coverage.varying() or len(summaries) < 2:
+    if training_range.varying() or len(summaries) < 2:
         return []
     cause = "nothing varies between the cases; name what does with --conditions"
     shapes = [[s.cells, *s.conditions.numbers.values()] for s in summaries]
     is_one_mesh = all(len(x) == len(shapes[0]) and np.allclose(x, shapes[0]) for x in shapes)
-    if is_one_mesh and coverage.settings is None:
+    if is_one_mesh and training_range.settings is None:
         raise InputError(
             summaries[1].path, f"its fields differ from {summaries[0].path}, but {cause}"
         )

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from adapters import Case, Ranks, open_case
-from adapters.sharing import Sharing
+from adapters.api.distribution import CaseDistribution
 
 
 @dataclass
@@ -43,5 +43,5 @@ class Job:
         return ((number, self.open(number, ranks)) for number, ranks in self.sharing)
 
     @cached_property
-    def sharing(self) -> Sharing:
-        return Sharing(self.cases, self.ranks, self.shard_from)
+    def sharing(self) -> CaseDistribution:
+        return CaseDistribution(self.cases, self.ranks, self.shard_from)

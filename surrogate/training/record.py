@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from adapters import InputError
-from surrogate.coverage import Coverage
-from surrogate.features.shape import PREFIX
-from surrogate.loading import Model
+from surrogate.api.loading import Model
+from surrogate.inputs.shape import PREFIX
+from surrogate.inputs.training_range import TrainingRange
 from surrogate.training.job import Job
 from surrogate.training.loop import FEWEST_STEPS
 from surrogate.training.samples import Summary
@@ -61,13 +61,15 @@ def _rounded(numbers: dict[str, float]) -> list[str]:
     return [f"{name} {x:.5g}" for name, x in sorted(numbers.items()) if not name.startswith(PREFIX)]
 
 
-def choose_held_back(job: Job, summaries: list[Summary], coverage: Coverage) -> list[int]:
+def choose_held_back(
+    job: Job, summaries: list[Summary], training_range: TrainingRange
+) -> list[int]:
     """A tenth of the cases, and preferably none that alone stretches the training range."""
     if len(summaries) < _HOLD_BACK_FROM or not job.hold_back:
         return []
-    varying = coverage.varying()
+    varying = training_range.varying()
     at_an_end = [
-        sum(summary.conditions.numbers[name] in coverage.ranges[name] for name in varying)
+        sum(summary.conditions.numbers[name] in training_range.ranges[name] for name in varying)
         for summary in summaries
     ]
     shuffled = np.random.default_rng(0).permutation(len(summaries)).tolist()
@@ -94,7 +96,7 @@ def convergence_warnings(summaries: list[Summary]) -> list[str]:
 def training_record(
     job: Job,
     summaries: list[Summary],
-    coverage: Coverage,
+    training_range: TrainingRange,
     errors: dict[int, dict[str, float]],
     steps: int,
 ) -> dict[str, Any]:
@@ -102,9 +104,9 @@ def training_record(
     warnings = job.warnings + convergence_warnings(summaries)
     if steps == FEWEST_STEPS != job.steps:
         warnings.append("the time ran out within the first steps, so the model is barely trained")
-    if coverage.described and (supplied := summaries[0].conditions.supplied):
+    if training_range.described and (supplied := summaries[0].conditions.supplied):
         warnings.append(
-            f"the cases differ in {', '.join(coverage.described)}, which the model sees only"
+            f"the cases differ in {', '.join(training_range.described)}, which the model sees only"
             f" through your conditions {', '.join(supplied)}"
         )
     fields = {name: None for own in errors.values() for name in own}
@@ -114,7 +116,7 @@ def training_record(
         "validation_errors": {
             n: float(np.mean([e[n] for e in errors.values() if e])) for n in fields
         },
-        "varying": (varying := coverage.varying()),
+        "varying": (varying := training_range.varying()),
         "sources": {s.path: [s.conditions.numbers[name] for name in varying] for s in summaries},
         "steps": steps,
         "seconds": job.ranks.on_root(lambda: round(time.monotonic() - job.started, 1)),

@@ -5,18 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from adapters import Case, Conditions, FoamCase, InputError
-from adapters.divergence import peak
-from adapters.flow.convergence import convergence_doubt
-from adapters.flow.momentum import Momentum
-from adapters.flow.pressure import departures
-from adapters.flow.state import Flow
-from adapters.foam.entries import FINGERPRINT
+from adapters import Case, Conditions, InputError
+from adapters.case.divergence import peak
+from adapters.case.physics import OtherFields
+from adapters.foam.setup.entries import FINGERPRINT
 from openfoam_io import Time
 from openfoam_io.fields.units import Dimensions
-from openfoam_io.memo import unchanging_files
-from surrogate.features.cells import POSITIONS, all_features, cell_features
-from surrogate.features.conditions import OtherFields, all_conditions
+from openfoam_io.runtime.parse_cache import unchanging_files
+from surrogate.inputs.conditions import all_conditions
+from surrogate.inputs.features import POSITIONS, all_features, cell_features
 from surrogate.training.job import Job
 
 # Cells kept over all cases, for each rank, unless that would leave a case fewer than the least.
@@ -95,7 +92,7 @@ def read_sample(
     with unchanging_files():
         fields = case.finite_fields(names, time)
         dimensions = {name: case.dimensions(name, time) for name in names}
-        others = OtherFields.of(case, names, time)
+        others = case.physics.other_fields(names, time)
         written = all_conditions(case, names, time, others)
         conditions = _as_set_up(written, case, names, time, others)
     components = {name: int(np.prod(values.shape[1:])) for name, values in fields.items()}
@@ -115,12 +112,9 @@ def read_sample(
         {name: peak(values, case.ranks) for name, values in fields.items()},
         {name: _moments(case, values) for name, values in fields.items()},
     )
-    if steady and isinstance(case, FoamCase):
-        flow = Flow(case, fields, time, solved=True)
-        momentum = Momentum.of(flow)
-        residual = momentum.residual() if momentum else None
-        summary = replace(summary, doubt=convergence_doubt(flow), residual=residual)
-        fields = fields | departures(flow)
+    if steady:
+        summary = replace(summary, **case.physics.convergence(fields, time)._asdict())
+        fields = fields | case.physics.pressure_departures(fields, time)
     kept = {name: values[rows] for name, values in fields.items()}
     found = cell_features(case, rows, features, openings or ())
     return summary, Sample(number, found, kept, case.cell_ids[rows], share)

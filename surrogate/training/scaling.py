@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from adapters import InputError, Ranks
-from adapters.case import PRESSURES, SPEED
+from adapters.case.case import PRESSURES, SPEED
 from openfoam_io.fields.units import format_dimensions
-from surrogate.coverage import Coverage
-from surrogate.encoding import Input, Output
-from surrogate.features.cells import DISTANCES, POSITIONS
+from surrogate.inputs.encoding import Input, Output
+from surrogate.inputs.features import DISTANCES, POSITIONS
+from surrogate.inputs.training_range import TrainingRange
 from surrogate.training.samples import Sample, Summary
 
 # A positive field is learned as a logarithm once its values span more than this factor.
@@ -41,19 +41,19 @@ def check_same_fields(summaries: list[Summary]) -> None:
 
 
 def fit_inputs(
-    summaries: list[Summary], samples: list[Sample], coverage: Coverage, ranks: Ranks
+    summaries: list[Summary], samples: list[Sample], training_range: TrainingRange, ranks: Ranks
 ) -> list[Input]:
     """Collective: the features and conditions that vary. `samples` are this rank's."""
     common = [n for n in summaries[0].features if all(n in s.features for s in summaries)]
-    return _feature_inputs(common, samples, ranks) + _condition_inputs(summaries, coverage)
+    return _feature_inputs(common, samples, ranks) + _condition_inputs(summaries, training_range)
 
 
 def fit_outputs(
-    summaries: list[Summary], samples: list[Sample], coverage: Coverage, ranks: Ranks
+    summaries: list[Summary], samples: list[Sample], training_range: TrainingRange, ranks: Ranks
 ) -> list[Output]:
     """Collective: each solved field's scaling. `samples` are this rank's."""
     fields = list(summaries[0].dimensions)
-    outputs = [_output(name, summaries, samples, coverage, ranks) for name in fields]
+    outputs = [_output(name, summaries, samples, training_range, ranks) for name in fields]
     if not any(len(output.learned) for output in outputs):
         raise InputError(summaries[0].path, f"{', '.join(fields)}: no field varies, in any case")
     return outputs
@@ -88,14 +88,14 @@ def _feature_inputs(common: list[str], samples: list[Sample], ranks: Ranks) -> l
     return [item for item in fitted if varies(item)]
 
 
-def _condition_inputs(summaries: list[Summary], coverage: Coverage) -> list[Input]:
+def _condition_inputs(summaries: list[Summary], training_range: TrainingRange) -> list[Input]:
     inputs: list[Input] = []
     columns: list[np.ndarray] = []
-    for name, (low, _) in coverage.ranges.items():
-        if not coverage.varies(name):
+    for name, (low, _) in training_range.ranges.items():
+        if not training_range.varies(name):
             continue
         values = np.array([summary.conditions.numbers[name] for summary in summaries])
-        is_signed = ".centre." in name or coverage.nears_zero(name)
+        is_signed = ".centre." in name or training_range.nears_zero(name)
         item = Input(name, log=bool(low > 0) and not is_signed)
         raw = item.encode(values)
         item = replace(item, shift=float(raw.mean()), scale=float(raw.std()))
@@ -107,7 +107,11 @@ def _condition_inputs(summaries: list[Summary], coverage: Coverage) -> list[Inpu
 
 
 def _output(
-    name: str, summaries: list[Summary], samples: list[Sample], coverage: Coverage, ranks: Ranks
+    name: str,
+    summaries: list[Summary],
+    samples: list[Sample],
+    training_range: TrainingRange,
+    ranks: Ranks,
 ) -> Output:
     dimensions, width = summaries[0].dimensions[name], summaries[0].components[name]
     output = Output(name, [0.0] * width, [1.0] * width, list(dimensions) if dimensions else None)
@@ -123,11 +127,11 @@ def _output(
     is_ratio = not any(dimensions) if dimensions else name.partition(".")[0] == "alpha"
     if is_ratio and width == 1 and -1e-3 < lowest <= highest < 1 + 1e-3:
         output = replace(output, bounds=[0.0, 1.0])
-    if f"{name}.level" in coverage.ranges:
+    if f"{name}.level" in training_range.ranges:
         output = replace(output, level=f"{name}.level")
     # A pressure with no known level may be absolute, and that does not scale with the speed.
     is_absolute = is_pressure and not output.level and lowest > 0.5 * highest
-    if dimensions and SPEED in coverage.ranges and not is_absolute:
+    if dimensions and SPEED in training_range.ranges and not is_absolute:
         # Time enters a flow's quantities through its speed.
         output = replace(output, speed_power=0.0 - dimensions[2])
     mean, _, lowest, highest = statistics()[:, 0]

@@ -9,8 +9,8 @@ from typing import TypeVar
 import numpy as np
 
 from adapters import Case, Conditions, InputError
-from adapters.divergence import DivergedError
-from surrogate.features.shape import PREFIX
+from adapters.case.divergence import DivergedError
+from surrogate.inputs.shape import PREFIX
 from surrogate.training.job import Job
 from surrogate.training.samples import Sample, Summary
 

@@ -7,9 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from adapters import Case, FoamCase
-from adapters.flow.pressure import has_floating_pressure
-from adapters.flow.state import Flow
+from adapters import Case
 from openfoam_io import Time
 
 Fields = dict[str, np.ndarray]
@@ -63,7 +61,7 @@ class PhaseVolume(Budget):
         self.name, self.title = name, f"the volume of {name}"
         self.least = 0.01 * float(case.ranks.sum(case.volumes.sum()))
         self.openings, self.is_exact = [], False
-        if isinstance(case, FoamCase):
+        if case.has_setup:
             openings = [patch for patch in case.patches if patch.is_opening]
             settings = " ".join(case.conditions([]).settings)
             has_sources = any(word in settings for word in _PHASE_SOURCES)
@@ -117,8 +115,7 @@ def budgets_of(case: Case, fields: Fields, time: Time) -> list[Budget]:
         for name, values in fields.items()
         if name.partition(".")[0] == "alpha" and values.ndim == 1
     ]
-    is_gas = isinstance(case, FoamCase) and {"p", "T"} <= set(fields)
-    if is_gas and has_floating_pressure(Flow(case, fields, time)):  # type: ignore[arg-type]
+    if case.physics.has_floating_pressure(fields, time):
         budgets.append(GasMass(case))
     return budgets
 

@@ -3,10 +3,9 @@
 import math
 from dataclasses import dataclass, field
 
-from adapters import Case, FoamCase
-from adapters.foam.changes import changed_at_restart, next_change
+from adapters import Case
 from openfoam_io import Time
-from surrogate.coverage import Coverage
+from surrogate.inputs.training_range import TrainingRange
 from surrogate.transient.frames import interval_of
 
 
@@ -19,18 +18,15 @@ class Foresight:
     restarts: list[str] = field(default_factory=list)
 
     @staticmethod
-    def of(case: Case, fields: list[str], times: list[Time], coverage: Coverage) -> "Foresight":
+    def of(
+        case: Case, fields: list[str], times: list[Time], training_range: TrainingRange
+    ) -> "Foresight":
         """Collective. Only an OpenFOAM case says what lies ahead."""
-        if not isinstance(case, FoamCase):
-            return Foresight()
-        first, last = (case.field_names(time) for time in (times[0], times[-1]))
-        solved = dict.fromkeys([*fields, *case.solved_fields(times[-1])])
-        names = [name for name in solved if name in first and name in last]
-        end, entry = next_change(case, names, times[-1])
+        end, entry, restarts = case.physics.setup_changes(fields, times, training_range.varying())
         return Foresight(
             (end - times[-1]) / interval_of(times) + 1e-3,
             f"{entry} changes with time from {end:g} on, which a rollout cannot foresee",
-            changed_at_restart(case, names, times, coverage.varying()),
+            restarts,
         )
 
     def causes(self, steps: int) -> list[str]:

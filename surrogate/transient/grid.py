@@ -20,7 +20,7 @@ _EVEN = 0.25
 
 
 @dataclass(frozen=True)
-class Lattice:
+class SplineGrid:
     """For each of the mesh's `axes` that the grid spans, where the spline's pieces meet."""
 
     axes: list[int]
@@ -38,7 +38,7 @@ class Lattice:
         axes: list[int],
         shape: tuple[int, ...],
         degree: int,
-    ) -> "Lattice":
+    ) -> "SplineGrid":
         """A lattice that is stretched as the cell `centres` are; uniform if there are none."""
         knots = []
         for axis, count in zip(axes, shape, strict=True):
@@ -50,7 +50,7 @@ class Lattice:
             shares = np.linspace(0, 1, count - degree + 1)
             chosen = np.interp(shares, (1 - _EVEN) * below + _EVEN * places, places)
             knots.append((low + chosen * (high - low)).tolist())
-        return Lattice(axes, knots, degree)
+        return SplineGrid(axes, knots, degree)
 
     def basis(self, points: np.ndarray) -> "scipy.sparse.csr_array":
         """The matrix that takes grid values to values at the points."""
@@ -71,13 +71,13 @@ class Lattice:
         )
 
 
-class Transfer:
+class GridProjection:
     """Collective. Each rank holds the weights of its own cells, and all hold the whole grid.
 
     `cells_at` says how many cells each grid node stands for. Where that is 0, it is in a solid.
     """
 
-    def __init__(self, lattice: Lattice, case: Case) -> None:
+    def __init__(self, lattice: SplineGrid, case: Case) -> None:
         self.ranks, self.shape = case.ranks, lattice.shape
         self.basis = lattice.basis(case.centres)
         self.cells_at = self.ranks.sum(self.basis.sum(axis=0))

@@ -10,27 +10,28 @@ from typing import Any
 import numpy as np
 import torch
 
-from adapters import Case, FoamCase, InputError
-from adapters.divergence import peak
+from adapters import Case, InputError
+from adapters.case.divergence import peak
 from openfoam_io import Time
-from openfoam_io.memo import unchanging_files
-from surrogate import sources, storage
-from surrogate.coverage import (
-    Coverage,
+from openfoam_io.runtime.parse_cache import unchanging_files
+from surrogate.inputs.conditions import all_conditions
+from surrogate.inputs.encoding import Encoding
+from surrogate.inputs.training_range import (
+    TrainingRange,
     check_conditions,
     check_fields,
     check_supplied,
     refuse_unless_forced,
 )
-from surrogate.encoding import Encoding
-from surrogate.features.conditions import all_conditions
-from surrogate.networks.bcat import INPUT_FRAMES, Bcat, BcatConfig
-from surrogate.prediction import Prediction, check_plausible
-from surrogate.sharded import ShardedBcat
+from surrogate.models import sources
+from surrogate.models.model_file import write_model
+from surrogate.models.prediction import Prediction, check_plausible
+from surrogate.networks.bcat.network import INPUT_FRAMES, Bcat, BcatConfig
 from surrogate.transient.conservation import Account, Budget, balance, budgets_of
 from surrogate.transient.foresight import Foresight
 from surrogate.transient.frames import check_interval, even_frames, interval_of, later_time
-from surrogate.transient.grid import Lattice, Transfer
+from surrogate.transient.grid import GridProjection, SplineGrid
+from surrogate.transient.sharded import ShardedBcat
 
 # A rollout has blown up once it is this many times larger than any frame that was seen.
 _BLOWN_UP = 4
@@ -46,7 +47,7 @@ class Start:
     force: bool
     foresight: Foresight
     budgets: list[Budget]
-    transfer: Transfer
+    transfer: GridProjection
     grids: np.ndarray
     # What the grid misses of those frames on average. It is added to every predicted one.
     detail: np.ndarray
@@ -62,12 +63,12 @@ class TransientModel:
 
     network: ShardedBcat
     encoding: Encoding
-    lattice: Lattice | None = None
+    lattice: SplineGrid | None = None
     interval: float | None = None
     mean_frame: np.ndarray | None = None
     scale: list[float] | None = None
     largest: float = 1.0
-    coverage: Coverage = field(default_factory=Coverage)
+    training_range: TrainingRange = field(default_factory=TrainingRange)
     training: dict[str, Any] = field(default_factory=dict)
     name: str = "the model"
     # Whether frames are corrected so as to conserve phases and mass, or only checked.
@@ -94,15 +95,15 @@ class TransientModel:
                 whose = f"{self.name} learned from times"
                 check_interval(str(case.path), interval_of(times), self.interval, whose)
             check_fields(self.encoding, case, times[-1], self.name, required=True)
-            check_supplied(self.encoding, self.coverage, case, self.name)
-            foresight = Foresight.of(case, self.fields, times, self.coverage)
+            check_supplied(self.encoding, self.training_range, case, self.name)
+            foresight = Foresight.of(case, self.fields, times, self.training_range)
             refuse_unless_forced(case, unforeseen := foresight.causes(steps), force)
-            conditions = all_conditions(case, self.fields, times[-1], self.coverage.others)
-            outside = unforeseen + self.coverage.check(case, conditions, force)
+            conditions = all_conditions(case, self.fields, times[-1], self.training_range.others)
+            outside = unforeseen + self.training_range.check(case, conditions, force)
             check_conditions(self.encoding, case, conditions, self.name)
             budgets = budgets_of(case, case.finite_fields(self.fields, times[-1]), times[-1])
         with case.ranks.together():
-            transfer = Transfer(self.lattice_for(case), case)
+            transfer = GridProjection(self.lattice_for(case), case)
             grids, detail = [], 0.0
             for moment in times:
                 fields = case.finite_fields(self.fields, moment)
@@ -143,7 +144,7 @@ class TransientModel:
         )
         last = self.decoded(start, start.grids[-1])
         speed = peak(last["U"], case.ranks) if "U" in last else 0.0
-        speed = max(speed, case.driving_speed) if isinstance(case, FoamCase) else speed
+        speed = max(speed, case.driving_speed)
         accounts = [Account(budget, start.times[-1]) for budget in start.budgets]
         for step in range(1, steps + 1):
             with case.ranks.together():
@@ -172,7 +173,7 @@ class TransientModel:
             "architecture": self.architecture,
             "network": asdict(self.network.module.config),
             "encoding": asdict(self.encoding),
-            "coverage": asdict(self.coverage),
+            "coverage": asdict(self.training_range),
             "training": sources.for_file(self.training, path),
             "lattice": self.lattice and asdict(self.lattice),
             "interval": self.interval,
@@ -180,7 +181,7 @@ class TransientModel:
             "largest": self.largest,
             "conserves": self.conserves,
         }
-        storage.write_model(path, tensors, description)
+        write_model(path, tensors, description)
 
     @staticmethod
     def from_stored(tensors: dict[str, Any], stored: dict[str, Any], name: str) -> TransientModel:
@@ -192,22 +193,24 @@ class TransientModel:
         return TransientModel(
             ShardedBcat(module),
             Encoding.from_json(stored["encoding"]),
-            stored["lattice"] and Lattice(**stored["lattice"]),
+            stored["lattice"] and SplineGrid(**stored["lattice"]),
             stored["interval"],
             None if mean_frame is None else mean_frame.numpy(),
             stored["scale"],
             stored["largest"],
-            Coverage.from_json(stored["coverage"]),
+            TrainingRange.from_json(stored["coverage"]),
             stored["training"],
             name,
             stored["conserves"],
         )
 
-    def lattice_for(self, case: Case) -> Lattice:
+    def lattice_for(self, case: Case) -> SplineGrid:
         grid = self.network.module.config.grid
         if len(case.axes) != len(grid) or (self.lattice and self.lattice.axes != case.axes):
             spans = ", ".join("xyz"[axis] for axis in case.axes)
             raise InputError(
                 case.path, f"spans {spans}, unlike the {len(grid)}-D grid of {self.name}"
             )
-        return self.lattice or Lattice.following(np.empty((0, 3)), case.bounds, case.axes, grid, 1)
+        return self.lattice or SplineGrid.following(
+            np.empty((0, 3)), case.bounds, case.axes, grid, 1
+        )

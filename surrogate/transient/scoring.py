@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from adapters import Case, InputError, Ranks
-from surrogate.errors import Fields, ratio, squared_errors
-from surrogate.networks.bcat import INPUT_FRAMES
+from adapters.case.field_errors import Fields, ratio, squared_errors
+from surrogate.networks.bcat.network import INPUT_FRAMES
 from surrogate.transient.frames import even_frames
 from surrogate.transient.model import TransientModel
 

@@ -7,7 +7,7 @@ import torch
 
 from adapters import Ranks, world
 from surrogate.cli.job import job
-from surrogate.devices import claim_device, free_memory
+from surrogate.models.devices import claim_device, free_memory
 
 
 def show(*gpus):

@@ -7,7 +7,7 @@ import numpy as np
 
 import adapters
 import surrogate
-from surrogate.features.cells import cell_features
+from surrogate.inputs.features import cell_features
 
 ranks = adapters.world()
 output, model, *paths = sys.argv[1:]

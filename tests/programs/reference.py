@@ -9,8 +9,8 @@ from safetensors.torch import load_file
 
 import adapters
 import surrogate
-from surrogate.devices import summing
-from surrogate.networks.noise import keyed_noise
+from surrogate.models.devices import summing
+from surrogate.networks.transolver.noise import keyed_noise
 
 ranks = adapters.world()
 counts = [int(count) for count in sys.argv[1:]]

@@ -1,0 +1,1 @@
+"""The entry points that serve any kind of case: opening one, and spreading many over ranks."""

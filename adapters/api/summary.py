@@ -1,0 +1,17 @@
+"""The forces, flow rates and patch averages of a solver's results."""
+
+from typing import Any
+
+from adapters.case.case import Case
+
+
+def summarise(case: Case, time: float | str | None = None, **reference: Any) -> dict[str, Any]:
+    """Collective: `flow_summary` of the solver's results at `time`, by default the latest."""
+    with case.ranks.together():
+        solved = case.solved_time(time)
+        case = case.at(solved)
+        names = case.solved_fields(solved)
+        # A solver may derive these from what it solves for, such as p_rgh or Urel.
+        names += [n for n in ("U", "p") if n not in names and n in case.field_names(solved)]
+        fields = case.finite_fields(names, solved)
+        return case.physics.summary(fields, solved, reference, solved=True)

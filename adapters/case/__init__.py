@@ -1,0 +1,1 @@
+"""What every kind of case offers, whichever files it comes from."""

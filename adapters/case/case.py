@@ -1,0 +1,258 @@
+"""What every kind of case offers: this rank's cells, their fields, and the run's conditions."""
+
+from __future__ import annotations
+
+import bisect
+import copy
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from adapters.case.conditions import Conditions
+from adapters.case.divergence import DivergedError
+from adapters.case.physics import Physics
+from adapters.geometry.grid import Grid
+from adapters.geometry.surfaces import triangles
+from adapters.geometry.wall_distance import DistanceField
+from adapters.parallel.ranks import Ranks
+from openfoam_io import Faces, InputError, Time
+from openfoam_io.fields.units import Dimensions
+from openfoam_io.mesh.polymesh import OPENING_TYPES, WALL_TYPES
+
+PRESSURES = ("p", "p_rgh")
+SPEED = "speed"
+
+
+@dataclass
+class Boundary:
+    """This rank's faces of one patch, with normals pointing out of the cells in `cells`."""
+
+    name: str
+    type: str
+    faces: Faces
+    cells: np.ndarray
+
+    @property
+    def is_wall(self) -> bool:
+        return self.type in WALL_TYPES
+
+    @property
+    def is_opening(self) -> bool:
+        return self.type in OPENING_TYPES
+
+
+class Case(ABC):
+    """This rank's part of a case. Methods are collective, and rows are this rank's cells."""
+
+    path: Path
+    name: str
+    ranks: Ranks
+    times: list[Time]
+    partitions: int
+    description: str
+    cell_ids: np.ndarray
+    centres: np.ndarray
+    volumes: np.ndarray
+    # The axis across a 2-D mesh, and the unit normals of a mesh that is a curved surface.
+    flat_axis: int | None = None
+    normals: np.ndarray | None = None
+    # Whether the files record patches, boundary conditions, settings and units. Where they do not,
+    # all outer faces count as walls.
+    has_setup: bool
+    # In m/s: what boundaries, rotation and gravity give the flow, or 0 where that is unknown.
+    driving_speed: float = 0.0
+    _given: dict[str, float]
+
+    @property
+    @abstractmethod
+    def patches(self) -> list[Boundary]:
+        """The same patches on every rank; those between partitions are left out."""
+
+    @property
+    @abstractmethod
+    def grid(self) -> Grid:
+        """This rank's cells in VTK's terms."""
+
+    @abstractmethod
+    def at(self, time: float | str) -> Case:
+        """The case on the mesh of a time: itself, unless the mesh moves or changes."""
+
+    @abstractmethod
+    def field_names(self, time: float | str | None = None) -> list[str]:
+        """The cell fields of a time, by default the latest."""
+
+    @abstractmethod
+    def field(self, name: str, time: float | str | None = None) -> np.ndarray:
+        """A field as float64. Symmetric tensors are in OpenFOAM's order: xx xy xz yy yz zz."""
+
+    @abstractmethod
+    def dimensions(self, name: str, time: float | str | None = None) -> Dimensions | None:
+        """A field's seven SI exponents, where the files record them."""
+
+    @abstractmethod
+    def patch_values(
+        self, name: str, values: np.ndarray, time: float | str | None, predicted: bool
+    ) -> dict[str, np.ndarray]:
+        """A field on each patch. Of stored values, a predicted field keeps only the prescribed."""
+
+    @abstractmethod
+    def _latest_results(self) -> Time:
+        """The latest time that holds a solver's results."""
+
+    @abstractmethod
+    def result_times(self, until: float = math.inf, most: int | None = None) -> list[Time]:
+        """The times that hold a solver's results; with `most`, only that many of the latest."""
+
+    @abstractmethod
+    def holds_prediction(self, time: float | str) -> bool:
+        """Whether a time's fields come from a surrogate."""
+
+    @abstractmethod
+    def is_transient(self) -> bool:
+        """Whether the times are a history, and not iterations towards a steady state."""
+
+    @abstractmethod
+    def solved_fields(self, time: float | str) -> list[str]:
+        """The fields that the solver solves for, without those derived afterwards."""
+
+    @abstractmethod
+    def setup_time(self, fields: list[str]) -> Time:
+        """The time that holds the user's own boundary conditions for these fields."""
+
+    @abstractmethod
+    def conditions(self, fields: list[str], time: float | str | None = None) -> Conditions:
+        """The settings, and the boundary values of `fields`, by default at the set-up time."""
+
+    @property
+    def physics(self) -> Physics:
+        """Rank-local: what the set-up and the equations say about fields on this case."""
+        return Physics(self.path, self.ranks)
+
+    @property
+    def zones(self) -> dict[str, np.ndarray]:
+        """Rank-local: for each cell zone, whether each cell lies in it."""
+        return {}
+
+    @property
+    def frame_velocity(self) -> np.ndarray:
+        """Rank-local: the velocity of the rotating frame that each cell lies in, if any."""
+        return np.zeros_like(self.centres)
+
+    @property
+    def frame_speed(self) -> float:
+        """The fastest of those on any rank."""
+        own = np.linalg.norm(self.frame_velocity, axis=1).max(initial=0)
+        return float(max(self.ranks.gather_all(own)))
+
+    def as_wound(self) -> Case:
+        """Rank-local: the case with its faces as the files wind them, as older models saw it."""
+        return self
+
+    def gather_faces(self, types: Collection[str]) -> Faces:
+        """The faces of all ranks on the patches of these types."""
+        patches = [patch for patch in self.patches if patch.type in types]
+        return Faces.join(self.ranks.gather_all(Faces.join([patch.faces for patch in patches])))
+
+    @cached_property
+    def walls(self) -> Faces:
+        return self.gather_faces(WALL_TYPES)
+
+    @cached_property
+    def to_walls(self) -> DistanceField | None:
+        return self.distance_to(triangles(self.walls))
+
+    def distance_to(self, shapes: np.ndarray) -> DistanceField | None:
+        """Rank-local: distances to triangles, within the plane of a 2-D case."""
+        return DistanceField(shapes, self.axes) if len(shapes) else None
+
+    @cached_property
+    def cell_count(self) -> int:
+        """The cells on all ranks."""
+        return sum(self.ranks.gather_all(len(self.volumes)))
+
+    @cached_property
+    def bounds(self) -> np.ndarray:
+        """The lowest and the highest corner of the whole mesh."""
+        points = self.points
+        own = [points.min(axis=0, initial=np.inf), points.max(axis=0, initial=-np.inf)]
+        corners = np.array(self.ranks.gather_all(own))
+        return np.array([corners[:, 0].min(axis=0), corners[:, 1].max(axis=0)])
+
+    @property
+    def points(self) -> np.ndarray:
+        return self.grid.points
+
+    def refuse_prediction(self, time: float | str) -> None:
+        if self.holds_prediction(time):
+            raise InputError(self.path, f"time {time} holds a prediction, not solver results")
+
+    @property
+    def axes(self) -> list[int]:
+        """The directions in which the mesh has more than one layer of cells."""
+        return [axis for axis in range(3) if axis != self.flat_axis]
+
+    def solved_time(self, time: float | str | None = None) -> Time:
+        """The stored `time`, or by default the latest that holds a solver's results."""
+        return self._latest_results() if time is None else self.find_time(time)
+
+    def finite_fields(self, names: list[str], time: float | str) -> dict[str, np.ndarray]:
+        """Solved fields. Raises `DivergedError` if the run has blown up, or was about to."""
+        with self.ranks.together():
+            fields = {name: self.field(name, time) for name in names}
+            if sign := self.physics.sign_of_divergence(fields, self.find_time(time)):
+                raise DivergedError(self.path, f"the run diverged; at time {time}, {sign}")
+            return fields
+
+    @property
+    def supplied(self) -> dict[str, float]:
+        """Rank-local: the conditions that the user added to those of the files."""
+        return self._given
+
+    def with_conditions(self, given: Mapping[str, float]) -> Case:
+        """Rank-local: the same cells, with more conditions than the case was opened with."""
+        other = copy.copy(self)
+        other._given = self._given | dict(given)
+        return other
+
+    def find_time(self, time: float | str | None) -> Time:
+        """The stored time of this value, however it is spelled; the latest for None."""
+        times = self.times or [Time("0")]
+        if time is None:
+            return times[-1]
+        try:
+            place = bisect.bisect(times, float(time))
+            nearest = min(
+                times[max(place - 1, 0) : place + 1], key=lambda stored: abs(stored - float(time))
+            )
+            if math.isclose(nearest, float(time), rel_tol=1e-9):
+                return nearest
+        except ValueError:
+            pass
+        if isinstance(time, Time) and time == 0:
+            return time
+        shown = times if len(times) < 8 else [*times[:3], "...", *times[-3:]]
+        raise InputError(self.path, f"has no time {time}; it has {', '.join(map(str, shown))}")
+
+    def info(self) -> dict[str, Any]:
+        """What `foam-surrogate info` reports."""
+        with self.ranks.together():
+            faces = self.ranks.sum([len(patch.faces) for patch in self.patches])
+            return {
+                "cells": self.cell_count,
+                "volume": float(self.ranks.sum(self.volumes.sum())),
+                "bounds": self.bounds.tolist(),
+                "patches": {
+                    patch.name: {"type": patch.type, "faces": int(count)}
+                    for patch, count in zip(self.patches, faces, strict=True)
+                },
+                "times": self.times,
+                "fields": self.field_names(),
+                "partitions": self.partitions,
+                "opened": self.description,
+            }

@@ -1,0 +1,1 @@
+"""A table with a row for each case, as a spreadsheet or a person saves it. Rank-local."""

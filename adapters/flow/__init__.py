@@ -1,1 +1,0 @@
-"""Finite-volume sums over an OpenFOAM case's faces: fluxes, forces, and fields that fit."""

@@ -1,0 +1,1 @@
+"""An OpenFOAM case whole: it joins reading, physics and writing behind `Case`."""

@@ -1,0 +1,1 @@
+"""Fields as a flow under a case's set-up: boundary values, fluxes, forces and convergence."""

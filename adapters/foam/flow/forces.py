@@ -1,0 +1,151 @@
+"""The forces of a flow on patches and their coefficients, summed as OpenFOAM's `forces` does."""
+
+from typing import Any
+
+import numpy as np
+
+from adapters.foam.flow.flow import Flow
+from adapters.foam.flow.oncoming import ambient_pressure, oncoming_flow
+from adapters.foam.flow.porosity import porous_forces
+from adapters.foam.flow.reference import Reference
+from adapters.foam.reading.case import FoamCase
+from adapters.foam.setup.frames import required_frames
+from adapters.geometry.frontal_area import frontal_area
+from openfoam_io import Faces, InputError
+
+
+def force_summary(flow: Flow, reference: Reference, patches: list[str]) -> dict[str, Any]:
+    """Collective, for a completed `reference`. What cannot be known is None."""
+    _refuse_unknown_walls(flow.case, patches)
+    inflow, inflow_density = oncoming_flow(flow)
+    density = reference.density or inflow_density
+    level = reference.level
+    if level is None:
+        level = ambient_pressure(flow) * (density if flow.fluid.kinematic else 1)
+    summary: dict[str, Any] = {"patches": patches, "density": density, "level": level}
+    if reference.function:
+        summary["function"] = reference.function
+
+    loads = _loads(flow, reference, patches, density, level)
+    axes = np.eye(3) if reference.summation.axes is None else reference.summation.axes
+    for name, load in loads.items():
+        summary[name] = None if load is None else (axes @ load[0]).tolist()
+    summary |= dict.fromkeys(("total", "moment", "drag_coefficient", "lift_coefficient"))
+    known = [load for load in loads.values() if load is not None]
+    if len(known) < len(loads):
+        return summary
+    force, moment = np.sum(known, axis=0)
+    summary |= {"total": (axes @ force).tolist(), "moment": (axes @ moment).tolist()}
+    return summary | _coefficients(flow, reference, patches, inflow, force, moment, density)
+
+
+def _refuse_unknown_walls(case: FoamCase, patches: list[str]) -> None:
+    if case.rotating_frames is None:
+        # Walls in a rotating frame move, so say why the frame cannot be read.
+        case.ranks.on_root(lambda: required_frames(case.layout))
+    for patch in case.pieces[0].mesh.patches:
+        if patch.type == "cyclic" and patch.name in patches:
+            cause = f"{patch.name} is cyclic, so the flow passes through it as between two cells"
+        elif "scale" in patch.entries and patch.entries.get("nonOverlapPatch") in patches:
+            cause = f"{patch.name} opens and closes by `scale`, so the area of its wall is unknown"
+        else:
+            continue
+        raise InputError(case.path, f"{cause}; choose other patches for the forces")
+
+
+def _loads(
+    flow: Flow, reference: Reference, patches: list[str], density: float, level: float
+) -> dict[str, np.ndarray | None]:
+    """Each part's force and moment, as two rows."""
+    case, stencil, summation = flow.case, flow.case.stencil, reference.summation
+    rows, chosen = stencil.boundary_rows, stencil.on_patches(patches)
+    areas, centres = (a[stencil.boundary_faces][chosen] for a in (stencil.areas, stencil.centres))
+    if summation.phase:
+        areas = areas * _named_field(flow, f"alpha.{summation.phase}")[rows][chosen, None]
+
+    def load(forces: np.ndarray, points: np.ndarray) -> np.ndarray:
+        moments = np.cross(points - (reference.centre or np.zeros(3)), forces)
+        return case.ranks.sum([forces.sum(axis=0), moments.sum(axis=0)])
+
+    loads: dict[str, np.ndarray | None] = {"pressure": None, "viscous": None}
+    pressure = (
+        flow.pressure if summation.pressure == "p" else _named_field(flow, summation.pressure)
+    )
+    if pressure is not None:
+        pascals = pressure[rows][chosen] * (density if flow.fluid.kinematic else 1)
+        loads["pressure"] = load((pascals - level)[:, None] * areas, centres)
+    viscosity = flow.fluid_viscosity if summation.omits_stress_model else flow.viscosity
+    if viscosity is None or flow.local_density is None:
+        return loads
+
+    # A thermophysical model knows its dynamic viscosity, which `rho rhoInf` leaves alone.
+    is_uniform = flow.fluid.kinematic or summation.has_uniform_density
+    rho = np.full(stencil.size, density) if is_uniform else flow.local_density
+    to_dynamic = flow.local_density if flow.fluid.is_thermal else rho
+    if summation.velocity == "U":
+        gradient = flow.velocity_gradient[rows][chosen]
+    else:
+        gradient = flow.gradient_of(_named_field(flow, summation.velocity))[rows][chosen]
+    strain = np.einsum("fi,fij->fj", areas, gradient + gradient.swapaxes(1, 2))
+    strain -= 2 / 3 * np.einsum("fii->f", gradient)[:, None] * areas
+    loads["viscous"] = load(-(to_dynamic * viscosity)[rows][chosen, None] * strain, centres)
+    if summation.porosity:
+        cells = slice(stencil.cells)
+        mu = to_dynamic * flow.fluid_viscosity
+        loads["porous"] = load(porous_forces(flow, rho[cells], mu[cells]), case.centres)
+    return loads
+
+
+def _named_field(flow: Flow, name: str) -> np.ndarray:
+    """A field that the function object names. Where there is no mean, the field stands for it."""
+    values = flow.optional(name)
+    if values is None and name in ("UMean", "pMean"):
+        values = flow.velocity if name == "UMean" else flow.pressure
+    if values is None:
+        cause = f"its function object takes forces from {name}, which time {flow.time} lacks"
+        raise InputError(flow.case.path, cause)
+    return values
+
+
+def _coefficients(
+    flow: Flow,
+    reference: Reference,
+    patches: list[str],
+    inflow: np.ndarray,
+    force: np.ndarray,
+    moment: np.ndarray,
+    density: float,
+) -> dict[str, float]:
+    """Nothing where the flow has no speed or direction, or the patches no frontal area."""
+    case = flow.case
+    speed = reference.speed or float(np.linalg.norm(inflow))
+    drag = _unit(reference.drag or inflow)
+    if not speed or not drag.any():
+        return {}
+    faces = [boundary.faces for boundary in case.patches if boundary.name in patches]
+    if not (area := reference.area or frontal_area(Faces.join(faces), drag, case.ranks)):
+        return {}
+    lift = _unit(reference.lift or _upward(drag, case.axes))
+    scale = density * speed**2 * area / 2
+    coefficients = {
+        "drag_coefficient": float(force @ drag / scale),
+        "lift_coefficient": float(force @ lift / scale),
+        "speed": speed,
+        "area": area,
+    }
+    if reference.length:
+        pitch = _unit(reference.pitch or np.cross(lift, drag))
+        coefficients["pitch_coefficient"] = float(moment @ pitch / (scale * reference.length))
+        coefficients["length"] = reference.length
+    return coefficients
+
+
+def _upward(drag: np.ndarray, axes: list[int]) -> np.ndarray:
+    """The mesh's last axis that is not the flow's own, made perpendicular to the flow."""
+    along = int(np.abs(drag).argmax())
+    up = np.eye(3)[next(axis for axis in reversed(axes) if axis != along)]
+    return up - drag * (up @ drag)
+
+
+def _unit(vector: Any) -> np.ndarray:
+    return np.array(vector, float) / (np.linalg.norm(vector) or 1)

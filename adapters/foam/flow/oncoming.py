@@ -1,0 +1,103 @@
+"""The state that forces and their coefficients refer to, where no function object gives one."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from adapters.foam.flow.boundaries import Kind
+from adapters.foam.flow.flow import Flow
+from adapters.foam.reading.case import FoamCase
+from adapters.foam.reading.conditions import boundary_values
+from adapters.foam.setup.coordinates import scalar
+from openfoam_io import Dictionary, Layout
+
+# A mean velocity below this share of the mean speed is rounding, as round a radial inlet.
+_CANCELLED = 1e-6
+
+
+def oncoming_flow(flow: Flow) -> tuple[np.ndarray, float]:
+    """Collective: the mean velocity and density over the inlets; if closed, none and the mean.
+
+    The inlets are the faces where an inflow is prescribed, or else where the pressure drives one.
+    """
+    stencil, rules, ranks = flow.case.stencil, flow.velocity_rules, flow.case.ranks
+    velocity = flow.velocity[stencil.boundary_rows].copy()
+    is_far_field = rules.are(Kind.FREE_STREAM, Kind.FIXED_INFLOW) & rules.named.any(axis=1)
+    velocity[is_far_field] = rules.named[is_far_field]
+    areas = stencil.areas[stencil.boundary_faces]
+    outflow, sizes = np.sum(velocity * areas, axis=1), np.linalg.norm(areas, axis=1)
+    speeds = np.linalg.norm(velocity, axis=1)
+
+    # What flows back in through an outlet is not the oncoming flow.
+    openings = [patch.name for patch in flow.case.pieces[0].mesh.patches if patch.is_opening]
+    entering = [name for name, net in flow.patch_sums(outflow, openings).items() if net < 0]
+    is_inlet = is_far_field & stencil.on_patches(openings) | stencil.on_patches(entering)
+    is_inlet &= ~rules.are(Kind.SLIP) & (outflow < -_CANCELLED * speeds * sizes)
+    for preferred in (rules.prescribed, is_far_field):
+        if ranks.sum(np.count_nonzero(is_inlet & preferred)):
+            is_inlet &= preferred
+            break
+
+    weights = np.where(is_inlet, sizes, 0)
+    density = np.ones(stencil.size) if flow.local_density is None else flow.local_density
+    sums = [*weights @ velocity, weights @ speeds, weights @ density[stencil.boundary_rows]]
+    sums += [weights.sum(), stencil.volumes @ density[: stencil.cells], stencil.volumes.sum()]
+    *vector, speed, inlet_density, area, mass, volume = ranks.sum(sums).tolist()
+    if not area:
+        return np.zeros(3), 1.0 if flow.fluid.kinematic else mass / volume
+    mean = np.array(vector) / area if np.linalg.norm(vector) > _CANCELLED * speed else np.zeros(3)
+    return mean, 1.0 if flow.fluid.kinematic else inlet_density / area
+
+
+def ambient_pressure(flow: Flow) -> float:
+    """Collective: the pressure of the surroundings, in the units of `p`.
+
+    It is the lowest that the boundary is held at, or else the mean of a gas that is shut in.
+    """
+    case, stencil, pressure = flow.case, flow.case.stencil, flow.pressure
+    if pressure is None:
+        return 0.0
+    name = "p_rgh" if "p_rgh" in case.field_names(flow.time) else "p"
+    held = boundary_values(name, case.open_field(name, flow.time), case.ranks).numbers
+    if f"{name}.level" in held:
+        datum = flow.settings.numbers.get("pRef", 0.0) if name == "p_rgh" else 0.0
+        return held[f"{name}.level"] + datum
+    patches = case.pieces[0].mesh.patches
+    openings = [p.name for p in patches if p.is_opening and case.patch_areas[p.name]]
+    if means := flow.patch_means(pressure, openings):
+        return float(min(means.values()))
+    if flow.fluid.is_thermal:
+        sums = [stencil.volumes @ pressure[: stencil.cells], stencil.volumes.sum()]
+        return float(np.divide(*case.ranks.sum(sums)))
+    return case.ranks.on_root(lambda: _reference_value(case.layout))
+
+
+def _reference_value(layout: Layout) -> float:
+    """What the solver holds the pressure at, at one point of a closed, incompressible case."""
+    solution = layout.dictionary("system", "fvSolution") or Dictionary(layout.root)
+    algorithms = (part for part in solution.sections() if "pRefValue" in part)
+    return next((scalar(algorithm, "pRefValue") for algorithm in algorithms), 0.0)
+
+
+class Inflow(NamedTuple):
+    """`speeds` are, by name, all that a user may mean by the speed of a profile."""
+
+    velocity: np.ndarray
+    speeds: dict[str, float]
+    density: float
+
+
+def inflow_of(case: FoamCase) -> Inflow:
+    """What an unsolved case's inlets prescribe."""
+    time = case.find_time(0)
+    if "U" not in (names := case.field_names(time)):
+        return Inflow(np.zeros(3), {}, 1.0)
+    # The density turns a mass flow rate into a speed.
+    fields = {n: case.field(n, time) for n in names if n in ("U", "p", "T") or "alpha." in n}
+    velocity, density = oncoming_flow(flow := Flow(case, fields, time))
+    numbers = case.conditions(["U"], time).numbers
+    speeds = {name: x for name, x in numbers.items() if name.endswith((".U.Uref", ".U.maxValue"))}
+    prescribed = flow.velocity[case.stencil.boundary_rows][flow.velocity_rules.prescribed]
+    speeds["mean"] = float(np.linalg.norm(velocity))
+    speeds["peak"] = float(np.linalg.norm(prescribed, axis=1).max(initial=0))
+    return Inflow(velocity, speeds, density)

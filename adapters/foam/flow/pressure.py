@@ -1,0 +1,51 @@
+"""A gas's two pressures, which must agree with each other and, if it is shut in, with its mass."""
+
+import numpy as np
+
+from adapters.case.case import PRESSURES
+from adapters.foam.flow.flow import Flow
+from adapters.fv.gravity import geopotential
+from openfoam_io import InputError
+
+
+def has_floating_pressure(flow: Flow) -> bool:
+    """Whether the gas is shut in, so that its mass sets the pressure's level."""
+    is_closed = not any(patch.is_opening for patch in flow.case.pieces[0].mesh.patches)
+    return is_closed and bool(flow.fluid.gas_constant) and {"p", "T"} <= set(flow.fields)
+
+
+def departures(flow: Flow) -> dict[str, np.ndarray]:
+    """Collective: floating pressures less their means, which would swamp all else in them."""
+    case, names = flow.case, [name for name in PRESSURES if name in flow.fields]
+    if not has_floating_pressure(flow):
+        return {}
+    *sums, volume = case.ranks.sum(
+        [*(case.volumes @ flow.fields[n] for n in names), case.volumes.sum()]
+    )
+    return {n: flow.fields[n] - total / volume for n, total in zip(names, sums, strict=True)}
+
+
+def settled_pressures(flow: Flow) -> dict[str, np.ndarray]:
+    """Collective: `p` from `p_rgh`, at the level that keeps the mass of the flow's own time."""
+    case, fields, constant = flow.case, flow.fields, flow.fluid.gas_constant
+    if not constant or not {"p", "T"} <= set(fields):
+        return {}
+    if (coldest := fields["T"].min(initial=np.inf)) <= 0:
+        raise InputError(case.path, f"the predicted T falls to {coldest:.3g} K, which no gas has")
+    heat, numbers = constant * fields["T"], flow.settings.numbers
+    height, offset = np.zeros(len(heat)), 0.0
+    if "p_rgh" in fields:
+        height, offset = geopotential(case.centres, numbers), numbers.get("pRef", 0)
+    reduced = fields.get("p_rgh", fields["p"]) + offset
+    # The density is the reduced pressure times this.
+    response = 1 / (heat - height)
+    if has_floating_pressure(flow):
+        density = case.field("p", flow.time) / (constant * case.field("T", flow.time))
+        lacking, rate = case.ranks.sum(
+            [case.volumes @ (density - reduced * response), case.volumes @ response]
+        )
+        reduced = reduced + lacking / rate
+    if reduced.min(initial=np.inf) <= 0:
+        raise InputError(case.path, "the predicted pressure falls below 0, which no gas has")
+    found = {"p": reduced * response * heat, "p_rgh": reduced - offset}
+    return {name: values for name, values in found.items() if name in fields}

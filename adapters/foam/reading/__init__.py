@@ -1,0 +1,1 @@
+"""An OpenFOAM case's mesh, fields and conditions, as this rank's cells."""

@@ -1,0 +1,147 @@
+"""Fields that a solver reads cell by cell and does not solve for, such as a conductivity."""
+
+import re
+
+import numpy as np
+
+from adapters.case.case import SPEED
+from adapters.case.conditions import Conditions
+from adapters.case.patterns import Pattern, uniform_value
+from adapters.foam.reading.case import FoamCase
+from adapters.foam.reading.conditions import boundary_values
+from adapters.foam.reading.pieces import Piece
+from openfoam_io import Field, MeshFiles, Time
+from openfoam_io.fields.field import MESH_FIELDS
+from openfoam_io.syntax.files import stated_class
+from openfoam_io.syntax.includes import CONSTRAINT_TYPES
+
+# What a solver or a model solves for or derives. In a case that does not, it is a leftover.
+_NEVER_GIVEN = re.compile(
+    r"(p|p_rgh|ph_rgh|Phi|rho|k|epsilon|omega|nut|nuTilda|nuSgs|mut|alphat|R|v2|f|kl|kt|gammaInt"
+    r"|ReThetat|yPlus|wallShearStress|wallHeatFlux|y|cellID|cellToRegion|zoneID|cellTypes)(\..+)?"
+)
+# What checkMesh and postProcess leave among the initial fields, and users' spare copies.
+_LEFTOVERS = re.compile(
+    r"nonOrthoAngle|faceWeight|skewness|cellDeterminant|(cell)?[aA]spectRatio|cellShapes|cellVolume"
+    r"(Ratio)?|minTetVolume|minPyrVolume|cellRegion|wallDistance|(cell|face)Zone|.+\(.+\).*"
+    r"|.+[._ -](old|bak|backup|copy|saved?|original)\d*"
+)
+_FLOW_EQUATIONS = ("U", "p", "p_rgh", "Phi", "rho", "hU")
+_COMPUTED = ("calculated", "extrapolatedCalculated", *CONSTRAINT_TYPES)
+
+
+def sort_fields(case: FoamCase, setup: Time, solved: Time) -> tuple[list[str], list[str]]:
+    """Collective: those of a solved case's initial fields that the run changes, and the given ones.
+
+    The first kind are mere guesses inside the domain, so only their boundary conditions count.
+    """
+    changing = [name for name in case.solved_fields(solved) if name in case.field_names(setup)]
+    if "U" in changing and not _solved_for(case, _FLOW_EQUATIONS):
+        changing.remove("U")
+    given, written = [], case.field_names(solved)
+    for name in _candidates(case, setup, changing):
+        if (setup == solved or name not in written) and _is_computed(case, name, setup):
+            continue
+        if setup != solved and name in written and _differs(case, name, setup, solved):
+            changing.append(name)
+        else:
+            given.append(name)
+    return changing, given + _constant_fields(case)
+
+
+def new_given_fields(case: FoamCase, setup: Time, known: list[str]) -> list[str]:
+    """Collective: the given fields besides the `known` ones, in a case that need not be solved."""
+    names = _candidates(case, setup, known)
+    names = [n for n in names if not _solved_for(case, (n,)) and not _is_computed(case, n, setup)]
+    return names + [name for name in _constant_fields(case) if name not in known]
+
+
+def given_conditions(case: FoamCase, name: str, setup: Time, time: Time) -> Conditions | None:
+    """Collective: a number if the field is uniform, else a pattern; None if there is no field."""
+    if name in _constant_fields(case):
+        fields = [(p, Field(p.partition.open("constant", name), case.path)) for p in case.pieces]
+    elif name in case.field_names(time) or name in case.field_names(setup):
+        time = time if name in case.field_names(time) else setup
+        case = case.at(time)
+        fields = case.open_field(name, time)
+    else:
+        return None
+    values, conditions = _cell_values(fields), Conditions()
+    if (value := uniform_value(values, case.ranks)) is not None:
+        conditions.add(f"{name}.internalField", value)
+    else:
+        # A conductivity that spans decades matters as much where it is small.
+        if values.shape[1] == 1 and all(case.ranks.gather_all(bool((values > 0).all()))):
+            values = np.log(values)
+        pattern = Pattern.of(values, case.centres, case.volumes, case.ranks, may_scale=False)
+        conditions.patterns[name] = pattern
+    on_patches = boundary_values(name, fields, case.ranks).numbers
+    conditions.numbers |= {key: x for key, x in on_patches.items() if key != SPEED}
+    return conditions
+
+
+def source_regions(case: FoamCase, conditions: Conditions) -> dict[str, np.ndarray]:
+    """Rank-local: whether each cell lies in each zone or set that a source or a frame acts on."""
+    regions = {}
+    for key, name in sorted(conditions.words.items()):
+        if key.endswith(".cellZone") and name in case.zones:
+            regions[f"zone:{name}"] = case.zones[name]
+        elif key.endswith(".cellSet"):
+            parts = [
+                np.isin(
+                    np.arange(p.mesh.cells.start, p.mesh.cells.stop),
+                    MeshFiles(p.partition, case.mesh_time).cell_set(name),
+                )
+                for p in case.pieces
+            ]
+            regions[f"set:{name}"] = np.concatenate(parts)
+    return regions
+
+
+def _candidates(case: FoamCase, setup: Time, others: list[str]) -> list[str]:
+    names = (name for name in case.field_names(setup) if name not in (*others, *MESH_FIELDS))
+    return [
+        name for name in names if not (_NEVER_GIVEN.fullmatch(name) or _LEFTOVERS.fullmatch(name))
+    ]
+
+
+def _constant_fields(case: FoamCase) -> list[str]:
+    def listed() -> list[str]:
+        partition = case.layout.partitions[0]
+        paths = {n: partition.locate("constant", n) for n in partition.file_names("constant")}
+        classes = {name: stated_class(path) or "" for name, path in paths.items() if path}
+        names = (name for name, kind in classes.items() if kind.startswith("vol"))
+        return [n for n in names if n not in MESH_FIELDS and not _NEVER_GIVEN.fullmatch(n)]
+
+    return case.ranks.on_root(listed)
+
+
+def _solved_for(case: FoamCase, names: tuple[str, ...]) -> bool:
+    def look() -> bool:
+        solution = case.layout.dictionary("system", "fvSolution")
+        if solution is None or "solvers" not in solution:
+            return True
+        solvers = solution.section("solvers")
+        return any(name in solvers for name in names)
+
+    return case.ranks.on_root(look)
+
+
+def _is_computed(case: FoamCase, name: str, time: Time) -> bool:
+    """As a function object's output is, which has no boundary conditions of its own."""
+    piece, field = case.open_field(name, time)[0]
+    kinds = {field.condition(patch).word("type") for patch in piece.mesh.patches}
+    return all(case.ranks.gather_all(kinds <= set(_COMPUTED)))
+
+
+def _differs(case: FoamCase, name: str, setup: Time, solved: Time) -> bool:
+    if case.at(setup) is not case:
+        return True
+    before, after = case.field(name, setup), case.field(name, solved)
+    return not all(case.ranks.gather_all(np.allclose(before, after, rtol=1e-5, atol=0)))
+
+
+def _cell_values(fields: list[tuple[Piece, Field]]) -> np.ndarray:
+    parts = [field.internal(p.mesh.partition_size, p.partition_rows) for p, field in fields]
+    values = np.concatenate(parts)
+    return values[:, None] if values.ndim == 1 else values

@@ -1,0 +1,107 @@
+"""What a boundary condition holds besides its mean values: profiles, switches and functions."""
+
+from collections import defaultdict
+from contextlib import suppress
+
+import numpy as np
+
+from adapters.case.conditions import Conditions
+from adapters.case.patterns import Pattern, uniform_value
+from adapters.foam.reading.case import FoamCase
+from adapters.foam.reading.conditions import boundary_data, condition_name, face_values
+from adapters.foam.reading.pieces import Piece
+from adapters.foam.setup.entries import FILE_KEYS, SWITCHES, is_code, is_prescribed, numbers_of
+from adapters.parallel.ranks import Ranks
+from openfoam_io import Dictionary, Field, InputError, Patch, Time
+from openfoam_io.syntax.dictionary import UnresolvedError
+from openfoam_io.syntax.files import locate, open_file
+from openfoam_io.syntax.includes import CONSTRAINT_TYPES
+from openfoam_io.syntax.lists import read_list
+
+# Entries that a user may set face by face. In others, solvers keep their state.
+_PROFILES = (
+    *("value", "gradient", "refValue", "refGradient", "valueFraction", "uniformValue"),
+    *("uniformGradient", "freestreamValue", "inletValue", "p0", "T0", "q", "h", "Ta"),
+    *("z0", "Ks", "Cs", "traction", "pressure", "emissivity"),
+)
+_LABELS = ("name", "redirectType", "patchType", "libs", *FILE_KEYS)
+
+
+def boundary_profiles(case: FoamCase, name: str, time: Time) -> dict[str, Pattern]:
+    """Collective: the pattern of each prescribed value of a field that varies over its patch."""
+    parts: dict[str, list[tuple[Piece, Patch, np.ndarray]]] = defaultdict(list)
+    patterns = {}
+    for piece, field in case.open_field(name, time):
+        for patch in (p for p in piece.mesh.patches if p.type not in CONSTRAINT_TYPES and p.size):
+            # A rotating frame sets the velocity of the walls that it carries.
+            if name == "U" and patch.is_wall and case.rotating_frames:
+                continue
+            condition, rows = field.condition(patch), piece.mesh.patch_faces(patch)[1]
+            for key in (key for key in _PROFILES if _is_profile(condition, key) and len(rows)):
+                # Such an entry is among the unknown conditions.
+                with suppress(UnresolvedError):
+                    if (values := face_values(field, condition, key, patch.size, rows)) is not None:
+                        parts[condition_name(patch.name, name, key)].append((piece, patch, values))
+            if pattern := _mapped_profile(piece, patch, field, name):
+                patterns[condition_name(patch.name, name, "boundaryData")] = pattern
+    widths = {entry: here[0][2].shape[1] for entry, here in parts.items()}
+    for other_widths, other_patterns in case.ranks.gather_all((widths.copy(), patterns.copy())):
+        widths |= other_widths
+        patterns |= other_patterns
+    for entry, width in sorted(widths.items()):
+        values = np.concatenate([np.empty((0, width)), *(part[2] for part in parts[entry])])
+        if uniform_value(values, case.ranks) is None:
+            faces = [p.mesh.faces.select(p.mesh.patch_faces(at)[0]) for p, at, _ in parts[entry]]
+            centres = np.concatenate([np.empty((0, 3)), *(part.geometry[0] for part in faces)])
+            areas = np.concatenate([[], *(part.areas for part in faces)])
+            patterns[entry] = Pattern.of(values, centres, areas, case.ranks, may_scale=True)
+    return patterns
+
+
+def boundary_choices(case: FoamCase, name: str, setup: Time) -> Conditions:
+    """Rank-local: a field's switches on each patch, and the numbers of functions such as a sine."""
+    conditions = Conditions()
+    piece, field = case.open_field(name, setup)[0]
+    for patch in (patch for patch in piece.mesh.patches if patch.type not in CONSTRAINT_TYPES):
+        # A patch without faces needs no entry.
+        with suppress(InputError):
+            _add_choices(conditions, f"{patch.name}.{name}", field.condition(patch), depth=0)
+    return conditions
+
+
+def _add_choices(conditions: Conditions, prefix: str, entries: Dictionary, depth: int) -> None:
+    for key, entry in entries.entries.items():
+        name, value = f"{prefix}.{key}", entry.value
+        if key in _LABELS or is_code(key):
+            continue
+        if isinstance(value, Dictionary):
+            _add_choices(conditions, name, value, depth + 1)
+        elif len(value) == 1 and isinstance(value[0], str):
+            conditions.words[name] = SWITCHES.get(value[0], value[0])
+        elif depth > 1 or (depth == 1 and key not in ("value", "values")):
+            try:
+                if (numbers := numbers_of(entries, key)) is not None:
+                    conditions.add(name, numbers)
+            except UnresolvedError as error:
+                conditions.unknown[name] = error
+
+
+def _is_profile(condition: Dictionary, key: str) -> bool:
+    is_state = key == "inletValue" and condition.word("type") != "inletOutlet"
+    return key in condition.entries and is_prescribed(condition, key) and not is_state
+
+
+def _mapped_profile(piece: Piece, patch: Patch, field: Field, name: str) -> Pattern | None:
+    if not (path := boundary_data(piece, patch, name)):
+        return None
+    points = locate(path.parent.parent / "points")
+    # A file that cannot be read counts by its fingerprint.
+    with suppress(InputError):
+        values = open_file(path).parse(lambda scanner: read_list(scanner, field.item))
+        values = values[:, None] if values.ndim == 1 else values
+        centres = open_file(points).parse(lambda s: read_list(s, "vector")) if points else None
+        if centres is None or len(centres) != len(values):
+            centres = np.outer(np.arange(len(values)), [1, 0, 0])
+        if uniform_value(values, Ranks()) is None:
+            return Pattern.of(values, centres, np.ones(len(values)), Ranks(), may_scale=True)
+    return None

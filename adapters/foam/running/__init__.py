@@ -1,0 +1,1 @@
+"""Running the real solver, always on a working copy."""

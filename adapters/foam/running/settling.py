@@ -1,0 +1,145 @@
+"""Taking a warm run on until it is as converged as the cold ones.
+
+A case's criteria were chosen for cold runs, in which the slow errors die out while the fast ones
+are waited for. A warm start has few fast errors, so it can meet the criteria with a slow one left.
+"""
+
+from __future__ import annotations
+
+import math
+import time as clock
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from statistics import median
+
+from adapters.foam.case.solver_case import SolverCase
+from adapters.foam.flow.outputs import Outputs
+from adapters.foam.flow.reference import Reference
+from adapters.foam.running.children import Children
+from adapters.foam.running.runs import Run, continue_solver
+from openfoam_io import InputError
+from openfoam_io.case.layout import remove_times
+
+MASS, ENERGY = "mass balance", "energy balance"
+_ENERGY_FIELDS = ("h", "e", "T")
+# Outputs are watched over this share of a cold run's iterations.
+_WINDOW_SHARE, _SHORTEST_WINDOW = 0.05, 5
+# A cold run lasts about five times the time scale of its slowest error. So an output that moves
+# by this much in a window has about 0.1% still to go, which is settled whatever the cold runs do.
+_STILL = 2e-4
+_MOVING = 0.005
+# At the same pace, a slow error has further to go than the faster ones of a cold run.
+_SLOWER = 0.5
+_BALANCED = {MASS: 1e-4, ENERGY: 1e-6}
+# The linear solvers' tolerances make balances jump about by this factor.
+_BALANCE_NOISE = 2
+# A run that has not settled after this many times a cold run's iterations is given up.
+_PATIENCE = 2
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """How converged cold runs are when they stop, after about so many `iterations`.
+
+    `limits` has each output's change over the window that follows, and the imbalances.
+    """
+
+    iterations: int
+    limits: dict[str, float]
+
+    @property
+    def window(self) -> int:
+        return max(math.ceil(_WINDOW_SHARE * self.iterations), _SHORTEST_WINDOW)
+
+    def warnings(self) -> list[str]:
+        """Where the case's criteria stop even cold runs far from their answer."""
+        changes = {name: x for name, x in self.limits.items() if name not in _BALANCED}
+        name = max(changes, key=changes.__getitem__, default=None)
+        if name is None or changes[name] < _MOVING:
+            return []
+        return [
+            f"the case's criteria stop cold runs too early: {name} changes by {changes[name]:.1%}"
+            f" in the next {self.window} iterations; tighten them"
+        ]
+
+    def exceeded(self, measured: dict[str, float], iterations: int) -> list[str]:
+        """The names of what a warm run of so many iterations has yet to settle or balance."""
+        changes = [x for name, x in self.limits.items() if name not in _BALANCED]
+        # By now its slow errors have had as long as a cold run's, and what is left is noise.
+        least = max(changes, default=0) if iterations > self.iterations else 0
+
+        def limit(name: str) -> float:
+            cold = self.limits.get(name, 0)
+            if name in _BALANCED:
+                return max(_BALANCE_NOISE * cold, _BALANCED[name])
+            if name in ("drag", "moment"):
+                # They are parts of one load, and may rest by chance in a run whose force moves.
+                cold = max(cold, self.limits.get("force", 0))
+            return max(_SLOWER * max(cold, least), _STILL)
+
+        return [name for name, value in measured.items() if not value <= limit(name)]
+
+
+class Continuation:
+    """Collective: more iterations of a solved working copy, with its criteria switched off.
+
+    `outputs` are those of its latest time.
+    """
+
+    def __init__(self, case: SolverCase, reference: Reference, children: Children | None = None):
+        self.case, self.reference, self.children = case.reopened(), reference, children
+        self.time = self.case.solved_time()
+        self.outputs = Outputs(self.case, self.time, reference)
+
+    def advance(self, windows: int, window: int) -> tuple[Run, dict[str, float]]:
+        """The run; and the outputs' changes over its last window, with the imbalances."""
+        case, start = self.case, self.time
+        run = case.ranks.on_root(
+            lambda: continue_solver(case.layout, windows * window, window, self.children), idle=True
+        )
+        if run.failure:
+            return run, {}
+        case = case.reopened()
+        # Function objects may write times of their own in between.
+        names = set(self.outputs.fields)
+        whole = (
+            time for time in reversed(case.result_times()) if names <= set(case.field_names(time))
+        )
+        self.time, before = next(whole), next(whole)
+        earlier = self.outputs if before == start else Outputs(case, before, self.reference)
+        self.outputs = Outputs(case, self.time, self.reference)
+        case.ranks.on_root(lambda: remove_times(case.path, lambda t: start <= t < self.time))
+        self.case = case.reopened()
+        measured = self.outputs.differences(earlier) | {MASS: self.outputs.mass_imbalance}
+        for name in (name for name in _ENERGY_FIELDS if name in run.residuals):
+            # An equation's residual is the imbalance of its cells, with all sources counted.
+            measured[ENERGY] = median(run.residuals[name][-window:])
+        return run, measured
+
+    def settle(self, run: Run, baseline: Baseline) -> Run:
+        """`run`, which has met the case's criteria, with the iterations that it takes to settle."""
+        windows, started, before = 0, clock.monotonic(), run.seconds
+        while windows * baseline.window < _PATIENCE * baseline.iterations:
+            # Longer and longer, since each start of the solver costs as much as a few iterations.
+            further, measured = self.advance(more := 1 + windows // 3, baseline.window)
+            run, windows = run.followed_by(further), windows + more
+            # Judging the results is part of the cost.
+            seconds = self.case.ranks.on_root(
+                lambda: round(before + clock.monotonic() - started, 3)
+            )
+            run = replace(run, seconds=seconds)
+            if run.failure or not (unsettled := baseline.exceeded(measured, run.iterations)):
+                return replace(run, converged=not run.failure)
+        return replace(run, converged=False, unsettled=unsettled)
+
+
+def measure_baseline(cold_runs: Sequence[Continuation], iterations: int) -> Baseline:
+    """Collective: the least converged of these runs in each respect. They are taken further."""
+    limits: dict[str, float] = {}
+    for cold in cold_runs:
+        run, measured = cold.advance(1, Baseline(iterations, {}).window)
+        if run.failure:
+            cause = f"taken on from its own results, the solver failed with {run.failure}"
+            raise InputError(cold.case.path, cause)
+        limits |= {name: max(value, limits.get(name, 0)) for name, value in measured.items()}
+    return Baseline(iterations, limits)

@@ -1,0 +1,110 @@
+"""Copies of a case to run the solver on, and the classical ways to start them. Rank-local."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+from adapters.files.output import draft_beside
+from adapters.foam.reading.results import (
+    is_predicted,
+    latest_results,
+    was_decomposed_after,
+    was_rewritten,
+)
+from adapters.foam.running.overrides import FULL_PRECISION, append
+from adapters.foam.running.runs import FORCES, Run, run_program
+from adapters.foam.warm_start.start_time import writable_start_time
+from adapters.foam.warm_start.undo import undo_warm_start
+from adapters.foam.writing.backup import Backup
+from adapters.foam.writing.copying import copy_setup
+from openfoam_io import InputError, Layout, Time
+from openfoam_io.case.controls import control_dictionary
+from openfoam_io.case.field_files import template_folder
+from openfoam_io.fields.writer import header
+from openfoam_io.syntax.files import open_file
+from openfoam_io.syntax.scanner import Encoding
+
+
+def hidden_sibling(root: Path, label: str) -> Path:
+    """Beside the case if possible: all nodes see that, and includes that leave it still work."""
+    parent = root.resolve().parent
+    parent = parent if os.access(parent, os.W_OK) else Path(tempfile.gettempdir())
+    return draft_beside(parent / f"{root.resolve().name}.{label}")
+
+
+def cold_copy(layout: Layout, setup: Time, folder: Path) -> Layout:
+    if was_decomposed_after(layout, setup):
+        cause = "was decomposed after a warm start; undo that and run decomposePar -force"
+        raise InputError(layout.root, f"{cause}, or no run would be cold")
+    copy_setup(layout, setup, folder)
+    backup = Backup(folder)
+    if not backup.is_stale:
+        undo_warm_start(folder)
+    elif was_rewritten(layout, setup, backup.manifest):
+        _restore_uniform_originals(backup)
+    copy = Layout(folder, layout.region, layout.decomposed)
+    if not copy.decomposed and (template := template_folder(copy)):
+        shutil.copytree(copy.whole.path(template), copy.whole.path("0"), dirs_exist_ok=True)
+        copy = Layout(folder, layout.region, layout.decomposed)
+    start = writable_start_time(copy)
+    if is_predicted(copy, start) or was_rewritten(copy, start, backup.manifest):
+        cause = f"time {setup} holds a prediction, so no run would be cold"
+        raise InputError(layout.root, f"{cause}; put the initial fields back")
+    # One write, at the end, whether or not the run converges before it.
+    controls = control_dictionary(copy)
+    steps = max(1, round((controls.number("endTime") - start) / controls.number("deltaT")))
+    append(controls, f"writeControl timeStep;\nwriteInterval {steps};\n{FULL_PRECISION}")
+    return copy
+
+
+def _restore_uniform_originals(backup: Backup) -> None:
+    """After a tool such as renumberMesh, only originals without lists still fit the mesh."""
+    originals = backup.manifest.original if backup.manifest else {}
+    kept = {name: backup.kept(name, digest) for name, digest in originals.items() if digest}
+    if any(b"nonuniform" in bytes(open_file(path).data) for path in kept.values()):
+        return
+    for name in originals:
+        for ending in ("", ".gz"):
+            (backup.root / f"{name.removesuffix('.gz')}{ending}").unlink(missing_ok=True)
+    for name, path in kept.items():
+        shutil.copyfile(path, backup.root / name)
+
+
+def record_forces(layout: Layout, patches: list[str], level: float | None) -> None:
+    """Have the solver write the force on these patches at every iteration.
+
+    `level` is that of an absolute pressure, and None for a kinematic one.
+    """
+    density = "rho rhoInf; rhoInf 1;" if level is None else f"pRef {level!r};"
+    region = f"region {layout.region};" * bool(layout.region)
+    entries = f'type forces; libs ("libforces.so"); {region} patches ({" ".join(patches)});'
+    entries += f" {density} CofR (0 0 0); log no; writeControl timeStep; writeInterval 1;"
+    append(control_dictionary(layout), f"functions {{ {FORCES} {{ {entries} }} }}")
+
+
+def start_from_potential(layout: Layout, pressure: str) -> Run:
+    """Runs potentialFoam, with the usual settings where the case has none for it."""
+    if (solution := layout.dictionary("system", "fvSolution")) is not None:
+        if "Phi" not in solution.section("solvers"):
+            solver = "solver GAMG; smoother GaussSeidel; tolerance 1e-7; relTol 0.01;"
+            append(solution, f"solvers {{ Phi {{ {solver} }} }}")
+        if "potentialFlow" not in solution:
+            entries = "nNonOrthogonalCorrectors 3; PhiRefCell 0; PhiRefValue 0;"
+            append(solution, f"potentialFlow {{ {entries} }}")
+    return run_program(layout, ["potentialFoam", "-pName", pressure], layout.decomposed)
+
+
+def start_from_solved(layout: Layout, source: Path) -> Run:
+    """Runs mapFields. It maps no patches, which would bring the other case's inlet values along."""
+    solved = Layout(source, layout.region)
+    mapping = (
+        header("dictionary", "mapFieldsDict", Encoding()) + b"patchMap ();\ncuttingPatches ();\n"
+    )
+    (layout.root / "system" / "mapFieldsDict").write_bytes(mapping)
+    command = ["mapFields", str(source.absolute()), "-sourceTime", latest_results(solved).name]
+    command += ["-parallelSource"] * solved.decomposed + ["-parallelTarget"] * layout.decomposed
+    command += ["-sourceRegion", layout.region, "-targetRegion", layout.region] * bool(
+        layout.region
+    )
+    return run_program(layout, command, parallel=False)

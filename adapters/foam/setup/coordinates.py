@@ -1,0 +1,113 @@
+"""The coordinate systems of function objects and porous zones. Rank-local."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from adapters.foam.setup.entries import numbers_of
+from adapters.geometry.axes import axes_from
+from openfoam_io import Dictionary, Layout
+from openfoam_io.case.function_objects import listed_sections
+from openfoam_io.mesh.geometry import unit_vectors
+from openfoam_io.syntax.files import open_file
+from openfoam_io.syntax.parser import Parser
+from openfoam_io.syntax.scanner import Scanner
+
+# The pairs of entries that may give the axes, and the number of the first, which is kept exactly.
+_AXIS_PAIRS = (("e1", "e2", 0), ("e2", "e3", 1), ("e3", "e1", 2), ("axis", "direction", 2))
+_EULER_ORDERS = {"rollPitchYaw": "XYZ", "yawPitchRoll": "ZYX"}
+
+
+@dataclass(frozen=True)
+class CoordinateSystem:
+    """The rows of `axes` are the local axes e1, e2 and e3."""
+
+    origin: np.ndarray
+    axes: np.ndarray
+    is_cylindrical: bool = False
+
+    def axes_at(self, points: np.ndarray) -> np.ndarray:
+        """The axes at each point: radial, tangential and axial in a cylindrical system."""
+        if not self.is_cylindrical:
+            return np.broadcast_to(self.axes, (len(points), 3, 3))
+        axial = np.broadcast_to(self.axes[2], points.shape)
+        tangential = unit_vectors(np.cross(axial, points - self.origin))
+        tangential[~tangential.any(axis=1)] = self.axes[1]
+        return np.stack([np.cross(tangential, axial), tangential, axial], axis=1)
+
+
+def coordinate_system(owner: Dictionary, layout: Layout) -> CoordinateSystem:
+    """From the entry `coordinateSystem`, or else from an origin and axes among `owner`'s own."""
+    entries = owner.get("coordinateSystem", owner)
+    if not isinstance(entries, Dictionary):
+        entries = _shared_system(str(entries), layout)
+    elif entries.get("type") == "indirect":
+        entries = _shared_system(entries.word("name"), layout)
+    origin = vector(entries, "origin") if "origin" in entries else np.zeros(3)
+    rotation = entries.get("rotation", entries.get("coordinateRotation", "axes"))
+    if isinstance(rotation, Dictionary):
+        kind, parameters = rotation.word("type"), rotation
+    else:
+        kind, parameters = str(rotation), entries
+    is_cylindrical = "cylindrical" in (kind, entries.get("type"))
+    return CoordinateSystem(origin, _rotated_axes(kind, parameters), is_cylindrical)
+
+
+def vector(owner: Dictionary, key: str) -> np.ndarray:
+    numbers = numbers_of(owner, key)
+    if numbers is None or len(numbers) != 3:
+        raise owner.error(key, "is not a vector")
+    return numbers
+
+
+def direction(owner: Dictionary, key: str) -> np.ndarray:
+    numbers = vector(owner, key)
+    if not numbers.any():
+        raise owner.error(key, "has no length, so it gives no direction")
+    return numbers / np.linalg.norm(numbers)
+
+
+def scalar(owner: Dictionary, key: str, default: float | None = None) -> float:
+    if default is not None and key not in owner:
+        return default
+    numbers = numbers_of(owner, key)
+    if numbers is None or len(numbers) != 1:
+        raise owner.error(key, "is not a number")
+    return float(numbers[0])
+
+
+def _shared_system(name: str, layout: Layout) -> Dictionary:
+    """From constant/coordinateSystems, which is a list, or on openfoam.org a dictionary."""
+    file = open_file(layout.root / "constant/coordinateSystems")
+    systems = Dictionary(file.path)
+
+    def read(scanner: Scanner) -> Dictionary:
+        parser = Parser(layout.root)
+        if scanner.peek().kind not in ("number", "mark"):
+            return parser.document(scanner)
+        return listed_sections(parser.bare_list(scanner, systems), systems)
+
+    return file.parse(read).section(name)
+
+
+def _rotated_axes(kind: str, entries: Dictionary) -> np.ndarray:
+    in_degrees = entries.switch("degrees", True)
+    if kind in ("none", "identity"):
+        return np.eye(3)
+    if kind in ("axes", "axesRotation"):
+        for exact, following, number in _AXIS_PAIRS:
+            if exact in entries and following in entries:
+                return axes_from(direction(entries, exact), vector(entries, following), number)
+        raise entries.error("e1", "is missing: a coordinate system needs two of e1, e2 and e3")
+    if kind == "cylindrical":
+        return axes_from(direction(entries, "axis" if "axis" in entries else "e3"), np.zeros(3), 2)
+    if kind == "axisAngle":
+        turn = direction(entries, "axis") * scalar(entries, "angle")
+        return Rotation.from_rotvec(turn, degrees=in_degrees).as_matrix().T
+    if kind in ("euler", "EulerRotation", "starcd", "STARCDRotation"):
+        order = "ZXY" if kind.lower().startswith("star") else entries.word("order", "ZXZ")
+        order = _EULER_ORDERS.get(order, order.upper())
+        angles = vector(entries, "angles" if "angles" in entries else "rotation")
+        return Rotation.from_euler(order, angles, degrees=in_degrees).as_matrix().T
+    raise entries.error("type", f"is {kind}, which is not a rotation that can be evaluated")

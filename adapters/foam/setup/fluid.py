@@ -1,0 +1,104 @@
+"""A fluid's density and viscosity: of one phase, or of phases that share a velocity. Rank-local."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from adapters.foam.setup.coordinates import scalar
+from adapters.foam.setup.rheology import StrainRate, generalised_viscosity, transport_viscosity
+from adapters.foam.setup.thermo import FieldValues, Thermo
+from openfoam_io import Dictionary, InputError, Layout
+
+_PROPERTIES = ("thermophysicalProperties", "physicalProperties", "transportProperties")
+_TURBULENCE = ("momentumTransport", "turbulenceProperties")
+
+
+class Fluid:
+    """`kinematic` says that the pressure is divided by the density, which then counts as 1.
+
+    `density` and `viscosity` are None where a model is unknown, or a field that it needs is absent.
+    """
+
+    def __init__(self, layout: Layout, kinematic: bool) -> None:
+        self.kinematic = kinematic
+        names = _PROPERTIES[::-1] if kinematic else _PROPERTIES
+        properties = _first_file(layout, names)
+        phases = _phases(layout, _first_file(layout, ("phaseProperties", *names)))
+        self.has_phases = bool(phases)
+        self._phases = {
+            name: Thermo(entries, layout.root) if "thermoType" in entries else entries
+            for name, entries in (phases or {"": properties}).items()
+        }
+        turbulence = _first_file(layout, _TURBULENCE)
+        is_laminar = turbulence.get("simulationType") == "laminar" and "laminar" in turbulence
+        self._laminar = turbulence.section("laminar") if is_laminar else Dictionary(layout.root)
+
+    @property
+    def is_thermal(self) -> bool:
+        """Whether a thermophysical model describes it, so that its pressure is absolute."""
+        return any(isinstance(phase, Thermo) for phase in self._phases.values())
+
+    @property
+    def gas_constant(self) -> float | None:
+        """Of a single perfect gas, whose density follows its pressure."""
+        phase = self._phases.get("")
+        return phase.gas_constant if isinstance(phase, Thermo) else None
+
+    def density(self, field: FieldValues) -> Any:
+        if self.kinematic:
+            return 1.0
+        return self._mixed(lambda phase: _density(phase, field), field)
+
+    def viscosity(self, field: FieldValues, density: Any, strain_rate: StrainRate) -> Any:
+        """Its own, kinematic one, where it has this `density`."""
+
+        def dynamic(phase: Thermo | Dictionary) -> Any:
+            if isinstance(phase, Thermo):
+                return phase.dynamic_viscosity(field)
+            if "mu" in phase and "nu" not in phase:
+                return scalar(phase, "mu")
+            nu = transport_viscosity(phase, strain_rate)
+            return None if nu is None else nu * (1 if self.kinematic else scalar(phase, "rho"))
+
+        if density is None or (mu := self._mixed(dynamic, field)) is None:
+            return None
+        return mu / density
+
+    def laminar_viscosity(self, nu: np.ndarray, strain_rate: StrainRate) -> Any:
+        """Its `viscosity`, as a model of laminar stresses changes it."""
+        return generalised_viscosity(self._laminar, nu, strain_rate)
+
+    def _mixed(self, of_phase: Callable[[Thermo | Dictionary], Any], field: FieldValues) -> Any:
+        """A mean by volume. The last phase fills what the others leave."""
+        *others, last = self._phases
+        try:
+            values = {name: of_phase(phase) for name, phase in self._phases.items()}
+            fractions = {name: np.clip(field(f"alpha.{name}"), 0, 1) for name in others}
+        except (KeyError, InputError):
+            return None
+        if any(value is None for value in values.values()):
+            return None
+        return values[last] + sum(fractions[n] * (values[n] - values[last]) for n in others)
+
+
+def _density(phase: Thermo | Dictionary, field: FieldValues) -> Any:
+    return phase.density(field) if isinstance(phase, Thermo) else scalar(phase, "rho")
+
+
+def _first_file(layout: Layout, names: tuple[str, ...]) -> Dictionary:
+    files = (layout.dictionary("constant", name) for name in names)
+    return next(filter(None, files), Dictionary(layout.root / "constant" / names[0]))
+
+
+def _phases(layout: Layout, listing: Dictionary) -> dict[str, Dictionary]:
+    """Each phase's properties, which stand in the list, beside it, or in a file of their own."""
+    listed = listing["phases"] if "phases" in listing else []  # noqa: SIM401
+    phases: dict[str, Dictionary] = {}
+    for item in listed if isinstance(listed, list) else []:
+        if isinstance(item, Dictionary):
+            phases[next(reversed(phases))] = item
+        elif isinstance(item, str):
+            in_file = _first_file(layout, tuple(f"{name}.{item}" for name in _PROPERTIES))
+            phases[item] = in_file if list(in_file) else listing.get(item, in_file)
+    return phases

@@ -1,0 +1,1 @@
+"""Putting a prediction where the solver starts, and taking it out again."""

@@ -1,0 +1,55 @@
+"""What in a case's set-up may undo a warm start. Rank-local."""
+
+import re
+from pathlib import Path
+
+from openfoam_io import Layout, Time
+from openfoam_io.case.controls import is_transient, stops_early
+from openfoam_io.runtime.messages import CodedWarning
+
+_OVERWRITING = r"potentialFoam|restore0Dir|setFields|setExprFields|mapFields\w*|applyBoundaryLayer"
+_RESETTING = r"cp\s.*0[._]or(?:ig|g)|rm\s.*\s0/?(?:\s|$)"
+
+
+def run_scripts(root: Path) -> dict[str, str]:
+    """The text of each Allrun, without comments."""
+    return {
+        path.name: re.sub(r"(?m)(^|[ \t])#.*", "", path.read_text(errors="replace"))
+        for path in sorted(root.glob("Allrun*"))
+        if path.is_file()
+    }
+
+
+def hazards(layout: Layout, time: Time) -> list[str]:
+    """What may undo a warm start, or be lost to the run that follows it."""
+    found = []
+    if time not in layout.times and time > 0:
+        # A new, later time is safe from scripts, which set up time 0.
+        fields = layout.partitions[0].file_names(layout.times[-1].name)
+        return [f"averages start anew at time {time}"] * any(n.endswith("Mean") for n in fields)
+    if later := [other for other in layout.times if other > time]:
+        found.append(
+            f"the solver starts from {time} because of startFrom in system/controlDict, and"
+            f" may overwrite the later times up to {later[-1]}"
+        )
+    if not (is_transient(layout) or stops_early(layout)):
+        found.append(
+            CodedWarning(
+                "no-criteria",
+                "nothing stops the solver before its endTime, so a warm start saves no time;"
+                " add a residualControl to system/fvSolution",
+            )
+        )
+    steps = _OVERWRITING + (r"|decomposePar" if layout.decomposed else "")
+    for script, text in run_scripts(layout.root).items():
+        # Steps before a script's own warm start do no harm.
+        text = text.rpartition("warm-start")[2]
+        if matches := re.findall(rf"\b({steps}|{_RESETTING})", text, re.MULTILINE):
+            names = ", ".join(dict.fromkeys(match.strip() for match in matches))
+            found.append(
+                CodedWarning(
+                    "script-overwrites",
+                    f"{script} would overwrite the prediction, since it runs {names}",
+                )
+            )
+    return found

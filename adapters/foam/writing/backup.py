@@ -1,0 +1,98 @@
+"""The originals of the files that a warm start replaces, and how to get them back. Rank-local."""
+
+import json
+import shutil
+from dataclasses import asdict
+from pathlib import Path
+
+from adapters.files.output import digest, remove_if_empty
+from adapters.foam.reading.manifest import BACKUP, MANIFEST, Manifest, read_manifest
+from adapters.foam.writing.transaction import Transaction, inside
+from openfoam_io import InputError
+
+
+class Backup:
+    def __init__(self, root: Path) -> None:
+        self.root, self.manifest = root, read_manifest(root)
+        written = self.manifest.written if self.manifest else {}
+        self.current = {name: digest(root / name) for name in written}
+        self.in_place = [name for name, ours in written.items() if ours == self.current[name]]
+        self.changed = [name for name in written if written[name] != self.current[name]]
+        # With none of our files left, the case was cleaned or set up anew.
+        self.is_stale = not any(written[name] for name in self.in_place)
+
+    def mesh_changed(self) -> bool:
+        mesh = self.manifest.mesh if self.manifest else {}
+        return any(digest(self.root / name) != recorded for name, recorded in mesh.items())
+
+    def kept(self, name: str, original: str) -> Path:
+        """Named by content, so that no backup ever overwrites another."""
+        return inside(self.root, f"{BACKUP}/originals/{name}.{original[:12]}")
+
+    def replace(
+        self, change: Transaction, files: dict[str, Path | None], manifest: Manifest
+    ) -> None:
+        """Commit `files`. Where one replaces our own earlier work, the earlier original stays."""
+        if self.manifest and not self.is_stale:
+            manifest.new_folders = self.manifest.new_folders
+            for name in self.in_place:
+                manifest.original[name] = self.manifest.original[name]
+                manifest.written[name] = self.manifest.written[name]
+        # An earlier prediction that was rewritten may be among the new originals.
+        for name, earlier in self.manifest.variances.items() if self.manifest else ():
+            manifest.variances[name] = manifest.variances.get(name, []) + earlier
+        changes = dict(files)
+        for name, staged in files.items():
+            path = inside(self.root, name)
+            if name not in manifest.original:
+                manifest.original[name] = original = digest(path)
+                if original:
+                    copy = self._staged_copy(change, path, len(changes))
+                    changes[str(self.kept(name, original).relative_to(self.root))] = copy
+            manifest.written[name] = digest(staged) if staged else None
+            missing = (str(f) for f in Path(name).parents if not (self.root / f).exists())
+            manifest.new_folders = sorted({*manifest.new_folders, *missing})
+        changes[MANIFEST] = staged_manifest = change.staging / "manifest.json"
+        staged_manifest.write_text(json.dumps(asdict(manifest), indent=1))
+        change.commit(changes)
+
+    def restore(self, change: Transaction) -> list[str]:
+        """Put the originals back, or refuse as a whole if that would discard a later change."""
+        if self.manifest is None:
+            raise InputError(self.root, "has no warm start to undo")
+        if self.is_stale and any(self.current.values()) and self._edited():
+            raise InputError(
+                self.root,
+                "every file of the warm start has been changed or replaced since, so nothing is"
+                f" undone; the earlier originals are in {self.root / BACKUP / 'originals'}",
+            )
+        if edited := self._edited():
+            raise InputError(
+                self.root,
+                f"undoing would discard later changes to {', '.join(edited)}; move those files"
+                " away and undo again to get their originals back",
+            )
+        change.staging.mkdir(parents=True)
+        changes: dict[str, Path | None] = {MANIFEST: None}
+        restored = []
+        for name, original in self.manifest.original.items():
+            kept = self.kept(name, original) if original else None
+            if kept and digest(kept) != original:
+                raise InputError(kept, f"the backup of {name} is missing or damaged")
+            # A folder that a clean-up removed is not brought back.
+            if self.current[name] != original and (self.root / name).parent.is_dir():
+                changes[name] = kept and self._staged_copy(change, kept, len(changes))
+                restored.append(name)
+            if kept and (name in changes or self.current[name] == original):
+                changes[str(kept.relative_to(self.root))] = None
+        change.commit(changes)
+        remove_if_empty([inside(self.root, name) for name in self.manifest.new_folders])
+        return restored
+
+    def _edited(self) -> list[str]:
+        original = self.manifest.original if self.manifest else {}
+        return [name for name in self.changed if self.current[name] not in (None, original[name])]
+
+    @staticmethod
+    def _staged_copy(change: Transaction, path: Path, number: int) -> Path:
+        return Path(shutil.copy2(path, change.staging / f"copy{number}", follow_symlinks=False))

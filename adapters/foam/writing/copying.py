@@ -1,0 +1,52 @@
+"""Copies of a case as it was set up, without results or logs. Rank-local."""
+
+import hashlib
+import shutil
+import stat
+from collections.abc import Callable
+from pathlib import Path
+
+from adapters.files.output import digest
+from openfoam_io import Layout, Time
+from openfoam_io.case.layout import time_holders, times_in
+from openfoam_io.runtime.locks import LOCK_FILE
+
+_OUTPUTS = ("postProcessing", "VTK", "log", "logs")
+
+
+def setup_digest(root: Path, others: list[str]) -> str:
+    """Of `constant`, `system` and the files or folders `others`."""
+    tops = [root / name for name in ("constant", "system", *others)]
+    paths = sorted(path for top in tops for path in (top, *top.rglob("*")))
+    return hashlib.sha256(repr([digest(path.resolve()) for path in paths]).encode()).hexdigest()
+
+
+def copy_setup(layout: Layout, time: Time, folder: Path, since: float = 0) -> None:
+    """Copy what the solver needs to start at `time`, and no later results or logs.
+
+    Results before `since` are left out too.
+    """
+    copy_case(
+        layout.root, folder, lambda other: other > time or 0 < other < since, layout.decomposed
+    )
+
+
+def copy_case(root: Path, folder: Path, is_unwanted: Callable[[Time], bool], parts: bool) -> None:
+    """Halo become copies, so that nothing done to the copy reaches the case."""
+    holders = set(time_holders(root))
+
+    def left_out(directory: str, names: list[str]) -> list[str]:
+        here = Path(directory)
+        skipped = [name for name in names if (here / name).resolve() == folder.resolve()]
+        skipped += [name for name in names if name == LOCK_FILE or not (here / name).exists()]
+        if here in holders:
+            skipped += [time.name for time in times_in(here) if is_unwanted(time)]
+            skipped += [name for name in names if name in _OUTPUTS or name.startswith("log.")]
+            skipped += [name for name in names if name.endswith((".pvd", ".pieces", ".vtkhdf"))]
+        if here == root and not parts:
+            skipped += [name for name in names if here / name in holders]
+        return skipped
+
+    shutil.copytree(root, folder, ignore=left_out)
+    for path in (folder, *folder.rglob("*")):
+        path.chmod(path.stat().st_mode | stat.S_IWUSR)

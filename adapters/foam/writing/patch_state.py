@@ -1,0 +1,170 @@
+"""The values that a solver would have left on the patches, for fields that it has not touched.
+
+Most boundary conditions store a `value` that the solver computes, but reads first: for the density,
+and for the gradients of its first iteration. Left at the cold start's, it disturbs a warm one.
+"""
+
+import re
+from functools import cached_property
+
+import numpy as np
+
+from adapters.case.case import PRESSURES
+from adapters.foam.flow.boundaries import PressureRules
+from adapters.foam.flow.flow import Flow
+from adapters.foam.reading.fv_mesh import Side
+from adapters.foam.reading.prescribed import fixed_values
+from adapters.foam.setup.entries import is_prescribed
+from adapters.foam.writing.processors import PatchValues, whole_patches
+from adapters.fv.gravity import geopotential
+from openfoam_io import Dictionary, Field
+from openfoam_io.fields.field import read_values
+
+# The types whose `value` is known to be computed. In others, such as those of a user's own
+# library, it may be a setting.
+_COMPUTED = re.compile(
+    r".*(InletOutlet|OutletInlet|TotalPressure|TotalTemperature|FlowRate|[Ff]reestream|Coupled).*"
+    r"|(inletOutlet|outletInlet|total|prgh|pressure|flowRate|fixedMean|mapped|outlet"
+    r"|turbulent(Intensity|MixingLength)|atmBoundaryLayerInlet|compressible::thermalBaffle).*"
+    r"|calculated|cyclicAMI|mixed|fixedGradient|uniformFixedGradient"
+    r"|advective|waveTransmissive|fanPressure|plenumPressure"
+    r"|externalWallHeatFluxTemperature|wallHeatTransfer"
+    r"|nutUSpaldingWallFunction"
+)
+# These may compute their value from the stored one, by an expression. Only constant ones change.
+_FROM_FUNCTION = ("uniformFixedValue", "surfaceNormalFixedValue")
+_FIXED_FLUX = ("fixedFluxPressure", "fixedFluxExtrapolatedPressure")
+# The solver computes these on all patches before its first iteration.
+_EDDY_FIELDS = ("nut", "alphat")
+
+
+def patch_state(flow: Flow, name: str, as_result: bool) -> tuple[dict[str, PatchValues], list[str]]:
+    """Collective: by key, new values for entries that nobody set; and what is left stale.
+
+    A solver's start needs only those that it reads. `as_result` is for a time that post-processing
+    will read, which computes none: it takes all openings, and the eddy fields on walls.
+    """
+    case, estimate = flow.case, _Estimate(flow, name)
+    fields = {piece.cell_range: field for piece, field in case.open_field(name, flow.time)}
+    wanted = []
+    for number, side in enumerate(case.stencil.sides):
+        condition = (field := fields[side.piece.cell_range]).condition(side.patch)
+        is_state = "value" in condition and not is_prescribed(condition, "value")
+        kind = condition.word("type")
+        if kind in _FIXED_FLUX or (is_state and _is_needed(name, side, kind, as_result)):
+            wanted.append((number, side, field))
+    kinds = {field.condition(side.patch).word("type") for _, side, field in wanted}
+    estimate.prepare(kinds.union(*case.ranks.gather_all(kinds)))
+    parts: dict[str, list] = {"value": [], "gradient": []}
+    stale = set()
+    for number, side, field in wanted:
+        kind, entries = field.condition(side.patch).word("type"), estimate.on(number, side, field)
+        for key, values in entries.items():
+            parts[key].append((side.piece.cell_range.partition, side.patch, side.rows, values))
+        if as_result and not entries and kind.endswith("WallFunction"):
+            stale.add(kind)
+    warnings = [
+        f"{name} keeps its old values on {kind} walls, so run the solver for one iteration before"
+        " you take wall shear or heat flux from this case"
+        for kind in sorted(stale.union(*case.ranks.gather_all(stale)))
+    ]
+    return {key: whole_patches(case, some) for key, some in parts.items()}, warnings
+
+
+def _is_needed(name: str, side: Side, kind: str, as_result: bool) -> bool:
+    if as_result and (side.patch.is_opening or (name in _EDDY_FIELDS and "WallFunction" in kind)):
+        return True
+    if kind == "calculated" and name in _EDDY_FIELDS:
+        return False
+    return kind in _FROM_FUNCTION or bool(_COMPUTED.fullmatch(kind))
+
+
+class _Estimate:
+    """One field on the boundary: by the condition's own rule, or else as in the adjacent cells."""
+
+    def __init__(self, flow: Flow, name: str) -> None:
+        self.flow, self.name, self.stencil = flow, name, flow.case.stencil
+        self.values = flow.fields[name][self.stencil.adjacent]
+        self.wall_viscosities: dict[int, np.ndarray | None] = {}
+        self.velocity = np.zeros_like(self.stencil.normals)
+        self.density: np.ndarray | None = None
+        self.gradients: np.ndarray | None = None
+
+    def prepare(self, kinds: set[str]) -> None:
+        """Collective. `kinds` are the types of condition that any rank will ask for."""
+        flow, rows = self.flow, self.stencil.boundary_rows
+        self.patch_areas = flow.case.patch_areas
+        if self.name == "p_rgh" and kinds & set(_FIXED_FLUX):
+            self.gradients = _hydrostatic_gradients(flow)
+        if not kinds or "U" not in flow.fields:
+            return
+        self.velocity = flow.velocity[rows]
+        if self.name == "U":
+            self.values = self.velocity
+        elif self.name in _EDDY_FIELDS and any("WallFunction" in kind for kind in kinds):
+            self.wall_viscosities = flow.wall_viscosities if "nut" in flow.fields else {}
+            self.density = None if flow.density is None else flow.density[rows]
+        elif self.name in PRESSURES and kinds & {"totalPressure", "freestreamPressure"}:
+            pressure = self.stencil.extend(flow.fields[self.name])
+            rules = PressureRules(flow.case, self.name, flow.time)
+            if flow.density is not None:
+                # The rules are for a kinematic pressure, whose dynamic part is U^2 / 2.
+                rules.apply(pressure, flow.velocity * np.sqrt(flow.density)[:, None])
+                self.values = pressure[rows]
+
+    def on(self, number: int, side: Side, field: Field) -> dict[str, np.ndarray]:
+        """Rank-local: a patch's entries by key, or none where we cannot tell what fits."""
+        condition = field.condition(side.patch)
+        kind, values = condition.word("type"), self.values[side.place]
+        if kind.endswith("WallFunction"):
+            return self._wall_function(self.wall_viscosities.get(number), side, condition)
+        if kind in _FIXED_FLUX and self.gradients is not None:
+            return {"value": values, "gradient": self.gradients[side.place]}
+        if kind in _FIXED_FLUX:
+            # Without a gradient, the solver takes the adjacent cells by itself.
+            return {"value": values} if "gradient" in condition else {}
+        if kind in _FROM_FUNCTION:
+            fixed = fixed_values(side.piece, field, side.patch, self.patch_areas)
+            return {} if fixed is None else {"value": fixed}
+        if self.name != "U" and (entering := _entering_values(condition, field, side)) is not None:
+            values = np.where(self._is_inflow[side.place], entering.T, values.T).T
+        return {"value": values}
+
+    def _wall_function(
+        self, viscosity: np.ndarray | None, side: Side, condition: Dictionary
+    ) -> dict[str, np.ndarray]:
+        if viscosity is None:
+            return {}
+        if self.name == "nut":
+            return {"value": viscosity}
+        if condition.word("type") != "compressible::alphatWallFunction" or self.density is None:
+            return {}
+        return {"value": self.density[side.place] * viscosity / condition.get("Prt", 0.85)}
+
+    @cached_property
+    def _is_inflow(self) -> np.ndarray:
+        return np.einsum("ij,ij->i", self.velocity, self.stencil.normals) < 0
+
+
+def _hydrostatic_gradients(flow: Flow) -> np.ndarray | None:
+    """Collective: the normal gradient of `p_rgh` that balances buoyancy on each boundary face.
+
+    The solver starts from 0, which gives the cells beside a heated wall a hard push.
+    """
+    stencil, numbers, density = flow.case.stencil, flow.settings.numbers, flow.density
+    if flow.fluid.kinematic:
+        expansion = numbers.get("transportProperties.beta")
+        density = -expansion * flow.extended("T") if expansion and "T" in flow.fields else None
+    if density is None:
+        return None
+    faces = stencil.boundary_faces
+    delta_coefficients = stencil.openness[faces] / np.linalg.norm(stencil.areas[faces], axis=1)
+    slopes = (density[stencil.boundary_rows] - density[stencil.adjacent]) * delta_coefficients
+    return -geopotential(stencil.centres[faces], numbers) * slopes
+
+
+def _entering_values(condition: Dictionary, field: Field, side: Side) -> np.ndarray | None:
+    key = {"inletOutlet": "inletValue", "freestream": "freestreamValue"}.get(condition.word("type"))
+    if key is None or key not in condition:
+        return None
+    return read_values(condition, key, field.item, side.patch.size, side.rows)

@@ -1,0 +1,42 @@
+"""Values for processor patches, which hold the cell values of the partition across them."""
+
+import numpy as np
+
+from adapters.foam.reading.case import FoamCase
+from adapters.parallel.partitioning import ranges_of_partition
+from openfoam_io import Patch
+
+# By partition, then by patch.
+PatchValues = dict[int, dict[Patch, np.ndarray]]
+
+
+def processor_values(case: FoamCase, values: np.ndarray) -> PatchValues:
+    """Collective: for the partitions whose first cell is on this rank."""
+    links = case.links
+    across = links.swap_turned(values[links.cells])
+    parts = []
+    for piece, linked, place in zip(case.pieces, links.faces, links.rows, strict=True):
+        for patch in (p for p in piece.mesh.patches if p.type in ("processor", "processorCyclic")):
+            faces, rows = piece.mesh.patch_faces(patch)
+            own = across[place.start + np.searchsorted(linked, faces)]
+            parts.append((piece.cell_range.partition, patch, rows, own))
+    return whole_patches(case, parts)
+
+
+def whole_patches(
+    case: FoamCase, parts: list[tuple[int, Patch, np.ndarray, np.ndarray]]
+) -> PatchValues:
+    """Collective: join (partition, patch, rows, values) on the rank that has the first cell."""
+    ranks = case.ranks
+    outgoing: list[list] = [[] for _ in range(ranks.size)]
+    for partition, patch, rows, values in parts:
+        first = ranges_of_partition(partition, ranks.size, case.partitions)[0]
+        outgoing[first.rank].append((partition, patch.name, rows, values))
+    found: PatchValues = {piece.cell_range.partition: {} for piece in case.pieces}
+    patches = {
+        (p.cell_range.partition, own.name): own for p in case.pieces for own in p.mesh.patches
+    }
+    for partition, name, rows, values in ranks.exchange(outgoing):
+        patch = patches[partition, name]
+        found[partition].setdefault(patch, np.empty((patch.size, *values.shape[1:])))[rows] = values
+    return found

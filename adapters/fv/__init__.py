@@ -1,0 +1,1 @@
+"""Finite volumes on arrays alone. Nothing here reads a file or knows a case."""

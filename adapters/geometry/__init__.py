@@ -1,0 +1,1 @@
+"""Geometry on arrays: cell types, surfaces, their orientation and areas, and wall distance."""

@@ -1,0 +1,159 @@
+"""Any PyVista mesh as one unstructured grid of the cells that hold data. Rank-local."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyvista
+from vtkmodules.util.numpy_support import vtk_to_numpy
+
+from adapters.geometry.grid import POLYHEDRON, Grid
+from adapters.geometry.orientation import face_keys, sum_over_points
+from openfoam_io import Faces, InputError
+
+# The bits of vtkGhostType.
+_DUPLICATE, _HIDDEN_POINT, _REFINED_CELL, _HIDDEN_CELL = 1, 2, 8, 32
+# Arrays that are 0 where there is no data: outside a resampled mesh, or in an overset hole.
+_MASKS = ("vtkValidPointMask", "IBlank", "iblank")
+# What the readers of CGNS and Exodus note about a block.
+_READERS_NOTES = ("ispatch", "issurface", "ElementBlockIds", "mode_shape", "mode_shape_range")
+_EMPTY_CELL, _TRIANGLE_STRIP = 0, 6
+
+
+def data_cells(mesh: Any, source: Path) -> Any:
+    """One grid of the cells of the highest dimension, each once, with all data on the cells."""
+    blocks = list(_leaves(mesh))
+    field_data = {name: b.field_data[name] for b in [*blocks, mesh] for name in b.field_data}
+    grids = [_as_grid(block) for block in blocks if block.n_points]
+    dimensions = [_cell_dimensions(grid) for grid in grids]
+    highest = max((of_cells.max(initial=0) for of_cells in dimensions), default=0)
+    wanted = [
+        (of_cells == highest) & _holds_data(grid)
+        for grid, of_cells in zip(grids, dimensions, strict=True)
+    ]
+    kept = [
+        _with_cell_data(_only(grid, cells))
+        for grid, cells in zip(grids, wanted, strict=True)
+        if cells.any()
+    ]
+    if not kept:
+        return pyvista.UnstructuredGrid()
+    grid = kept[0] if len(kept) == 1 else pyvista.MultiBlock(kept).combine()
+    if not np.isfinite(grid.points).all():
+        raise InputError(source, "has coordinates that are not finite")
+    # Not among surfaces, where the two sides of a baffle coincide.
+    if len(kept) > 1 and highest == 3:
+        grid = _only(grid, _is_first_copy(grid))
+    grid.field_data.clear()
+    grid.field_data.update({n: x for n, x in field_data.items() if n not in _READERS_NOTES})
+    return grid
+
+
+def some_cells(grid: Any, cells: np.ndarray) -> Any:
+    part = grid.extract_cells(cells)
+    part.field_data.update(grid.field_data)
+    return part
+
+
+def _leaves(mesh: Any) -> Iterator[Any]:
+    if isinstance(mesh, pyvista.MultiBlock | pyvista.PartitionedDataSet):
+        for block in mesh:
+            yield from _leaves(block)
+    elif mesh is not None:
+        yield mesh
+
+
+def _as_grid(block: Any) -> Any:
+    """A cloud gets a cell for each of its points, and a strip one for each of its triangles."""
+    if block.n_cells == 0:
+        return _cloud(block, np.arange(block.n_points))
+    grid = block.cast_to_unstructured_grid()
+    if np.isin(grid.celltypes, pyvista.CellType.POLY_VERTEX).all():
+        return _cloud(grid, np.unique(grid.cell_connectivity))
+    if _TRIANGLE_STRIP in grid.celltypes and _cell_dimensions(grid).max() == 2:
+        return grid.triangulate()
+    return grid
+
+
+def _cloud(block: Any, points: np.ndarray) -> Any:
+    cloud = pyvista.PolyData(block.points[points])
+    cloud.point_data.update({name: x[points] for name, x in block.point_data.items()})
+    return cloud.cast_to_unstructured_grid()
+
+
+def _holds_data(grid: Any) -> np.ndarray:
+    """False for cells that are ghosts or blanked, or that have a point without data."""
+    valid = _is_valid(grid.cell_data, grid.n_cells, _DUPLICATE | _REFINED_CELL | _HIDDEN_CELL)
+    valid &= grid.celltypes != _EMPTY_CELL
+    # Pieces of a mesh share the points between them, but those of a cloud should not.
+    is_cloud = np.isin(grid.celltypes, pyvista.CellType.VERTEX).all()
+    unwanted = _HIDDEN_POINT | _DUPLICATE if is_cloud else _HIDDEN_POINT
+    valid_points = _is_valid(grid.point_data, grid.n_points, unwanted)
+    if not valid_points.all():
+        cells = cell_array(grid.points, grid.GetCells())
+        valid &= sum_over_points(cells, (~valid_points).astype(int)) == 0
+    return valid
+
+
+def _is_valid(arrays: Any, count: int, unwanted_ghosts: int) -> np.ndarray:
+    valid = np.ones(count, bool)
+    if "vtkGhostType" in arrays:
+        valid &= np.asarray(arrays["vtkGhostType"]).astype(np.uint8) & unwanted_ghosts == 0
+    for name in _MASKS:
+        if name in arrays:
+            valid &= np.asarray(arrays[name]) != 0
+    return valid
+
+
+def _is_first_copy(grid: Any) -> np.ndarray:
+    """Blocks may overlap, as the parts that foamToEnsight makes of cell zones do."""
+    keys = face_keys(cell_array(grid.points, grid.GetCells()))
+    is_first = np.zeros(grid.n_cells, bool)
+    is_first[np.unique(keys, return_index=True)[1]] = True
+    return is_first
+
+
+def _only(grid: Any, wanted: np.ndarray) -> Any:
+    """Also without the points that no cell uses, which would count in the bounds."""
+    is_used = np.zeros(grid.n_points, bool)
+    is_used[grid.cell_connectivity] = True
+    if wanted.all() and is_used.all():
+        return grid
+    part = some_cells(grid, np.flatnonzero(wanted))
+    # Asked for all cells, VTK keeps all points.
+    return part.remove_unused_points() if wanted.all() else part
+
+
+def _with_cell_data(grid: Any) -> Any:
+    for name in list(grid.point_data):
+        if name in grid.cell_data or name in _MASKS or name.startswith("vtk"):
+            del grid.point_data[name]
+    return grid.point_data_to_cell_data() if grid.point_data else grid
+
+
+def _cell_dimensions(grid: Any) -> np.ndarray:
+    _, first, inverse = np.unique(grid.celltypes, return_index=True, return_inverse=True)
+    return np.array([grid.GetCell(int(cell)).GetCellDimension() for cell in first], int)[inverse]
+
+
+def cell_array(points: np.ndarray, cells: Any) -> Faces:
+    offsets, vertices = cells.GetOffsetsArray(), cells.GetConnectivityArray()
+    return Faces(points, *(vtk_to_numpy(a).astype(np.int32) for a in (offsets, vertices)))
+
+
+def plain_grid(grid: Any) -> Grid:
+    """The arrays of a PyVista grid, or of no cells for None."""
+    no_faces = Faces.join([])
+    if grid is None:
+        return Grid(no_faces, np.empty(0, np.uint8), no_faces, np.empty(0, np.int32))
+    points, types = np.array(grid.points, float), np.array(grid.celltypes, np.uint8)
+    faces, counts = (
+        Faces(points, no_faces.offsets, no_faces.vertices),
+        np.zeros(len(types), np.int32),
+    )
+    if POLYHEDRON in types:
+        lists = cell_array(points, grid.GetPolyhedronFaceLocations())
+        stored = cell_array(points, grid.GetPolyhedronFaces())
+        faces, counts = stored.select(lists.vertices, keep_points=True), np.diff(lists.offsets)
+    return Grid(cell_array(points, grid.GetCells()), types, faces, counts)

@@ -1,0 +1,1 @@
+"""Time steps for ParaView. Writing them needs no VTK library."""

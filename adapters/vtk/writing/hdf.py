@@ -1,0 +1,152 @@
+"""VTKHDF output: one file, in which a mesh that does not move is stored once for all times."""
+
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+from adapters.case.case import Case
+from adapters.files.output import draft_beside
+from adapters.geometry.grid import Grid
+from adapters.parallel.ranks import Ranks
+from adapters.vtk.writing.step import MISSING, NO_CONDITIONS, PREDICTED, Step
+
+# For each table of offsets under Steps, the dataset whose length it records.
+_OFFSETS = {
+    "PartOffsets": "NumberOfCells",
+    "PointOffsets": "Points",
+    "CellOffsets": "Types",
+    "ConnectivityIdOffsets": "Connectivity",
+}
+_POLYHEDRON_OFFSETS = {
+    "FaceConnectivityOffsets": "FaceConnectivity",
+    "FaceOffsetsOffsets": "PolyhedronToFaces",
+    "PolyhedronToFaceIdOffsets": "PolyhedronToFaces",
+}
+# These have a column for each kind of cell array, of which an unstructured grid has one.
+_BY_TOPOLOGY = ("CellOffsets", "ConnectivityIdOffsets")
+
+
+class HdfSeries:
+    """Ranks take turns to append their cells, since h5py's usual build has no parallel writing."""
+
+    def __init__(self, path: Path, ranks: Ranks) -> None:
+        self.path, self.ranks = path, ranks
+        self.draft = ranks.on_root(lambda: draft_beside(path))
+        self.mesh: Case | None = None
+        self.mesh_offsets: dict[str, int] = {}
+        self.steps: list[dict[str, int]] = []
+        self.cell_counts: list[int] = []
+        self.times: list[float] = []
+        self.constants: list[dict[str, float]] = []
+
+    def add(self, step: Step) -> None:
+        step.check_destination(self.path)
+        ranks, case = self.ranks, step.case
+        lengths = ranks.on_root(self._lengths)
+        is_new_mesh = case is not self.mesh
+        if is_new_mesh:
+            tables = _OFFSETS | _POLYHEDRON_OFFSETS
+            self.mesh_offsets = {table: lengths.get(name, 0) for table, name in tables.items()}
+            self.mesh = case
+        arrays = {f"CellData/{name.replace('/', '_')}": a for name, a in step.cell_arrays.items()}
+        offsets = {name.replace("/", "Offsets/"): lengths.get(name, 0) for name in arrays}
+        if not is_new_mesh:
+            del arrays["CellData/cell_id"]
+            offsets["CellDataOffsets/cell_id"] = self.steps[-1]["CellDataOffsets/cell_id"]
+        else:
+            arrays |= _mesh_arrays(case.grid, ranks)
+        for rank in range(ranks.size):
+            if rank == ranks.rank:
+                self._append(arrays)
+            ranks.barrier()
+        self.steps.append({"NumberOfParts": 1, **self.mesh_offsets, **offsets})
+        self.cell_counts.append(case.cell_count)
+        self.times.append(float(step.time))
+        self.constants.append({PREDICTED: 0.0, NO_CONDITIONS: 0.0, **step.conditions})
+
+    def finish(self) -> None:
+        self.ranks.on_root(self._publish)
+
+    def discard(self) -> None:
+        self.draft.unlink(missing_ok=True)
+
+    def _open(self) -> h5py.File:
+        # Turns already keep ranks apart, and many cluster file systems have no locks.
+        return h5py.File(self.draft, "a", locking=False)
+
+    def _lengths(self) -> dict[str, int]:
+        lengths: dict[str, int] = {}
+        with self._open() as file:
+            file.require_group("VTKHDF").visititems(lambda n, item: lengths.update({n: len(item)}))
+        return lengths
+
+    def _append(self, arrays: dict[str, np.ndarray]) -> None:
+        with self._open() as file:
+            root = file["VTKHDF"]
+            for name, values in arrays.items():
+                row = values.shape[1:]
+                if name not in root:
+                    chunk = (int(np.clip(len(values) // 8, 64, 2**16)), *row)
+                    root.create_dataset(
+                        name, (0, *row), values.dtype, maxshape=(None, *row), chunks=chunk
+                    )
+                start = len(root[name])
+                root[name].resize(start + len(values), axis=0)
+                root[name][start:] = values
+
+    def _publish(self) -> None:
+        # Every array needs an offset at every time, so a field that a time lacks points at zeros.
+        lengths = self._lengths()
+        for table in {table for step in self.steps for table in step}:
+            lacking = [index for index, step in enumerate(self.steps) if table not in step]
+            if lacking:
+                name = table.replace("Offsets/", "/")
+                with self._open() as file:
+                    row = file["VTKHDF"][name].shape[1:]
+                self._append({name: np.zeros((max(self.cell_counts[i] for i in lacking), *row))})
+                for step, constants in zip(self.steps, self.constants, strict=True):
+                    constants[MISSING + name.removeprefix("CellData/")] = float(table not in step)
+                    step.setdefault(table, lengths[name])
+        with self._open() as file:
+            root = file["VTKHDF"]
+            root.attrs["Version"] = (2, 5)
+            root.attrs["Type"] = np.bytes_("UnstructuredGrid")
+            steps = root.create_group("Steps")
+            steps.attrs["NSteps"] = len(self.times)
+            steps["Values"] = self.times
+            for table in self.steps[0]:
+                offsets = np.array([step[table] for step in self.steps])
+                steps[table] = offsets[:, None] if table in _BY_TOPOLOGY else offsets
+            for name in set(self.constants[0]).intersection(*self.constants):
+                root[f"FieldData/{name}"] = [constants[name] for constants in self.constants]
+                steps[f"FieldDataOffsets/{name}"] = np.arange(len(self.times))
+                steps[f"FieldDataSizes/{name}"] = np.ones((len(self.times), 2), int)
+        self.draft.replace(self.path)
+
+
+def _mesh_arrays(grid: Grid, ranks: Ranks) -> dict[str, np.ndarray]:
+    """Collective: this rank's stretch of the arrays of one grid that holds all ranks' cells."""
+    cells, faces = grid.cells, grid.faces
+    own = {
+        "NumberOfPoints": len(grid.points),
+        "NumberOfCells": len(cells),
+        "NumberOfConnectivityIds": len(cells.vertices),
+        "NumberOfFaces": len(faces),
+        "NumberOfPolyhedronToFaceIds": len(faces),
+        "NumberOfFaceConnectivityIds": len(faces.vertices),
+    }
+    counts = np.array(ranks.gather_all(list(own.values())), np.int64)
+    points, _, cell_ids, face_count, _, face_ids = counts[: ranks.rank].sum(axis=0)
+    # Only the first rank writes the leading zero of a list of offsets.
+    first = int(not ranks.is_root)
+    labels = {
+        **{name: counts[:, column].sum(keepdims=True)[first:] for column, name in enumerate(own)},
+        "Connectivity": cells.vertices + points,
+        "Offsets": cells.offsets[first:] + cell_ids,
+        "FaceConnectivity": faces.vertices + points,
+        "FaceOffsets": faces.offsets[first:] + face_ids,
+        "PolyhedronToFaces": np.arange(len(faces)) + face_count,
+        "PolyhedronOffsets": np.r_[0, np.cumsum(grid.face_counts)][first:] + face_count,
+    }
+    return labels | {"Points": grid.points, "Types": grid.types}

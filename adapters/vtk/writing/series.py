@@ -1,0 +1,70 @@
+"""Time steps for ParaView. An earlier output stays whole until the new one is complete."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Protocol
+
+from adapters.case.case import Case
+from adapters.parallel.ranks import Ranks
+from adapters.vtk.writing.pvd import PvdSeries
+from adapters.vtk.writing.step import NO_CONDITIONS, PREDICTED, STEADY, Step
+from openfoam_io import InputError
+
+
+class Series(Protocol):
+    def add(self, step: Step) -> None: ...
+    def finish(self) -> None: ...
+    def discard(self) -> None: ...
+
+
+@contextmanager
+def open_series(path: str | os.PathLike[str], ranks: Ranks) -> Iterator[Series]:
+    """Collective: a .pvd or .vtkhdf file to `add` steps to. It appears when the block ends."""
+    path = Path(path)
+    series: Series
+    if path.suffix not in (".pvd", ".vtkhdf"):
+        raise InputError(path, "the output's name must end in .pvd or .vtkhdf")
+    ranks.on_root(lambda: path.parent.mkdir(parents=True, exist_ok=True))
+    with ExitStack() as held:
+        if path.suffix == ".pvd":
+            series = PvdSeries(path, ranks, held)
+        else:
+            from adapters.vtk.writing.hdf import HdfSeries
+
+            series = HdfSeries(path, ranks)
+        try:
+            with ranks.together():
+                yield series
+                series.finish()
+        except BaseException:
+            if ranks.is_root:
+                series.discard()
+            raise
+
+
+def convert(
+    case: Case, path: str | os.PathLike[str], progress: Callable[[str], None] = lambda _: None
+) -> list[float]:
+    """Collective: write each of a case's times with all its cell fields. Returns the times."""
+    times = case.times or [case.find_time(None)]
+    marks: dict[str, float] = {}
+    with suppress(InputError):
+        marks = {STEADY: 1} if case.has_setup and not case.is_transient() else {}
+    with open_series(path, case.ranks) as series:
+        for time in times:
+            case = case.at(time)
+            step = Step(case, time, conditions=dict(marks))
+            if case.holds_prediction(time):
+                step.conditions[PREDICTED] = 1
+            for name in case.field_names(time):
+                step.add(name, case.field(name, time), time, predicted=False)
+            # With these, the output can stand in for the case in training.
+            try:
+                step.conditions |= case.conditions(list(step.fields), time).numbers
+            except InputError:
+                step.conditions[NO_CONDITIONS] = 1
+            series.add(step)
+            progress(f"time {time}: {', '.join(step.fields)}")
+    return list(times)

@@ -1,1 +1,0 @@
-"""The shape of a case's walls, and distances to them."""

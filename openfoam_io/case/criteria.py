@@ -1,0 +1,54 @@
+"""The criteria by which a case ends a steady run before its endTime. Rank-local."""
+
+from dataclasses import dataclass
+
+from openfoam_io import Dictionary, Layout
+from openfoam_io.case.function_objects import function_objects
+
+ALGORITHMS = ("SIMPLE", "PIMPLE")
+
+
+@dataclass(frozen=True)
+class RunTimeControl:
+    """A function object of that type.
+
+    `converging` names its conditions that show convergence. The others are time limits and
+    emergency stops. `waits_for` is the trigger that starts it, if one does.
+    """
+
+    name: str
+    converging: frozenset[str]
+    waits_for: float | None
+
+
+def run_time_controls(layout: Layout) -> list[RunTimeControl]:
+    controls = []
+    for item in function_objects(layout, "runTimeControl"):
+        conditions = item.section("conditions")
+        names = frozenset(n for n in conditions if _shows_convergence(conditions.get(n)))
+        is_triggered = item.get("controlMode") in ("trigger", "timeAndTrigger")
+        trigger = item.get("triggerStart") if is_triggered else None
+        controls.append(RunTimeControl(item.name, names, trigger))
+    return controls
+
+
+def has_residual_control(layout: Layout) -> bool:
+    solution = layout.dictionary("system", "fvSolution") or Dictionary(layout.root)
+    for algorithm in (solution.get(name) for name in ALGORITHMS):
+        limits = algorithm.get("residualControl") if isinstance(algorithm, Dictionary) else None
+        # Limits that are dictionaries end PIMPLE's outer correctors, and not the run.
+        if isinstance(limits, Dictionary) and any(
+            not isinstance(entry.value, Dictionary) for entry in limits.entries.values()
+        ):
+            return True
+    return False
+
+
+def _shows_convergence(condition: object) -> bool:
+    if not isinstance(condition, Dictionary):
+        return False
+    if condition.get("active") in ("no", "off", "false", 0):
+        return False
+    if condition.get("type") in ("equationInitialResidual", "minMax"):
+        return condition.get("mode") == "minimum"
+    return condition.get("type") == "average"

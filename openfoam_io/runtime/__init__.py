@@ -1,0 +1,1 @@
+"""What every layer needs: errors, messages, locks, and caches of kernels and parsed files."""

@@ -1,1 +1,0 @@
-"""A transient run, by turns of the solver and BCAT."""

@@ -1,0 +1,1 @@
+"""The table of architectures, and the three ways to get a model: train, load and import."""

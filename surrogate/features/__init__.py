@@ -1,1 +1,0 @@
-"""What a network is told about each cell and about the shape of a case."""

@@ -1,0 +1,1 @@
+"""What steady and transient models have in common: predictions, the model file and devices."""

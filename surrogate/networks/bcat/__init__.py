@@ -1,0 +1,1 @@
+"""BCAT, for transient flows."""

@@ -1,0 +1,1 @@
+"""Transolver++ and Transolver, for steady flows."""

@@ -1,1 +1,0 @@
-"""Running the real solver, always on copies."""

@@ -1,1 +1,0 @@
-"""Many designs of one case, each solved from the best start that is known by then."""

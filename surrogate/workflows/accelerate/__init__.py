@@ -1,0 +1,1 @@
+"""`accelerate`: a transient run, by turns of the solver and BCAT."""
