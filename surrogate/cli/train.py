@@ -20,6 +20,8 @@ from surrogate.cli.options import (
 )
 from surrogate.cli.output import percentages
 
+_A_YEAR_IN_MINUTES = 365 * 24 * 60
+
 
 def train(
     cases: Cases,
@@ -29,7 +31,14 @@ def train(
         typer.Option(help="transolver++, transolver or bcat. Default: bcat if transient."),
     ] = None,
     size: Annotated[str, typer.Option(help="small, for a CPU, or published.")] = "small",
-    minutes: Annotated[float, typer.Option(help="The limit on wall time, reading included.")] = 10,
+    minutes: Annotated[
+        float | None,
+        typer.Option(help="The limit on wall time. Default: 10, or none with --steps."),
+    ] = None,
+    steps: Annotated[
+        int | None,
+        typer.Option(min=1, help="Stop after this many steps, so that the run can be repeated."),
+    ] = None,
     base: Annotated[
         Path | None, typer.Option("--from", metavar="MODEL", help="Fine-tune an existing model.")
     ] = None,
@@ -53,12 +62,15 @@ def train(
     with job(as_json) as (ranks, out):
         from surrogate.models.model_file import check_destination
 
+        if minutes is None:
+            minutes = _A_YEAR_IN_MINUTES if steps else 10
         ranks.on_root(lambda: check_destination(output))
         checkpoint = output.with_name(f"{output.name}.checkpoint")
         model = surrogate.train(
             cases,
             ranks,
             minutes=minutes,
+            steps=steps,
             architecture=architecture,
             size=size,
             fields=listed(fields),
