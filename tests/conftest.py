@@ -5,7 +5,9 @@ import sys
 
 import pytest
 from hypothesis import settings
-from support import MPIEXEC, ROOT, copy_step, foam, make_family, write_foam
+from support import DEMO, MPIEXEC, ROOT, copy_step, edit, foam, make_family, write_foam
+
+import adapters
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -88,4 +90,23 @@ def snappy(openfoam, tmp_path_factory):
     foam(case, "snappyHexMesh", "-overwrite")
     (case / "0").mkdir(exist_ok=True)
     foam(case, "postProcess", "-funcs", "(writeCellCentres writeCellVolumes)")
+    return case
+
+
+@pytest.fixture
+def template(tmp_path):
+    """The example step with a quarter of its cells."""
+    path = shutil.copytree(ROOT / "examples/step/template", tmp_path / "template")
+    blocks = path / "system/blockMeshDict"
+    for old, new in (("nInlet      32", "nInlet 16"), ("0.00125", "0.0025"), ("(120 ", "(60 ")):
+        edit(blocks, old, new)
+    return path
+
+
+@pytest.fixture
+def wake(tmp_path):
+    """The demo's case as a user has it, after ten written times."""
+    case = shutil.copytree(DEMO / "wake", tmp_path / "wake")
+    for time in adapters.open_case(case).times[-10:]:
+        shutil.rmtree(case / str(time))
     return case

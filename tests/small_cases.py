@@ -6,9 +6,31 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import numpy as np
 from support import DEMO, append, foam, write_foam
 
+import adapters
+from adapters.foam.flow.flow import Flow
+from openfoam_io.fields import writer
+
 _SCRATCH = tempfile.TemporaryDirectory()
+POINTS = np.array([[x, y, z] for x in (0.0, 1, 2) for y in (0, 1) for z in (0, 1)])
+FACES = np.array(
+    [
+        *([4, 6, 7, 5], [0, 1, 3, 2], [8, 10, 11, 9], [0, 4, 5, 1], [4, 8, 9, 5], [2, 3, 7, 6]),
+        *([6, 7, 11, 10], [0, 2, 6, 4], [4, 6, 10, 8], [1, 5, 7, 3], [5, 9, 11, 7]),
+    ]
+)
+FIELD = """speed 2; more { a #eval{ 2*$speed }; "b.*" (1 2); }
+#include "<constant>/transportProperties"
+#if $speed\n dimensions [0 1 -1 0 0 0 0];\n#else\n dimensions [m/s];\n#endif
+internalField nonuniform List<vector> 2((1 0 0) (2 0 0));
+boundaryField { in { type fixedValue; value uniform ($more.a 0 0); }
+"(out|x)" { type inletOutlet; inletValue nonuniform List<vector> 1{(0 0 0)}; }
+wall { type noSlip; } #includeEtc "caseDicts/setConstraintTypes" }"""
+BOUNDARY = """3(in { type patch; nFaces 1; startFace 1; } out { type patch; nFaces 1; startFace 2; }
+walls { type wall; inGroups List<word> 1(wall); nFaces 8; startFace 3; })"""
+SPEED = "system/design:inletSpeed"
 
 
 def substitute(path, pattern, text):
@@ -129,3 +151,40 @@ def with_mapped_inlet(case):
     boundary = case / "constant/polyMesh/boundary"
     substitute(boundary, r"(inlet\s*\{\s*type\s+)patch;", r"\1mappedPatch;")
     return case
+
+
+def control(name, condition, more=""):
+    kind = "type runTimeControl; libs (utilityFunctionObjects);"
+    return f"{name} {{ {kind} conditions {{ c {{ {condition} }} }} {more} }}"
+
+
+def two_cells(case, encoding):
+    def listed(values, item):
+        opening, closing = writer.list_brackets(len(values), encoding)
+        return opening + b"".join(writer.encode_rows(np.array(values), item, encoding)) + closing
+
+    compact = listed(range(0, 45, 4), "label") + listed(FACES.ravel(), "label")
+    plain = f"11({' '.join('4({} {} {} {})'.format(*face) for face in FACES)})".encode()
+    mesh = case / "constant" / "polyMesh"
+    write_foam(mesh / "boundary", "polyBoundaryMesh", BOUNDARY)
+    for name, kind, body in [
+        ("points", "vectorField", listed(POINTS, "vector")),
+        ("faces", *(("faceCompactList", compact) if encoding.binary else ("faceList", plain))),
+        ("owner", "labelList", listed([0, 0, 1, *[0, 1] * 4], "label")),
+        ("neighbour", "labelList", listed([1], "label")),
+    ]:
+        (mesh / name).write_bytes(
+            writer.header(kind, name, encoding).replace(b"arch", b"note") + body
+        )
+    write_foam(case / "0" / "U", "volVectorField", FIELD)
+    write_foam(case / "constant" / "transportProperties", "dictionary", "nu [0 2 -1 0 0] 1e-5;")
+
+
+def unsolved_flow(folder, **fields):
+    """The initial fields, taken as a prediction."""
+    case = adapters.open_case(folder)
+    return Flow(case, {n: case.field(n) for n in case.field_names()} | fields, case.times[0])
+
+
+def speeds(*values):
+    return {f"at{value}": {SPEED: value} for value in values}

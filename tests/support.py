@@ -1,5 +1,6 @@
 """What the tests share: running programs with a time-out, and making small cases."""
 
+import gzip
 import hashlib
 import json
 import os
@@ -11,6 +12,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 
+import adapters
 import surrogate
 from openfoam_io.fields.writer import header
 from openfoam_io.syntax.scanner import Encoding
@@ -21,6 +23,7 @@ DEMO = Path(surrogate.__file__).parent / "demo_data"
 MODEL = DEMO / "step.model"
 FIELDS = ["U", "epsilon", "k", "nut", "p"]
 MPIEXEC = shutil.which("mpiexec", path=Path(sys.executable).parent) or shutil.which("mpiexec")
+WAKE_MODEL = DEMO / "wake.model"
 
 
 def run(*command, cwd=None, check=True, timeout=300, env=None, **options):
@@ -142,3 +145,41 @@ def one_error(done):
     messages = [line for line in done.stderr.splitlines() if "error" in line.lower()]
     assert len(messages) == 1, done.stderr
     return messages[0]
+
+
+def edit_field(path, text):
+    packed = path.with_suffix(".gz")
+    packed.write_bytes(gzip.compress(gzip.decompress(packed.read_bytes()) + text.encode()))
+
+
+def on_ranks(ranks, folder, model, *cases):
+    counts = program("open_and_predict.py", folder / "out.npz", model, *cases, ranks=ranks)
+    saved = np.load(folder / "out.npz")
+    arrays = [{} for _ in cases]
+    for key in saved:
+        number, name = key.split(" ", 1)
+        arrays[int(number)][name] = saved[key]
+    return counts, arrays
+
+
+def set_condition(case, field, patch, text):
+    append(case / "0" / field, f"boundaryField {{ #overwrite {patch} {{ {text} }} }}")
+
+
+def first_frame(case, model=None):
+    return next((model or surrogate.load(WAKE_MODEL)).rollout(adapters.open_case(case)))
+
+
+def warm(case):
+    prediction = surrogate.load(MODEL).predict(adapters.open_case(case))
+    return prediction, prediction.warm_start()
+
+
+def entry(case, file, name):
+    """An entry as OpenFOAM itself expands it."""
+    return " ".join(foam(case, "foamDictionary", file, "-entry", name, "-value").split())
+
+
+def edit(path, old, new):
+    assert old.encode() in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(old.encode(), new.encode()))

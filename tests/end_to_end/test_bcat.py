@@ -1,0 +1,17 @@
+import pytest
+from support import ROOT, program, python
+
+
+@pytest.mark.parametrize("ranks", [1, 2, 3])
+def test_the_rollout_matches_the_reference_and_is_split(request, ranks):
+    if ranks > 1:
+        request.getfixturevalue("mpi")
+    found = program("rollout.py", ranks=ranks)
+    assert max(own["error"] for own in found) < 1e-4
+    assert all(1e-5 < rank["half error"] < 0.02 for rank in found)
+    assert sum(own["patches"] for own in found) == 16
+
+
+def test_the_gpu_script_agrees_with_the_plain_equations():
+    printed = python(ROOT / "benchmarks/gpu/run.py", "--small").stdout
+    assert printed.count("default") == 2

@@ -1,0 +1,26 @@
+import pytest
+from support import append, copy_step, write_foam
+
+import adapters
+import surrogate
+from adapters import InputError
+
+CODED = "boundaryField { inlet { type codedFixedValue; name a; code #{ operator==(%s); #}; } }"
+
+
+def test_training_refuses_differences_that_it_cannot_see(tmp_path):
+    cases = [copy_step(tmp_path / name, solved=True) for name in "ab"]
+    options = write_foam(cases[1] / "constant/fvOptions", "dictionary", "sink { strength 5; }")
+    with pytest.raises(InputError, match=r"a: does not set fvOptions\.sink\.strength"):
+        surrogate.train(cases, steps=1)
+    options.unlink()
+    for value, case in enumerate(cases):
+        append(case / "0/k", CODED % value)
+    with pytest.raises(InputError, match=r"inlet\.k\.definition is code or a table that differs"):
+        surrogate.train(cases, steps=1)
+    model = surrogate.train(cases, steps=1, conditions=[{"level": 0}, {"level": 1}])
+    assert model.training["varying"] == ["level"]
+
+    model = surrogate.train(cases[:1], steps=1)
+    with pytest.raises(InputError, match=r"inlet\.k\.definition is fingerprint"):
+        model.predict(adapters.open_case(cases[1]))
