@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from surrogate.api.importing import import_model, import_network
     from surrogate.api.loading import load
     from surrogate.api.training import train
+    from surrogate.models.model import Model
     from surrogate.models.prediction import Prediction
     from surrogate.steady.model import SteadyModel
     from surrogate.transient.model import TransientModel
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from surrogate.workflows.sweep.sweep import sweep
 
 __all__ = [
+    "Model",
     "Prediction",
     "SteadyModel",
     "TransientModel",
@@ -29,6 +31,7 @@ __all__ = [
 
 # Loaded on first use, so that commands which need no network do not wait for torch.
 _MODULES = {
+    "Model": "models.model",
     "Prediction": "models.prediction",
     "TransientModel": "transient.model",
     "SteadyModel": "steady.model",

@@ -12,9 +12,9 @@ import torch
 from torch import Tensor
 
 from adapters import InputError
-from surrogate.api.loading import Model
 from surrogate.inputs.encoding import Encoding, Input, Output
 from surrogate.inputs.features import FEATURES
+from surrogate.models.model import Model
 from surrogate.models.model_file import read_tensors
 from surrogate.networks.bcat.network import Bcat, BcatConfig
 from surrogate.networks.transolver.network import Transolver, TransolverConfig
@@ -66,7 +66,7 @@ def import_model(weights: str | os.PathLike[str], spec: str | os.PathLike[str]) 
     if isinstance(network, ShardedBcat):
         if (named := encoding.output_columns) > (taken := network.module.config.channels):
             raise InputError(spec, f"names {named} output components, but {weights} has {taken}")
-        return TransientModel(network, encoding, interval=interval or None)
+        return TransientModel(network=network, encoding=encoding, interval=interval or None)
     config = network.module.config
     if features := [item.name for item in encoding.conditions if item.name in FEATURES]:
         raise InputError(spec, f"{features[0]} differs from cell to cell: list it under inputs")
@@ -78,7 +78,9 @@ def import_model(weights: str | os.PathLike[str], spec: str | os.PathLike[str]) 
         if named != taken:
             raise InputError(spec, f"names {named} {what}, but {weights} has {taken}")
     # Weights trained with Gumbel noise can be far less accurate without it.
-    return SteadyModel(network, encoding, noise=bool(described.get("noise", config.plus)))
+    return SteadyModel(
+        network=network, encoding=encoding, noise=bool(described.get("noise", config.plus))
+    )
 
 
 def _read_weights(path: Path) -> dict[str, Tensor]:

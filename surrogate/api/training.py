@@ -9,10 +9,11 @@ from typing import Any
 
 from adapters import InputError, Ranks
 from adapters.api.distribution import SHARD_FROM
-from surrogate.api.loading import Model
+from surrogate.models.model import Model
 from surrogate.steady.model import SteadyModel
 from surrogate.steady.training import train_steady
 from surrogate.training.job import Job
+from surrogate.transient.model import TransientModel
 from surrogate.transient.training import train_transient
 
 ARCHITECTURES = ("transolver++", "transolver", "bcat")
@@ -88,7 +89,7 @@ def train(
                 raise InputError(base.name, cause)
             if isinstance(base, SteadyModel):
                 return train_steady(job, base=base)
-            return train_transient(job, base=base)
+            return train_transient(job, base=TransientModel.of(base, "it cannot be fine-tuned"))
         if architecture == "bcat" or (architecture is None and job.open(0, ranks).is_transient()):
             return train_transient(job, published=size == "published")
         return train_steady(job, architecture != "transolver", published=size == "published")

@@ -9,6 +9,7 @@ from typing import Any
 import safetensors.torch
 from safetensors import SafetensorError, safe_open
 from torch import Tensor
+from torch.nn import Module
 
 from adapters import InputError
 from adapters.files.output import check_writable, replace_file
@@ -74,6 +75,11 @@ def write_model(
         tensors, {_DESCRIPTION: text, _CHECKSUM: _checksum(tensors, text)}
     )
     replace_file(path, content)
+
+
+def weights_of(module: Module, half: bool) -> dict[str, Tensor]:
+    """A network's tensors for the file, in 16 bits if `half`."""
+    return {name: x.half() if half else x for name, x in module.state_dict().items()}
 
 
 def _checksum(tensors: dict[str, Tensor], description: str) -> str:

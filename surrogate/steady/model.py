@@ -2,46 +2,49 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from adapters import Case, Ranks
+from adapters import Case, InputError, Ranks
+from adapters.case.field_errors import relative_errors
+from adapters.foam.warm_start.start_time import writable_start_time
+from adapters.foam.writing.transaction import recover
 from adapters.vtk.reading.field_data import NORMALS
 from openfoam_io import Time
+from openfoam_io.case.layout import Layout, case_folder
 from openfoam_io.mesh.polymesh import OPENING_TYPES
 from openfoam_io.runtime.parse_cache import unchanging_files
 from surrogate.inputs.conditions import all_conditions
-from surrogate.inputs.encoding import Encoding
 from surrogate.inputs.features import cell_features
 from surrogate.inputs.training_range import (
-    TrainingRange,
     check_conditions,
     check_fields,
     check_supplied,
 )
-from surrogate.models import sources
-from surrogate.models.model_file import write_model
+from surrogate.models.model import DEFAULT_STEPS, Model, Score
+from surrogate.models.model_file import weights_of
 from surrogate.models.prediction import Prediction, check_plausible, refuse_implausible
 from surrogate.networks.transolver.network import Transolver, TransolverConfig
 from surrogate.steady.sharded import ShardedTransolver
 
+# The attributes that the model file holds as they are.
+_PLAIN_ENTRIES = ("noise", "residual", "smooths", "openings")
 
-@dataclass
-class SteadyModel:
-    """`training` records how it was trained, with its errors on the cases that were held back."""
 
+@dataclass(kw_only=True, repr=False)
+class SteadyModel(Model):
+    """A model that predicts the converged flow of a case from its mesh and its set-up."""
+
+    kind = "steady"
     network: ShardedTransolver
-    encoding: Encoding
-    training_range: TrainingRange = field(default_factory=TrainingRange)
+    # Whether Transolver++ predicts with Gumbel noise, as weights from the authors' code need.
     noise: bool = False
-    training: dict[str, Any] = field(default_factory=dict)
-    name: str = "the model"
     # The momentum residual of the training cases, at which smoothing stops.
     residual: float | None = None
     # Whether predictions are smoothed. A warm start always is.
@@ -53,9 +56,40 @@ class SteadyModel:
     def architecture(self) -> str:
         return "transolver++" if self.network.module.config.plus else "transolver"
 
-    @property
-    def fields(self) -> list[str]:
-        return self.encoding.fields
+    def check_options(self, steps: int | None = None, slices: bool = False) -> int:
+        if steps is not None:
+            raise InputError(self.name, "is a steady model, so --steps does not apply")
+        return 1
+
+    def predictions(
+        self,
+        case: Case,
+        *,
+        steps: int | None = None,
+        time: float | str | None = None,
+        force: bool = False,
+        slices: bool = False,
+        memory: float | None = None,
+    ) -> Iterator[Prediction]:
+        self.check_options(steps, slices)
+        return iter([self.predict(case, time, force, slices, memory)])
+
+    def score(
+        self,
+        case: Case,
+        *,
+        time: float | str | None = None,
+        steps: int = DEFAULT_STEPS,
+        force: bool = False,
+    ) -> Score:
+        with case.ranks.together():
+            time = case.solved_time(time)
+            case = case.at(time)
+            case.refuse_prediction(time)
+            prediction = self.predict(case, time, force)
+            solved = case.finite_fields(list(prediction), time)
+            errors = relative_errors(prediction, solved, case.ranks)
+            return Score(errors, prediction.warnings, prediction, solved)
 
     def predict(
         self,
@@ -140,33 +174,18 @@ class SteadyModel:
         y = self.network.predict(x, embedded, ranks, self.noise, cell_ids=cell_ids, **options)
         return self.encoding.decode(y.numpy(), conditions)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Rank-local. An existing file is replaced only once the new one is complete."""
-        description = {
-            "architecture": self.architecture,
-            "network": asdict(self.network.module.config),
-            "encoding": asdict(self.encoding),
-            "coverage": asdict(self.training_range),
-            "noise": self.noise,
-            "training": sources.for_file(self.training, path),
-            "residual": self.residual,
-            "smooths": self.smooths,
-            "openings": list(self.openings),
-        }
-        write_model(path, self.network.module.state_dict(), description)
+    def _start_time(self, path: Path, region: str | None, decomposed: bool | None) -> Time:
+        recover(case_folder(path))
+        return writable_start_time(Layout(path, region, decomposed))
+
+    def _stored(self, half: bool) -> tuple[dict[str, Tensor], dict[str, Any]]:
+        entries = {name: getattr(self, name) for name in _PLAIN_ENTRIES}
+        module = self.network.module
+        return weights_of(module, half), entries | {"network": asdict(module.config)}
 
     @staticmethod
-    def from_stored(tensors: dict[str, Any], description: dict[str, Any], name: str) -> SteadyModel:
+    def _restored(tensors: dict[str, Tensor], description: dict[str, Any]) -> dict[str, Any]:
         module = Transolver(TransolverConfig(**description["network"]))
         module.load_state_dict(tensors)
-        return SteadyModel(
-            ShardedTransolver(module),
-            Encoding.from_json(description["encoding"]),
-            TrainingRange.from_json(description["coverage"]),
-            description["noise"],
-            description["training"],
-            name,
-            description["residual"],
-            description["smooths"],
-            description["openings"],
-        )
+        entries = {name: description[name] for name in _PLAIN_ENTRIES}
+        return entries | {"network": ShardedTransolver(module)}

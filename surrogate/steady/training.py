@@ -56,7 +56,10 @@ def train_steady(
         encoding, network = _widened(base, inputs)
         training_range = training_range.after(base.training_range)
     model = SteadyModel(
-        ShardedTransolver(network.to(device)), encoding, training_range, openings=openings
+        network=ShardedTransolver(network.to(device)),
+        encoding=encoding,
+        training_range=training_range,
+        openings=openings,
     )
     model.residual = usual_residual(summaries)
     total = len(summaries) - len(held_back)

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from adapters import InputError
-from surrogate.api.loading import Model
 from surrogate.inputs.shape import PREFIX
 from surrogate.inputs.training_range import TrainingRange
+from surrogate.models.model import Model
 from surrogate.training.job import Job
 from surrogate.training.loop import FEWEST_STEPS
 from surrogate.training.samples import Summary

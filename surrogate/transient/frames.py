@@ -38,6 +38,24 @@ def even_frames(
     return times
 
 
+def scored_frames(case: Case, inputs: int, steps: int, time: float | str | None) -> list[Time]:
+    """Collective: `inputs` written times up to `time` and `steps` after it, or else the last."""
+    written = case.result_times()
+    if time is not None:
+        last = case.find_time(time)
+        written = [moment for moment in written if moment > last]
+        if len(written) < steps:
+            cause = f"has {len(written)} written times after {time}; ask for fewer --steps"
+            raise InputError(case.path, cause)
+    elif inputs < len(written) < inputs + steps:
+        cause = (
+            f"has {len(written)} written times, so --steps may be at most {len(written) - inputs}"
+        )
+        raise InputError(case.path, cause)
+    count = inputs + steps
+    return even_frames(case, count, count, None if time is None else written[steps - 1])
+
+
 def interval_of(times: list[Time]) -> float:
     return (times[-1] - times[0]) / (len(times) - 1)
 

@@ -2,39 +2,48 @@
 
 from __future__ import annotations
 
-import os
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from adapters import Case, InputError
 from adapters.case.divergence import peak
+from adapters.case.field_errors import Fields, ratio, squared_errors
 from openfoam_io import Time
 from openfoam_io.runtime.parse_cache import unchanging_files
 from surrogate.inputs.conditions import all_conditions
-from surrogate.inputs.encoding import Encoding
 from surrogate.inputs.training_range import (
-    TrainingRange,
     check_conditions,
     check_fields,
     check_supplied,
     refuse_unless_forced,
 )
-from surrogate.models import sources
-from surrogate.models.model_file import write_model
+from surrogate.models.model import DEFAULT_STEPS, Model, Score
+from surrogate.models.model_file import weights_of
 from surrogate.models.prediction import Prediction, check_plausible
 from surrogate.networks.bcat.network import INPUT_FRAMES, Bcat, BcatConfig
 from surrogate.transient.conservation import Account, Budget, balance, budgets_of
 from surrogate.transient.foresight import Foresight
-from surrogate.transient.frames import check_interval, even_frames, interval_of, later_time
+from surrogate.transient.frames import (
+    check_interval,
+    even_frames,
+    interval_of,
+    later_time,
+    scored_frames,
+)
 from surrogate.transient.grid import GridProjection, SplineGrid
+from surrogate.transient.scoring import dmd_weights
 from surrogate.transient.sharded import ShardedBcat
 
 # A rollout has blown up once it is this many times larger than any frame that was seen.
 _BLOWN_UP = 4
+# The attributes that the model file holds as they are.
+_PLAIN_ENTRIES = ("interval", "scale", "largest", "conserves")
 
 
 @dataclass
@@ -53,38 +62,103 @@ class Start:
     detail: np.ndarray
 
 
-@dataclass
-class TransientModel:
+@dataclass(kw_only=True, repr=False)
+class TransientModel(Model):
     """The network sees (frame - `mean_frame`) / `scale`, on `lattice`, every `interval`.
 
     Imported weights have none of these. Their grid is uniform over the case, and each channel is
     standardised over the input frames, as the authors do.
     """
 
+    kind = "transient"
     network: ShardedBcat
-    encoding: Encoding
     lattice: SplineGrid | None = None
     interval: float | None = None
     mean_frame: np.ndarray | None = None
     scale: list[float] | None = None
     largest: float = 1.0
-    training_range: TrainingRange = field(default_factory=TrainingRange)
-    training: dict[str, Any] = field(default_factory=dict)
-    name: str = "the model"
     # Whether frames are corrected so as to conserve phases and mass, or only checked.
     conserves: bool = True
-    architecture = "bcat"
 
     @property
-    def fields(self) -> list[str]:
-        return self.encoding.fields
+    def architecture(self) -> str:
+        return "bcat"
+
+    def check_options(self, steps: int | None = None, slices: bool = False) -> int:
+        if slices:
+            raise InputError(self.name, "is a BCAT model, which has no slices")
+        if steps is not None and steps < 1:
+            raise InputError("steps", f"must be at least 1, not {steps}")
+        return steps or DEFAULT_STEPS
+
+    def predictions(
+        self,
+        case: Case,
+        *,
+        steps: int | None = None,
+        time: float | str | None = None,
+        force: bool = False,
+        slices: bool = False,
+        memory: float | None = None,
+    ) -> Iterator[Prediction]:
+        return self.rollout(case, self.check_options(steps, slices), time, force)
+
+    def score(
+        self,
+        case: Case,
+        *,
+        time: float | str | None = None,
+        steps: int = DEFAULT_STEPS,
+        force: bool = False,
+    ) -> Score:
+        """Collective: errors over the cells of all `steps` frames after `time`.
+
+        Of the simple forecasts, `last_frame` repeats the last input frame, and `dmd` continues the
+        input frames linearly. `transfer` sends the solver's frames to the grid and back, which
+        shows the best that the network could reach.
+        """
+        self.check_options(steps)
+        with case.ranks.together():
+            times = scored_frames(case, INPUT_FRAMES, steps, time)
+            start = self.start(case, times[INPUT_FRAMES - 1], force, steps)
+            inputs = {n: np.array([case.field(n, t) for t in start.times]) for n in self.fields}
+            linear = {
+                name: dmd_weights(frames, steps, case.ranks) for name, frames in inputs.items()
+            }
+
+            squares: dict[tuple[str, str], np.ndarray] = defaultdict(lambda: np.zeros(2))
+            for step, frame in enumerate(self.frames_after(start, case, steps)):
+                solved = case.finite_fields(self.fields, times[INPUT_FRAMES + step])
+                exact = start.transfer.to_grid(
+                    self.encoding.encode_outputs(solved, start.conditions)
+                )
+                forecasts: dict[str, Fields] = {
+                    "model": frame,
+                    "last_frame": {name: frames[-1] for name, frames in inputs.items()},
+                    "dmd": {
+                        name: np.tensordot(linear[name][step], inputs[name], 1) for name in inputs
+                    },
+                    "transfer": self.decoded(start, exact),
+                }
+                floating = frame.has_floating_pressure
+                for method, forecast in forecasts.items():
+                    for name, pair in squared_errors(
+                        forecast, solved, case.ranks, floating
+                    ).items():
+                        squares[method, name] += pair
+        errors = {method: {n: ratio(squares[method, n]) for n in inputs} for method in forecasts}
+        model_errors = errors.pop("model")
+        return Score(model_errors, frame.warnings, frame, solved, errors, start.times[-1], steps)
 
     def rollout(
-        self, case: Case, steps: int = 10, time: float | str | None = None, force: bool = False
+        self,
+        case: Case,
+        steps: int = DEFAULT_STEPS,
+        time: float | str | None = None,
+        force: bool = False,
     ) -> Iterator[Prediction]:
         """Collective: the `steps` frames after `time`, or after the latest results, one by one."""
-        if steps < 1:
-            raise InputError("steps", f"must be at least 1, not {steps}")
+        self.check_options(steps)
         return self.frames_after(self.start(case, time, force, steps), case, steps)
 
     def start(self, case: Case, time: float | str | None, force: bool, steps: int = 0) -> Start:
@@ -163,46 +237,25 @@ class TransientModel:
         values = start.transfer.to_cells(grid) + start.detail
         return self.encoding.decode(values, start.conditions)
 
-    def save(self, path: str | os.PathLike[str], half: bool = False) -> None:
-        """Rank-local. `half` stores the weights in 16 bits."""
-        weights = self.network.module.state_dict()
-        tensors = {name: tensor.half() if half else tensor for name, tensor in weights.items()}
+    def _stored(self, half: bool) -> tuple[dict[str, Tensor], dict[str, Any]]:
+        tensors = weights_of(self.network.module, half)
         if self.mean_frame is not None:
             tensors["mean_frame"] = torch.from_numpy(self.mean_frame)
-        description = {
-            "architecture": self.architecture,
-            "network": asdict(self.network.module.config),
-            "encoding": asdict(self.encoding),
-            "coverage": asdict(self.training_range),
-            "training": sources.for_file(self.training, path),
-            "lattice": self.lattice and asdict(self.lattice),
-            "interval": self.interval,
-            "scale": self.scale,
-            "largest": self.largest,
-            "conserves": self.conserves,
-        }
-        write_model(path, tensors, description)
+        entries = {name: getattr(self, name) for name in _PLAIN_ENTRIES}
+        entries["network"] = asdict(self.network.module.config)
+        entries["lattice"] = self.lattice and asdict(self.lattice)
+        return tensors, entries
 
     @staticmethod
-    def from_stored(tensors: dict[str, Any], stored: dict[str, Any], name: str) -> TransientModel:
-        mean_frame = tensors.pop("mean_frame", None)
-        module = Bcat(
-            BcatConfig(**stored["network"] | {"patches": tuple(stored["network"]["patches"])})
-        )
+    def _restored(tensors: dict[str, Tensor], description: dict[str, Any]) -> dict[str, Any]:
+        mean_frame, sizes = tensors.pop("mean_frame", None), description["network"]
+        module = Bcat(BcatConfig(**sizes | {"patches": tuple(sizes["patches"])}))
         module.load_state_dict(tensors)
-        return TransientModel(
-            ShardedBcat(module),
-            Encoding.from_json(stored["encoding"]),
-            stored["lattice"] and SplineGrid(**stored["lattice"]),
-            stored["interval"],
-            None if mean_frame is None else mean_frame.numpy(),
-            stored["scale"],
-            stored["largest"],
-            TrainingRange.from_json(stored["coverage"]),
-            stored["training"],
-            name,
-            stored["conserves"],
-        )
+        return {name: description[name] for name in _PLAIN_ENTRIES} | {
+            "network": ShardedBcat(module),
+            "lattice": description["lattice"] and SplineGrid(**description["lattice"]),
+            "mean_frame": None if mean_frame is None else mean_frame.numpy(),
+        }
 
     def lattice_for(self, case: Case) -> SplineGrid:
         grid = self.network.module.config.grid

@@ -1,61 +1,19 @@
-"""A rollout's errors, beside those of simple forecasts from the same frames."""
+"""What a rollout is measured against."""
 
-from collections import defaultdict
 from typing import Any
 
 import numpy as np
 
-from adapters import Case, InputError, Ranks
-from adapters.case.field_errors import Fields, ratio, squared_errors
-from surrogate.networks.bcat.network import INPUT_FRAMES
-from surrogate.transient.frames import even_frames
-from surrogate.transient.model import TransientModel
+from adapters import Case, Ranks
+from surrogate.models.model import Model
 
 
 def score_rollout(
-    model: TransientModel, case: Case, steps: int, time: float | str | None, force: bool
+    model: Model, case: Case, steps: int, time: float | str | None, force: bool
 ) -> dict[str, Any]:
-    """Collective: relative L2 errors over the cells of all `steps` frames after `time`.
-
-    `last_frame` repeats that frame, `dmd` continues the input frames linearly, and `transfer` sends
-    the solver's own frames to the grid and back, which bounds what the network can reach.
-    `final` is the last frame, as predicted and as solved.
-    """
-    written = case.result_times()
-    if time is not None:
-        last = case.find_time(time)
-        written = [moment for moment in written if moment > last]
-        if len(written) < steps:
-            cause = f"has {len(written)} written times after {time}; ask for fewer --steps"
-            raise InputError(case.path, cause)
-    elif INPUT_FRAMES < len(written) < INPUT_FRAMES + steps:
-        most = len(written) - INPUT_FRAMES
-        raise InputError(
-            case.path, f"has {len(written)} written times, so --steps may be at most {most}"
-        )
-    count = INPUT_FRAMES + steps
-    times = even_frames(case, count, count, None if time is None else written[steps - 1])
-    start = model.start(case, times[INPUT_FRAMES - 1], force, steps)
-    inputs = {name: np.array([case.field(name, t) for t in start.times]) for name in model.fields}
-    linear = {name: dmd_weights(frames, steps, case.ranks) for name, frames in inputs.items()}
-
-    squares: dict[tuple[str, str], np.ndarray] = defaultdict(lambda: np.zeros(2))
-    for step, frame in enumerate(model.frames_after(start, case, steps)):
-        solved = case.finite_fields(model.fields, times[INPUT_FRAMES + step])
-        exact = start.transfer.to_grid(model.encoding.encode_outputs(solved, start.conditions))
-        forecasts: dict[str, Fields] = {
-            "errors": frame,
-            "last_frame": {name: frames[-1] for name, frames in inputs.items()},
-            "dmd": {name: np.tensordot(linear[name][step], inputs[name], 1) for name in inputs},
-            "transfer": model.decoded(start, exact),
-        }
-        floating = frame.has_floating_pressure
-        for method, forecast in forecasts.items():
-            for name, pair in squared_errors(forecast, solved, case.ranks, floating).items():
-                squares[method, name] += pair
-    errors = {method: {n: ratio(squares[method, n]) for n in inputs} for method in forecasts}
-    row = {"time": start.times[-1], "steps": steps, **errors, "warnings": frame.warnings}
-    return row | {"final": (frame, solved)}
+    score = model.score(case, time=time, steps=steps, force=force)
+    row = {"time": score.time, "steps": steps, "errors": score.errors, **score.forecasts}
+    return row | {"warnings": score.warnings, "final": (score.prediction, score.solved)}
 
 
 def dmd_weights(frames: np.ndarray, steps: int, ranks: Ranks) -> np.ndarray:

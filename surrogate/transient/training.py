@@ -29,7 +29,6 @@ from surrogate.training.selection import read_cases
 from surrogate.transient.frames import check_interval, even_frames, interval_of
 from surrogate.transient.grid import GridProjection, SplineGrid
 from surrogate.transient.model import TransientModel
-from surrogate.transient.scoring import score_rollout
 from surrogate.transient.sharded import ShardedBcat
 from surrogate.transient.windows import Run, Windows
 
@@ -65,7 +64,11 @@ def train_transient(
         config, lattice = _choose_grid(surveys, encoding.output_columns, published)
         network = seeded(lambda: Bcat(config), job.seed)
         model = TransientModel(
-            ShardedBcat(network), encoding, lattice, interval, training_range=training_range
+            network=ShardedBcat(network),
+            encoding=encoding,
+            lattice=lattice,
+            interval=interval,
+            training_range=training_range,
         )
     else:
         model = _continued(base, surveys, interval, training_range)
@@ -89,9 +92,9 @@ def train_transient(
         # The training is done, and must not be lost to a check.
         try:
             with ranks.together():
-                errors[number] = score_rollout(model, job.open(number, ranks), ahead, last, True)[
-                    "errors"
-                ]
+                errors[number] = model.score(
+                    job.open(number, ranks), time=last, steps=ahead, force=True
+                ).errors
         except InputError as error:
             failures.append(f"a case that was held back could not be checked: {error}")
     model.training = training_record(job, summaries, training_range, errors, steps)

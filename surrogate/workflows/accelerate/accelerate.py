@@ -28,7 +28,7 @@ from openfoam_io import Time
 from openfoam_io.case.controls import start_time
 from openfoam_io.case.function_objects import functions_of
 from openfoam_io.runtime.parse_cache import unchanging_files
-from surrogate.api.loading import Model
+from surrogate.models.model import Model
 from surrogate.networks.bcat.network import INPUT_FRAMES
 from surrogate.transient.model import TransientModel
 from surrogate.workflows.accelerate.trust import sound_frames, trusted_steps

@@ -8,7 +8,7 @@ from typing import Any
 
 from adapters import Case, InputError
 from adapters.case.field_errors import relative_errors
-from surrogate.api.loading import Model
+from surrogate.models.model import Model
 from surrogate.transient.model import TransientModel
 from surrogate.transient.scoring import score_rollout
 from surrogate.workflows.evaluate.comparison import CLASSICAL, STARTS, Comparison

@@ -16,8 +16,9 @@ from adapters.foam.running.parameters import Parameter, Value
 from adapters.foam.running.settling import Baseline
 from adapters.parallel.ranks import available_cores
 from openfoam_io.case.layout import time_holders, times_in
-from surrogate.api.loading import Model, load
+from surrogate.api.loading import load
 from surrogate.api.training import train
+from surrogate.models.model import Model
 from surrogate.steady.model import SteadyModel
 from surrogate.workflows.sweep import schedule
 from surrogate.workflows.sweep.designs import design_points, spread_out

@@ -9,7 +9,7 @@ import numpy as np
 
 from adapters import Case, InputError
 from adapters.files.output import check_writable, replace_file
-from surrogate.api.loading import Model
+from surrogate.models.model import Model
 from surrogate.workflows.evaluate.report.figures import convergence_curves, error_maps
 from surrogate.workflows.evaluate.report.tables import Table, evaluation_tables
 

@@ -1,0 +1,185 @@
+"""`Model`: what every kind of surrogate offers, so that a workflow need not ask which it has."""
+
+import os
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from torch import Tensor
+
+from adapters import Case, InputError, Ranks, open_case
+from openfoam_io import Time
+from surrogate.inputs.encoding import Encoding
+from surrogate.inputs.training_range import TrainingRange
+from surrogate.models import sources
+from surrogate.models.model_file import write_model
+from surrogate.models.prediction import Prediction
+
+DEFAULT_STEPS = 10
+
+
+@dataclass(frozen=True)
+class Score:
+    """A model against the solver on one case. Errors are relative L2 errors, by field name."""
+
+    errors: dict[str, float]
+    warnings: list[str]
+    # The last prediction, and the solver's fields for the same time on the same cells.
+    prediction: Prediction
+    solved: dict[str, np.ndarray]
+    # Only for a rollout: the errors of simple forecasts from the same frames, under the keys
+    # `last_frame`, `dmd` and `transfer`; the time of the last input frame; the frames after it.
+    forecasts: dict[str, dict[str, float]] = field(default_factory=dict)
+    time: Time | None = None
+    steps: int | None = None
+
+
+@dataclass(kw_only=True, repr=False)
+class Model(ABC):
+    """A trained or imported surrogate, with all that it takes to apply it to a case.
+
+    `encoding` names and scales its inputs and outputs, and `training_range` is what its training
+    cases covered. `training` records the run, with the errors on the cases that were held back.
+    `name` stands for the model in messages; it is the file's path once the model is loaded.
+    """
+
+    encoding: Encoding
+    training_range: TrainingRange = field(default_factory=TrainingRange)
+    training: dict[str, Any] = field(default_factory=dict)
+    name: str = "the model"
+    # "steady" or "transient", for messages.
+    kind: ClassVar[str]
+
+    @classmethod
+    def of(cls, model: "Model", consequence: str) -> Self:
+        """Rank-local: the one question that a workflow asks about its model, on entry.
+
+        `SteadyModel.of(model, "--solver does not apply")` returns a steady model as it is. For
+        another it raises `InputError`: "is a transient model, so --solver does not apply".
+        """
+        if not isinstance(model, cls):
+            raise InputError(model.name, f"is a {model.kind} model, so {consequence}")
+        return model
+
+    @property
+    @abstractmethod
+    def architecture(self) -> str:
+        """Its name in the table of architectures, such as "transolver++"."""
+
+    @property
+    def fields(self) -> list[str]:
+        """The names of the fields that it predicts."""
+        return self.encoding.fields
+
+    @abstractmethod
+    def check_options(self, steps: int | None = None, slices: bool = False) -> int:
+        """Rank-local: how many predictions `predictions` gives with these options.
+
+        Raises `InputError` for an option that does not apply to this kind of model.
+        """
+
+    @abstractmethod
+    def predictions(
+        self,
+        case: Case,
+        *,
+        steps: int | None = None,
+        time: float | str | None = None,
+        force: bool = False,
+        slices: bool = False,
+        memory: float | None = None,
+    ) -> Iterator[Prediction]:
+        """Collective: the one prediction of a steady model, or the frames of a rollout.
+
+        The arguments are those of `SteadyModel.predict` and `TransientModel.rollout`. A case that
+        the model cannot serve raises `InputError` in this call, before any iteration.
+        """
+
+    @abstractmethod
+    def score(
+        self,
+        case: Case,
+        *,
+        time: float | str | None = None,
+        steps: int = DEFAULT_STEPS,
+        force: bool = False,
+    ) -> Score:
+        """Collective: predict what the solver has already computed, and compare the two.
+
+        A steady model is compared with the results at `time`, by default the latest, and ignores
+        `steps`. A transient one is compared over the `steps` frames after `time`, by default the
+        last ones. `force` accepts a case far outside the training range.
+        """
+
+    def start_prediction(
+        self,
+        path: str | os.PathLike[str],
+        comm: Any = None,
+        *,
+        region: str | None = None,
+        decomposed: bool | None = None,
+        conditions: Mapping[str, float] | None = None,
+        steps: int | None = None,
+        force: bool = False,
+        memory: float | None = None,
+    ) -> Prediction:
+        """Collective: open an OpenFOAM case, and predict the fields for its solver to start from.
+
+        That is a steady model's smoothed prediction for the start time, or a rollout's last frame.
+        Its `case` is the opened case, and its `warm_start()` writes it. The arguments are those of
+        `open_case` and `predictions`. A steady model refuses a start time that holds results
+        before it reads the mesh.
+        """
+        ranks = Ranks.of(comm)
+        self.check_options(steps)
+        time = ranks.on_root(lambda: self._start_time(Path(path), region, decomposed))
+        case = open_case(
+            path, ranks, time=time, region=region, decomposed=decomposed, conditions=conditions
+        )
+        predictions = self.predictions(case, steps=steps, time=time, force=force, memory=memory)
+        return deque(predictions, maxlen=1).pop().smoothed()
+
+    def _start_time(self, path: Path, region: str | None, decomposed: bool | None) -> Time | None:
+        """Rank-local: the `time` that a warm start is predicted with. None is the latest."""
+        return None
+
+    def save(self, path: str | os.PathLike[str], half: bool = False) -> None:
+        """Rank-local: write the model file. `half` stores the network's weights in 16 bits.
+
+        An existing model file is replaced only once the new one is complete. Any other file is
+        left alone, and raises `InputError`.
+        """
+        tensors, entries = self._stored(half)
+        description = {
+            "architecture": self.architecture,
+            "encoding": asdict(self.encoding),
+            "coverage": asdict(self.training_range),
+            "training": sources.for_file(self.training, path),
+        }
+        write_model(path, tensors, description | entries)
+
+    @classmethod
+    def from_stored(
+        cls, tensors: dict[str, Tensor], description: dict[str, Any], path: str | os.PathLike[str]
+    ) -> Self:
+        """Rank-local: the model that `save` wrote to `path`, from content in the present format."""
+        return cls(
+            encoding=Encoding.from_json(description["encoding"]),
+            training_range=TrainingRange.from_json(description["coverage"]),
+            training=sources.from_file(description["training"], path),
+            name=str(path),
+            **cls._restored(tensors, description),
+        )
+
+    @abstractmethod
+    def _stored(self, half: bool) -> tuple[dict[str, Tensor], dict[str, Any]]:
+        """The tensors for the file, and the JSON entries for the attributes of the subclass."""
+
+    @staticmethod
+    @abstractmethod
+    def _restored(tensors: dict[str, Tensor], description: dict[str, Any]) -> dict[str, Any]:
+        """The attributes of the subclass, from what `_stored` gave."""
