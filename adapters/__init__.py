@@ -2,8 +2,9 @@
 
 from adapters.api.opening import open_case
 from adapters.api.summary import summarise
-from adapters.case.case import Boundary, Case
+from adapters.case.case import Case
 from adapters.case.conditions import Conditions
+from adapters.case.mesh import Boundary
 from adapters.foam.case.solver_case import SolverCase
 from adapters.foam.warm_start.undo import undo_warm_start, warm_start_status
 from adapters.parallel.ranks import Ranks, world

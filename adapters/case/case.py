@@ -5,10 +5,8 @@ from __future__ import annotations
 import bisect
 import copy
 import math
-from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from abc import abstractmethod
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,68 +14,29 @@ import numpy as np
 
 from adapters.case.conditions import Conditions
 from adapters.case.divergence import DivergedError
+from adapters.case.mesh import RankMesh
 from adapters.case.physics import Physics
-from adapters.geometry.grid import Grid
-from adapters.geometry.surfaces import triangles
-from adapters.geometry.wall_distance import DistanceField
-from adapters.parallel.ranks import Ranks
-from openfoam_io import Faces, InputError, Time
+from openfoam_io import InputError, Time
 from openfoam_io.fields.units import Dimensions
-from openfoam_io.mesh.polymesh import OPENING_TYPES, WALL_TYPES
 
 PRESSURES = ("p", "p_rgh")
 SPEED = "speed"
 
 
-@dataclass
-class Boundary:
-    """This rank's faces of one patch, with normals pointing out of the cells in `cells`."""
-
-    name: str
-    type: str
-    faces: Faces
-    cells: np.ndarray
-
-    @property
-    def is_wall(self) -> bool:
-        return self.type in WALL_TYPES
-
-    @property
-    def is_opening(self) -> bool:
-        return self.type in OPENING_TYPES
-
-
-class Case(ABC):
+class Case(RankMesh):
     """This rank's part of a case. Methods are collective, and rows are this rank's cells."""
 
     path: Path
     name: str
-    ranks: Ranks
     times: list[Time]
     partitions: int
     description: str
-    cell_ids: np.ndarray
-    centres: np.ndarray
-    volumes: np.ndarray
-    # The axis across a 2-D mesh, and the unit normals of a mesh that is a curved surface.
-    flat_axis: int | None = None
-    normals: np.ndarray | None = None
     # Whether the files record patches, boundary conditions, settings and units. Where they do not,
     # all outer faces count as walls.
     has_setup: bool
     # In m/s: what boundaries, rotation and gravity give the flow, or 0 where that is unknown.
     driving_speed: float = 0.0
     _given: dict[str, float]
-
-    @property
-    @abstractmethod
-    def patches(self) -> list[Boundary]:
-        """The same patches on every rank; those between partitions are left out."""
-
-    @property
-    @abstractmethod
-    def grid(self) -> Grid:
-        """This rank's cells in VTK's terms."""
 
     @abstractmethod
     def at(self, time: float | str) -> Case:
@@ -135,11 +94,6 @@ class Case(ABC):
         return Physics(self.path, self.ranks)
 
     @property
-    def zones(self) -> dict[str, np.ndarray]:
-        """Rank-local: for each cell zone, whether each cell lies in it."""
-        return {}
-
-    @property
     def frame_velocity(self) -> np.ndarray:
         """Rank-local: the velocity of the rotating frame that each cell lies in, if any."""
         return np.zeros_like(self.centres)
@@ -154,48 +108,9 @@ class Case(ABC):
         """Rank-local: the case with its faces as the files wind them, as older models saw it."""
         return self
 
-    def gather_faces(self, types: Collection[str]) -> Faces:
-        """The faces of all ranks on the patches of these types."""
-        patches = [patch for patch in self.patches if patch.type in types]
-        return Faces.join(self.ranks.gather_all(Faces.join([patch.faces for patch in patches])))
-
-    @cached_property
-    def walls(self) -> Faces:
-        return self.gather_faces(WALL_TYPES)
-
-    @cached_property
-    def to_walls(self) -> DistanceField | None:
-        return self.distance_to(triangles(self.walls))
-
-    def distance_to(self, shapes: np.ndarray) -> DistanceField | None:
-        """Rank-local: distances to triangles, within the plane of a 2-D case."""
-        return DistanceField(shapes, self.axes) if len(shapes) else None
-
-    @cached_property
-    def cell_count(self) -> int:
-        """The cells on all ranks."""
-        return sum(self.ranks.gather_all(len(self.volumes)))
-
-    @cached_property
-    def bounds(self) -> np.ndarray:
-        """The lowest and the highest corner of the whole mesh."""
-        points = self.points
-        own = [points.min(axis=0, initial=np.inf), points.max(axis=0, initial=-np.inf)]
-        corners = np.array(self.ranks.gather_all(own))
-        return np.array([corners[:, 0].min(axis=0), corners[:, 1].max(axis=0)])
-
-    @property
-    def points(self) -> np.ndarray:
-        return self.grid.points
-
     def refuse_prediction(self, time: float | str) -> None:
         if self.holds_prediction(time):
             raise InputError(self.path, f"time {time} holds a prediction, not solver results")
-
-    @property
-    def axes(self) -> list[int]:
-        """The directions in which the mesh has more than one layer of cells."""
-        return [axis for axis in range(3) if axis != self.flat_axis]
 
     def solved_time(self, time: float | str | None = None) -> Time:
         """The stored `time`, or by default the latest that holds a solver's results."""

@@ -10,6 +10,10 @@ from adapters.parallel.ranks import Ranks
 
 # Only differences in these drive a flow, so 1 bar or 300 K must not flatter an error.
 _HAS_LEVEL = re.compile(r"(p|P|p_rgh|ph_rgh|pa|T|Tu|Tb)(\..+)?|(?i:.*(pressure|temperature).*)")
+_TEMPERATURE = re.compile(r"(T|Tu|Tb)(\..+)?|(?i:.*temperature.*)")
+# A temperature is taken to vary by at least this fraction of its mean. In an isothermal flow its
+# departures from the mean are only noise.
+ISOTHERMAL = 1e-3
 # A field that varies by less than this share of its level is uniform, but for rounding.
 _UNIFORM = 1e-9
 
@@ -46,9 +50,18 @@ def squared_errors(
         if floating and name in PRESSURES:
             error = error - offset / count
         missed, varied = ranks.sum([np.sum(error**2), np.sum((values - level) ** 2)])
+        if _TEMPERATURE.fullmatch(name):
+            varied = max(varied, count * (ISOTHERMAL * level) ** 2)
         squares[name] = np.array([missed, varied if varied > _UNIFORM**2 * size else size])
     return squares
 
 
 def ratio(squares: np.ndarray) -> float:
     return float(np.sqrt(squares[0] / (squares[1] or 1)))
+
+
+def mean_and_variance(values: np.ndarray, ranks: Ranks) -> tuple[np.ndarray, float]:
+    """Collective: over all ranks' cells, each counting once. Components' variances are added."""
+    count = ranks.sum(len(values))
+    mean = ranks.sum(values.sum(axis=0)) / count
+    return mean, float(ranks.sum(np.sum((values - mean) ** 2)) / count)

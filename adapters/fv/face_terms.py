@@ -1,24 +1,32 @@
-"""The loops over faces that the momentum equation needs. Arrays are the stencil's."""
+"""The loops over faces that the momentum equation needs. They are compiled."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from adapters.foam.setup.schemes import Schemes
+from adapters.fv.flow_setup import Schemes
+from adapters.fv.mesh import FvMesh
 from openfoam_io.runtime.kernels import inlined, kernel
 
 Vector = tuple[float, float, float]
 
 
 class FaceGeometry(NamedTuple):
-    near: np.ndarray
-    far: np.ndarray
+    """The arrays of an `FvMesh`, in a form that a compiled loop can take."""
+
+    owner: np.ndarray
+    neighbour: np.ndarray
     weights: np.ndarray
-    openness: np.ndarray
+    magsf_delta: np.ndarray
     areas: np.ndarray
     centres: np.ndarray
     positions: np.ndarray
     first_boundary: int
+
+    @staticmethod
+    def of(mesh: FvMesh) -> "FaceGeometry":
+        faces = mesh.owner, mesh.neighbour, mesh.weights, mesh.magsf_delta, mesh.face_areas
+        return FaceGeometry(*faces, mesh.face_centres, mesh.positions, mesh.boundary_faces.start)
 
 
 @inlined
@@ -37,34 +45,34 @@ def _dot(x: Vector, y: Vector) -> float:
 
 
 @inlined
-def _along(direction: Vector, slopes: np.ndarray, row: int) -> Vector:
+def _along(direction: Vector, grad: np.ndarray, row: int) -> Vector:
     """A vector's change along a direction."""
     x, y, z = direction
     return (
-        x * slopes[row, 0, 0] + y * slopes[row, 1, 0] + z * slopes[row, 2, 0],
-        x * slopes[row, 0, 1] + y * slopes[row, 1, 1] + z * slopes[row, 2, 1],
-        x * slopes[row, 0, 2] + y * slopes[row, 1, 2] + z * slopes[row, 2, 2],
+        x * grad[row, 0, 0] + y * grad[row, 1, 0] + z * grad[row, 2, 0],
+        x * grad[row, 0, 1] + y * grad[row, 1, 1] + z * grad[row, 2, 1],
+        x * grad[row, 0, 2] + y * grad[row, 1, 2] + z * grad[row, 2, 2],
     )
 
 
 @inlined
-def _transposed(area: Vector, slopes: np.ndarray, row: int) -> Vector:
+def _transposed(area: Vector, grad: np.ndarray, row: int) -> Vector:
     """The rest of the strain: the area times the transposed gradient, less 2/3 of its trace."""
     x, y, z = area
-    trace = (slopes[row, 0, 0] + slopes[row, 1, 1] + slopes[row, 2, 2]) * (2 / 3)
+    trace = (grad[row, 0, 0] + grad[row, 1, 1] + grad[row, 2, 2]) * (2 / 3)
     return (
-        x * (slopes[row, 0, 0] - trace) + y * slopes[row, 0, 1] + z * slopes[row, 0, 2],
-        x * slopes[row, 1, 0] + y * (slopes[row, 1, 1] - trace) + z * slopes[row, 1, 2],
-        x * slopes[row, 2, 0] + y * slopes[row, 2, 1] + z * (slopes[row, 2, 2] - trace),
+        x * (grad[row, 0, 0] - trace) + y * grad[row, 0, 1] + z * grad[row, 0, 2],
+        x * grad[row, 1, 0] + y * (grad[row, 1, 1] - trace) + z * grad[row, 1, 2],
+        x * grad[row, 2, 0] + y * grad[row, 2, 1] + z * (grad[row, 2, 2] - trace),
     )
 
 
 @inlined
-def _allowed(share: float, plain_square: float, correction_square: float) -> float:
+def _limiter(limit: float, plain_square: float, correction_square: float) -> float:
     """How much of a non-orthogonal correction the scheme `limited` lets through."""
-    if share in (0.0, 1.0):
-        return share
-    return min(share / (1 - share) * np.sqrt(plain_square / (correction_square + 1e-300)), 1.0)
+    if limit in (0.0, 1.0):
+        return limit
+    return min(limit / (1 - limit) * np.sqrt(plain_square / (correction_square + 1e-300)), 1.0)
 
 
 @kernel
@@ -74,89 +82,88 @@ def momentum_terms(
     flux: np.ndarray,
     velocity: np.ndarray,
     viscosity: np.ndarray,
-    slopes: np.ndarray,
-    upwind_slopes: np.ndarray,
+    grad: np.ndarray,
+    upwind_grad: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The momentum that convection and stresses bring each row, and its matrix's diagonal.
 
-    The diagonal comes as two sums over inner and linked faces: of coefficients, and of their sizes.
+    The diagonal comes as two sums over inner and halo faces: of coefficients, and of their sizes.
     """
-    near, far, weights, openness, areas, centres, positions, first_boundary = faces
-    gain, diagonal = np.zeros_like(velocity), np.zeros((len(velocity), 2))
-    for face in range(len(near)):
-        own, other, weight, passing = near[face], far[face], weights[face], flux[face]
-        area, step = _row(areas, face), _mix(1.0, _row(velocity, other), -1.0, _row(velocity, own))
-        own_share, other_share = weight * viscosity[own], (1 - weight) * viscosity[other]
-        stress = _mix(
-            own_share, _transposed(area, slopes, own), other_share, _transposed(area, slopes, other)
-        )
-        diffusion = (own_share + other_share) * openness[face]
+    owner, neighbour, weights, magsf_delta, areas, centres, positions, first_boundary = faces
+    inflow, diagonal = np.zeros_like(velocity), np.zeros((len(velocity), 2))
+    for face in range(len(owner)):
+        P, N, weight, phi = owner[face], neighbour[face], weights[face], flux[face]
+        area, step = _row(areas, face), _mix(1.0, _row(velocity, N), -1.0, _row(velocity, P))
+        nu_P, nu_N = weight * viscosity[P], (1 - weight) * viscosity[N]
+        stress = _mix(nu_P, _transposed(area, grad, P), nu_N, _transposed(area, grad, N))
+        diffusion = (nu_P + nu_N) * magsf_delta[face]
         stress = _mix(1.0, stress, diffusion, step)
-        # The face's velocity, less that of the near cell.
+        # The face's velocity, less that of the owner cell.
         excess = step
         if face < first_boundary:
-            across = _mix(1.0, _row(positions, other), -1.0, _row(positions, own))
-            skew = _mix(1.0, area, -openness[face], across)
-            bend = _mix(weight, _along(skew, slopes, own), 1 - weight, _along(skew, slopes, other))
-            plain = openness[face] ** 2 * _dot(step, step)
-            allowed = _allowed(schemes.correction, plain, _dot(bend, bend))
-            stress = _mix(1.0, stress, allowed * (own_share + other_share), bend)
+            across = _mix(1.0, _row(positions, N), -1.0, _row(positions, P))
+            # k is the part of the area vector that does not lie along the line between the cells.
+            k = _mix(1.0, area, -magsf_delta[face], across)
+            correction = _mix(weight, _along(k, grad, P), 1 - weight, _along(k, grad, N))
+            plain = magsf_delta[face] ** 2 * _dot(step, step)
+            allowed = _limiter(schemes.correction_limit, plain, _dot(correction, correction))
+            stress = _mix(1.0, stress, allowed * (nu_P + nu_N), correction)
 
-            upwind, backward = (own, 0.0) if passing > 0 else (other, 1.0)
-            linear = schemes.linear_share
+            upwind, backward = (P, 0.0) if phi > 0 else (N, 1.0)
+            linear = schemes.linear_weight
             if schemes.linear_limit:
-                ratio = _dot(step, _along(across, upwind_slopes, upwind)) / (
+                ratio = _dot(step, _along(across, upwind_grad, upwind)) / (
                     _dot(step, step) + 1e-300
                 )
                 linear = min(max(2 / schemes.linear_limit * (2 * ratio - 1), 0.0), 1.0)
-            far_weight = linear * (1 - weight) + (1 - linear) * backward
+            weight_N = linear * (1 - weight) + (1 - linear) * backward
             reach = _mix(1.0, _row(centres, face), -1.0, _row(positions, upwind))
-            slope, slope_share = _along(reach, upwind_slopes, upwind), schemes.slope_share
-            if schemes.bounds_slope:
-                most = _dot(slope, step) * (1 - weight - backward)
-                slope_share = min(max(most / (_dot(slope, slope) + 1e-300), 0.0), 1.0)
-            excess = _mix(far_weight, step, slope_share, slope)
+            rise, gradient_weight = _along(reach, upwind_grad, upwind), schemes.gradient_weight
+            if schemes.bounds_gradient:
+                most = _dot(rise, step) * (1 - weight - backward)
+                gradient_weight = min(max(most / (_dot(rise, rise) + 1e-300), 0.0), 1.0)
+            excess = _mix(weight_N, step, gradient_weight, rise)
             for row, coefficient in (
-                (own, diffusion - far_weight * passing),
-                (other, diffusion + (1 - far_weight) * passing),
+                (P, diffusion - weight_N * phi),
+                (N, diffusion + (1 - weight_N) * phi),
             ):
                 diagonal[row, 0] += coefficient
                 diagonal[row, 1] += abs(coefficient)
         for j in range(3):
-            gain[own, j] += stress[j] - passing * excess[j]
-            gain[other, j] += passing * (excess[j] - step[j]) - stress[j]
-    return gain, diagonal
+            inflow[P, j] += stress[j] - phi * excess[j]
+            inflow[N, j] += phi * (excess[j] - step[j]) - stress[j]
+    return inflow, diagonal
 
 
 @kernel
-def pressure_slopes(
-    faces: FaceGeometry, correction: float, pressure: np.ndarray, slopes: np.ndarray
+def pressure_sn_grad(
+    faces: FaceGeometry, limit: float, pressure: np.ndarray, grad: np.ndarray
 ) -> np.ndarray:
-    """The pressure's slope across each face, times the face's area."""
-    near, far, weights, openness, areas, _, positions, first_boundary = faces
-    found = np.empty(len(near))
-    for face in range(len(near)):
-        own, other, weight = near[face], far[face], weights[face]
-        found[face] = plain = openness[face] * (pressure[other] - pressure[own])
+    """The pressure's gradient normal to each face, times the face's area."""
+    owner, neighbour, weights, magsf_delta, areas, _, positions, first_boundary = faces
+    sn_grad = np.empty(len(owner))
+    for face in range(len(owner)):
+        P, N, weight = owner[face], neighbour[face], weights[face]
+        sn_grad[face] = plain = magsf_delta[face] * (pressure[N] - pressure[P])
         if face < first_boundary:
-            across = _mix(1.0, _row(positions, other), -1.0, _row(positions, own))
-            skew = _mix(1.0, _row(areas, face), -openness[face], across)
-            bend = _dot(skew, _mix(weight, _row(slopes, own), 1 - weight, _row(slopes, other)))
-            found[face] += _allowed(correction, plain**2, bend**2) * bend
-    return found
+            across = _mix(1.0, _row(positions, N), -1.0, _row(positions, P))
+            k = _mix(1.0, _row(areas, face), -magsf_delta[face], across)
+            correction = _dot(k, _mix(weight, _row(grad, P), 1 - weight, _row(grad, N)))
+            sn_grad[face] += _limiter(limit, plain**2, correction**2) * correction
+    return sn_grad
 
 
 @kernel
-def carried_in(
+def neighbour_terms(
     faces: FaceGeometry, flux: np.ndarray, viscosity: np.ndarray, change: np.ndarray
 ) -> np.ndarray:
     """What upwind convection and diffusion bring each row of its neighbours' change in velocity."""
-    near, far, weights, openness, _, _, _, first_boundary = faces
-    gain = np.zeros_like(change)
+    owner, neighbour, weights, magsf_delta, _, _, _, first_boundary = faces
+    inflow = np.zeros_like(change)
     for face in range(first_boundary):
-        own, other, weight = near[face], far[face], weights[face]
-        diffusion = (weight * viscosity[own] + (1 - weight) * viscosity[other]) * openness[face]
+        P, N, weight = owner[face], neighbour[face], weights[face]
+        diffusion = (weight * viscosity[P] + (1 - weight) * viscosity[N]) * magsf_delta[face]
         for j in range(3):
-            gain[own, j] += (diffusion + max(-flux[face], 0.0)) * change[other, j]
-            gain[other, j] += (diffusion + max(flux[face], 0.0)) * change[own, j]
-    return gain
+            inflow[P, j] += (diffusion + max(-flux[face], 0.0)) * change[N, j]
+            inflow[N, j] += (diffusion + max(flux[face], 0.0)) * change[P, j]
+    return inflow

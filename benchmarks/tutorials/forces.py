@@ -47,7 +47,7 @@ _FRAME = "CofR (0.1 0.2 0.3); dragDir (3 1 0.5); liftDir (-1 3 1); magUInf 7; lR
 
 def function_objects(case: adapters.SolverCase) -> tuple[str, list[str], list[str]]:
     """The objects to add, and the patches and fields that they average."""
-    patches = [p for p in case.pieces[0].mesh.patches if case.patch_areas.get(p.name)]
+    patches = [p for p in case.mesh.pieces[0].mesh.patches if case.mesh.patch_areas.get(p.name)]
     openings = [patch.name for patch in patches if patch.is_opening]
     surfaces = [patch.name for patch in patches if patch.is_wall] or openings
     names = case.field_names()

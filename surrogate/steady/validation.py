@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from adapters import InputError, Ranks
-from adapters.foam.flow.momentum import smoothing_iterations
+from adapters.fv.smoothing import smoothing_iterations
 from surrogate.steady.model import SteadyModel
 from surrogate.training.job import Job
 from surrogate.training.samples import Summary

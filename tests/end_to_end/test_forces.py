@@ -92,7 +92,7 @@ def test_flow_rates_and_averages(openfoam, step):
     found = adapters.summarise(case)
     means = [found["averages"]["inlet"][name] for name in ("p", "k")]
     assert means == pytest.approx(last_row(step, "surfaceFieldValue"), rel=1e-6)
-    inflow = case.conditions(["U"]).numbers["speed"] * case.patch_areas["inlet"]
+    inflow = case.conditions(["U"]).numbers["speed"] * case.mesh.patch_areas["inlet"]
     assert found["flow_rates"] == pytest.approx({"inlet": -inflow, "outlet": inflow}, rel=1e-3)
 
 

@@ -31,7 +31,7 @@ def test_default_references_on_ranks(mpi, solved_step):
     shared = cli_json("forces", solved_step, ranks=3)["cases"][0]["forces"]
     case = adapters.open_case(solved_step)
     # Seen along the inflow, the walls hide just the step.
-    step_face = case.patch_areas["outlet"] - case.patch_areas["inlet"]
+    step_face = case.mesh.patch_areas["outlet"] - case.mesh.patch_areas["inlet"]
     assert serial["area"] == pytest.approx(step_face, rel=1e-6)
     for key in ("area", "speed", "drag_coefficient"):
         assert shared[key] == pytest.approx(serial[key], rel=1e-9)

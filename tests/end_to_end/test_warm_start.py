@@ -82,7 +82,7 @@ def test_the_solver_converges_sooner_in_every_layout(mpi, cold, step, layout, pa
 def stored(case, name):
     """Each partition's internal and processor values of a field at time 0."""
     found = {}
-    for piece in adapters.open_case(case).pieces:
+    for piece in adapters.open_case(case).mesh.pieces:
         field, mesh = Field(piece.partition.open("0", name), case), piece.mesh
         found[piece.share.partition] = field.internal(
             len(mesh.neighbour if name == "phi" else mesh.cells)
@@ -128,7 +128,7 @@ def test_vectors_turn_across_a_rotational_cyclic(openfoam, step):
     spiral = np.array([[1, 2, 0], [-2, 1, 0], [0, 0, 1]])
     write_start(case, {"U": case.centres @ spiral})
     foam(step, "postProcess", "-func", "mag(U)", ranks=2)
-    piece = case.pieces[0]
+    piece = case.mesh.pieces[0]
     patch = next(patch for patch in piece.mesh.patches if patch.name.endswith("througha"))
     # The field is axisymmetric, and the cells across the cyclic mirror those beside it.
     across = case.centres[piece.beside(patch)[1]] * [1, -1, 1]

@@ -10,9 +10,13 @@ from adapters.case.divergence import absurd_value
 from adapters.case.physics import Convergence, Fields, OtherFields, Physics, SetupChanges
 from adapters.foam.flow.convergence import convergence_doubt
 from adapters.foam.flow.flow import Flow
-from adapters.foam.flow.flux import mass_imbalance
-from adapters.foam.flow.momentum import Momentum, relaxed, wild_pressure
-from adapters.foam.flow.pressure import departures, has_floating_pressure, settled_pressures
+from adapters.foam.flow.oncoming import oncoming_flow
+from adapters.foam.flow.pressure import (
+    departures,
+    has_floating_pressure,
+    settled_pressures,
+    wild_pressure,
+)
 from adapters.foam.flow.reference import Reference
 from adapters.foam.flow.runaway import crash_after, runaway, solved_runaway
 from adapters.foam.flow.summary import flow_summary
@@ -25,6 +29,8 @@ from adapters.foam.reading.given_fields import (
     source_regions,
 )
 from adapters.foam.reading.profiles import boundary_choices, boundary_profiles
+from adapters.fv.flux import continuity_errors
+from adapters.fv.smoothing import smoothed
 from openfoam_io import InputError, Time
 from openfoam_io.case.controls import is_transient
 
@@ -84,7 +90,8 @@ class FoamPhysics(Physics):
         )
 
     def convergence(self, fields: Fields, time: Time) -> Convergence:
-        momentum = Momentum.of(flow := Flow(self.case, fields, time, solved=True))
+        flow = Flow(self.case, fields, time, solved=True)
+        momentum = flow.momentum()
         return Convergence(convergence_doubt(flow), momentum.residual() if momentum else None)
 
     def implausibility(self, fields: Fields, usual_speed: float) -> str | None:
@@ -104,7 +111,8 @@ class FoamPhysics(Physics):
         return settled_pressures(Flow(self.case, fields, time)) if _may_be_gas(fields) else {}
 
     def smoothed(self, fields: Fields, time: Time, residual: float) -> dict[str, np.ndarray]:
-        return relaxed(Flow(self.case, fields, time), residual)
+        momentum = Flow(self.case, fields, time).momentum()
+        return smoothed(momentum, residual) if momentum else {}
 
     def summary(
         self, fields: Fields, time: Time, reference: Mapping[str, Any], solved: bool = False
@@ -112,7 +120,15 @@ class FoamPhysics(Physics):
         return flow_summary(self._moving_flow(fields, time, solved), Reference(**reference))
 
     def mass_imbalance(self, fields: Fields, time: Time) -> dict[str, float]:
-        return mass_imbalance(self._moving_flow(fields, time))
+        return continuity_errors(self.case.mesh.fv, self._moving_flow(fields, time).flux)
+
+    def oncoming_flow(self, fields: Fields, time: Time) -> tuple[np.ndarray, float]:
+        """The mean velocity and density over the inlets; if closed, no velocity and the mean."""
+        return oncoming_flow(self._moving_flow(fields, time))
+
+    def is_kinematic(self, time: Time) -> bool:
+        """Whether the solver's pressure is divided by the density."""
+        return Flow(self.case, {}, time).fluid.kinematic
 
     def _moving_flow(self, fields: Fields, time: Time, solved: bool = False) -> Flow:
         if "U" not in fields:

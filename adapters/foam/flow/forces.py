@@ -10,6 +10,7 @@ from adapters.foam.flow.porosity import porous_forces
 from adapters.foam.flow.reference import Reference
 from adapters.foam.reading.case import FoamCase
 from adapters.foam.setup.frames import required_frames
+from adapters.fv.forces import force_and_moment, viscous_forces
 from adapters.geometry.frontal_area import frontal_area
 from openfoam_io import Faces, InputError
 
@@ -43,7 +44,7 @@ def _refuse_unknown_walls(case: FoamCase, patches: list[str]) -> None:
     if case.rotating_frames is None:
         # Walls in a rotating frame move, so say why the frame cannot be read.
         case.ranks.on_root(lambda: required_frames(case.layout))
-    for patch in case.pieces[0].mesh.patches:
+    for patch in case.mesh.poly_patches:
         if patch.type == "cyclic" and patch.name in patches:
             cause = f"{patch.name} is cyclic, so the flow passes through it as between two cells"
         elif "scale" in patch.entries and patch.entries.get("nonOverlapPatch") in patches:
@@ -57,15 +58,14 @@ def _loads(
     flow: Flow, reference: Reference, patches: list[str], density: float, level: float
 ) -> dict[str, np.ndarray | None]:
     """Each part's force and moment, as two rows."""
-    case, stencil, summation = flow.case, flow.case.stencil, reference.summation
-    rows, chosen = stencil.boundary_rows, stencil.on_patches(patches)
-    areas, centres = (a[stencil.boundary_faces][chosen] for a in (stencil.areas, stencil.centres))
+    case, mesh, summation = flow.case, flow.case.mesh.fv, reference.summation
+    rows, chosen = mesh.boundary_rows, mesh.on_patches(patches)
+    areas, centres = (a[mesh.boundary_faces][chosen] for a in (mesh.face_areas, mesh.face_centres))
     if summation.phase:
         areas = areas * _named_field(flow, f"alpha.{summation.phase}")[rows][chosen, None]
 
     def load(forces: np.ndarray, points: np.ndarray) -> np.ndarray:
-        moments = np.cross(points - (reference.centre or np.zeros(3)), forces)
-        return case.ranks.sum([forces.sum(axis=0), moments.sum(axis=0)])
+        return force_and_moment(forces, points - (reference.centre or np.zeros(3)), case.ranks)
 
     loads: dict[str, np.ndarray | None] = {"pressure": None, "viscous": None}
     pressure = (
@@ -80,17 +80,16 @@ def _loads(
 
     # A thermophysical model knows its dynamic viscosity, which `rho rhoInf` leaves alone.
     is_uniform = flow.fluid.kinematic or summation.has_uniform_density
-    rho = np.full(stencil.size, density) if is_uniform else flow.local_density
+    rho = np.full(mesh.n_rows, density) if is_uniform else flow.local_density
     to_dynamic = flow.local_density if flow.fluid.is_thermal else rho
     if summation.velocity == "U":
         gradient = flow.velocity_gradient[rows][chosen]
     else:
         gradient = flow.gradient_of(_named_field(flow, summation.velocity))[rows][chosen]
-    strain = np.einsum("fi,fij->fj", areas, gradient + gradient.swapaxes(1, 2))
-    strain -= 2 / 3 * np.einsum("fii->f", gradient)[:, None] * areas
-    loads["viscous"] = load(-(to_dynamic * viscosity)[rows][chosen, None] * strain, centres)
+    mu = (to_dynamic * viscosity)[rows][chosen]
+    loads["viscous"] = load(viscous_forces(areas, gradient, mu), centres)
     if summation.porosity:
-        cells = slice(stencil.cells)
+        cells = slice(mesh.n_cells)
         mu = to_dynamic * flow.fluid_viscosity
         loads["porous"] = load(porous_forces(flow, rho[cells], mu[cells]), case.centres)
     return loads

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from adapters.foam.flow.boundaries import Kind
 from adapters.foam.flow.flow import Flow
 from adapters.foam.reading.case import FoamCase
 from adapters.foam.reading.conditions import boundary_values
 from adapters.foam.setup.coordinates import scalar
+from adapters.fv.boundary_conditions import Kind
 from openfoam_io import Dictionary, Layout
 
 # A mean velocity below this share of the mean speed is rounding, as round a radial inlet.
@@ -20,18 +20,20 @@ def oncoming_flow(flow: Flow) -> tuple[np.ndarray, float]:
 
     The inlets are the faces where an inflow is prescribed, or else where the pressure drives one.
     """
-    stencil, rules, ranks = flow.case.stencil, flow.velocity_rules, flow.case.ranks
-    velocity = flow.velocity[stencil.boundary_rows].copy()
-    is_far_field = rules.are(Kind.FREE_STREAM, Kind.FIXED_INFLOW) & rules.named.any(axis=1)
-    velocity[is_far_field] = rules.named[is_far_field]
-    areas = stencil.areas[stencil.boundary_faces]
+    mesh, rules, ranks = flow.case.mesh.fv, flow.velocity_conditions, flow.case.ranks
+    velocity = flow.velocity[mesh.boundary_rows].copy()
+    is_far_field = rules.are(Kind.FREESTREAM, Kind.INLET_OUTLET) & rules.ref_values.any(axis=1)
+    velocity[is_far_field] = rules.ref_values[is_far_field]
+    areas = mesh.face_areas[mesh.boundary_faces]
     outflow, sizes = np.sum(velocity * areas, axis=1), np.linalg.norm(areas, axis=1)
     speeds = np.linalg.norm(velocity, axis=1)
 
     # What flows back in through an outlet is not the oncoming flow.
-    openings = [patch.name for patch in flow.case.pieces[0].mesh.patches if patch.is_opening]
-    entering = [name for name, net in flow.patch_sums(outflow, openings).items() if net < 0]
-    is_inlet = is_far_field & stencil.on_patches(openings) | stencil.on_patches(entering)
+    openings = [patch.name for patch in flow.case.mesh.poly_patches if patch.is_opening]
+    entering = [
+        name for name, net in flow.case.mesh.fv.patch_sums(outflow, openings).items() if net < 0
+    ]
+    is_inlet = is_far_field & mesh.on_patches(openings) | mesh.on_patches(entering)
     is_inlet &= ~rules.are(Kind.SLIP) & (outflow < -_CANCELLED * speeds * sizes)
     for preferred in (rules.prescribed, is_far_field):
         if ranks.sum(np.count_nonzero(is_inlet & preferred)):
@@ -39,9 +41,9 @@ def oncoming_flow(flow: Flow) -> tuple[np.ndarray, float]:
             break
 
     weights = np.where(is_inlet, sizes, 0)
-    density = np.ones(stencil.size) if flow.local_density is None else flow.local_density
-    sums = [*weights @ velocity, weights @ speeds, weights @ density[stencil.boundary_rows]]
-    sums += [weights.sum(), stencil.volumes @ density[: stencil.cells], stencil.volumes.sum()]
+    density = np.ones(mesh.n_rows) if flow.local_density is None else flow.local_density
+    sums = [*weights @ velocity, weights @ speeds, weights @ density[mesh.boundary_rows]]
+    sums += [weights.sum(), mesh.volumes @ density[: mesh.n_cells], mesh.volumes.sum()]
     *vector, speed, inlet_density, area, mass, volume = ranks.sum(sums).tolist()
     if not area:
         return np.zeros(3), 1.0 if flow.fluid.kinematic else mass / volume
@@ -54,20 +56,20 @@ def ambient_pressure(flow: Flow) -> float:
 
     It is the lowest that the boundary is held at, or else the mean of a gas that is shut in.
     """
-    case, stencil, pressure = flow.case, flow.case.stencil, flow.pressure
+    case, mesh, pressure = flow.case, flow.case.mesh.fv, flow.pressure
     if pressure is None:
         return 0.0
     name = "p_rgh" if "p_rgh" in case.field_names(flow.time) else "p"
-    held = boundary_values(name, case.open_field(name, flow.time), case.ranks).numbers
+    held = boundary_values(name, case.files.open(name, flow.time), case.layout, case.ranks).numbers
     if f"{name}.level" in held:
         datum = flow.settings.numbers.get("pRef", 0.0) if name == "p_rgh" else 0.0
         return held[f"{name}.level"] + datum
-    patches = case.pieces[0].mesh.patches
-    openings = [p.name for p in patches if p.is_opening and case.patch_areas[p.name]]
-    if means := flow.patch_means(pressure, openings):
+    patches = case.mesh.poly_patches
+    openings = [p.name for p in patches if p.is_opening and case.mesh.patch_areas[p.name]]
+    if means := flow.case.mesh.fv.patch_means(pressure, openings):
         return float(min(means.values()))
     if flow.fluid.is_thermal:
-        sums = [stencil.volumes @ pressure[: stencil.cells], stencil.volumes.sum()]
+        sums = [mesh.volumes @ pressure[: mesh.n_cells], mesh.volumes.sum()]
         return float(np.divide(*case.ranks.sum(sums)))
     return case.ranks.on_root(lambda: _reference_value(case.layout))
 
@@ -97,7 +99,7 @@ def inflow_of(case: FoamCase) -> Inflow:
     velocity, density = oncoming_flow(flow := Flow(case, fields, time))
     numbers = case.conditions(["U"], time).numbers
     speeds = {name: x for name, x in numbers.items() if name.endswith((".U.Uref", ".U.maxValue"))}
-    prescribed = flow.velocity[case.stencil.boundary_rows][flow.velocity_rules.prescribed]
+    prescribed = flow.velocity[case.mesh.fv.boundary_rows][flow.velocity_conditions.prescribed]
     speeds["mean"] = float(np.linalg.norm(velocity))
     speeds["peak"] = float(np.linalg.norm(prescribed, axis=1).max(initial=0))
     return Inflow(velocity, speeds, density)

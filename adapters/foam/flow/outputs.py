@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from adapters.case.case import PRESSURES
-from adapters.case.field_errors import relative_errors
+from adapters.case.field_errors import ISOTHERMAL, mean_and_variance, relative_errors
 from adapters.foam.flow.flow import Flow
 from adapters.foam.flow.oncoming import oncoming_flow
 from adapters.foam.flow.pressure import has_floating_pressure
@@ -18,8 +18,6 @@ from openfoam_io import Time
 _TURBULENCE = ("k", "epsilon", "omega", "nuTilda", "nut", "alphat", "R", "v2", "f", "ReThetat")
 # A load that is smaller than this share of the pressure on its walls is 0 by symmetry.
 _NEGLIGIBLE_LOAD = 0.01
-# A field that varies by less than this share of its level is uniform.
-_NEGLIGIBLE_SPREAD = {"T": 1e-3}
 
 
 class Outputs:
@@ -40,17 +38,11 @@ class Outputs:
             self._add_loads(flow, summary["forces"])
             self._add_openings(flow, summary)
         if "T" in solved:
-            self.temperature_spread = _spread(flow, "T")
             self._add_heat_flows(flow)
 
     def differences(self, other: "Outputs") -> dict[str, float]:
         """Collective: how far `other` is from these, by output, as a share of its size."""
         apart = relative_errors(other.fields, self.fields, self.ranks, self.is_floating)
-        if "T" in apart:
-            # In an isothermal flow the departures from the mean are only noise.
-            change = other.fields["T"] - self.fields["T"]
-            squares, cells = self.ranks.sum([change @ change, len(change)])
-            apart["T"] = float(np.sqrt(squares / cells) / (self.temperature_spread or 1))
         for name, (values, size) in self.numbers.items():
             apart[name] = float(np.abs(other.numbers[name][0] - values).max() / (size or 1))
         return apart
@@ -62,7 +54,7 @@ class Outputs:
         force = forces["total"] or forces["pressure"]
         if not forces["patches"] or force is None:
             return
-        area = sum(flow.case.patch_areas.get(name, 0) for name in forces["patches"])
+        area = sum(flow.case.mesh.patch_areas.get(name, 0) for name in forces["patches"])
         pressure = _spread(flow, "p") * (forces["density"] if flow.fluid.kinematic else 1)
         least = _NEGLIGIBLE_LOAD * pressure * area
         self._add("force", force, least)
@@ -76,7 +68,7 @@ class Outputs:
         if not len(rates):
             return
         # Through a single opening nothing flows on balance.
-        least = 1e-3 * self.ranks.sum(np.abs(flow.flux[flow.case.stencil.boundary_faces]).sum())
+        least = 1e-3 * self.ranks.sum(np.abs(flow.flux[flow.case.mesh.fv.boundary_faces]).sum())
         self._add("flow rates", rates, float(least))
         self.mass_imbalance = float(abs(rates.sum()) / (self.numbers["flow rates"][1] or 1))
         for name in (name for name in (*PRESSURES, "T") if name in flow.fields):
@@ -85,13 +77,13 @@ class Outputs:
 
     def _add_heat_flows(self, flow: Flow) -> None:
         """Of each wall, but for the conductivity, which a ratio does not need."""
-        stencil, temperature = flow.case.stencil, flow.extended("T")
-        conductance = stencil.openness[stencil.boundary_faces]
-        rises = temperature[stencil.boundary_rows] - temperature[stencil.adjacent]
+        mesh, temperature = flow.case.mesh.fv, flow.with_ghosts("T")
+        conductance = mesh.magsf_delta[mesh.boundary_faces]
+        rises = temperature[mesh.boundary_rows] - temperature[mesh.boundary_cells]
         flows = {patch.name: np.zeros(2) for patch in flow.case.patches if patch.is_wall}
-        for side in (side for side in stencil.sides if side.patch.name in flows):
-            through = conductance[side.place]
-            flows[side.patch.name] += through @ rises[side.place], through.sum()
+        for part in (part for part in mesh.patches if part.name in flows):
+            through = conductance[part.faces]
+            flows[part.name] += through @ rises[part.faces], through.sum()
         if flows:
             totals, conductances = self.ranks.sum(list(flows.values())).T
             self._add("heat flows", totals, 1e-3 * _spread(flow, "T") * conductances.sum())
@@ -99,7 +91,7 @@ class Outputs:
 
 def _spread(flow: Flow, name: str) -> float:
     """Collective: a scalar field's standard deviation over the cells."""
-    values, ranks, count = flow.fields.get(name, 0), flow.case.ranks, flow.case.cell_count
-    mean = ranks.sum(np.sum(values)) / count
-    deviation = np.sqrt(ranks.sum(np.sum((values - mean) ** 2)) / count)
-    return float(max(deviation, _NEGLIGIBLE_SPREAD.get(name, 0) * abs(mean)))
+    if name not in flow.fields:
+        return 0.0
+    mean, variance = mean_and_variance(flow.fields[name], flow.case.ranks)
+    return float(max(np.sqrt(variance), ISOTHERMAL * abs(mean) if name == "T" else 0))

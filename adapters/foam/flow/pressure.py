@@ -1,8 +1,9 @@
-"""A gas's two pressures, which must agree with each other and, if it is shut in, with its mass."""
+"""What a predicted pressure must agree with: the velocity, and a gas's `p_rgh` and mass."""
 
 import numpy as np
 
 from adapters.case.case import PRESSURES
+from adapters.case.divergence import peak
 from adapters.foam.flow.flow import Flow
 from adapters.fv.gravity import geopotential
 from openfoam_io import InputError
@@ -10,7 +11,7 @@ from openfoam_io import InputError
 
 def has_floating_pressure(flow: Flow) -> bool:
     """Whether the gas is shut in, so that its mass sets the pressure's level."""
-    is_closed = not any(patch.is_opening for patch in flow.case.pieces[0].mesh.patches)
+    is_closed = not any(patch.is_opening for patch in flow.case.mesh.poly_patches)
     return is_closed and bool(flow.fluid.gas_constant) and {"p", "T"} <= set(flow.fields)
 
 
@@ -49,3 +50,21 @@ def settled_pressures(flow: Flow) -> dict[str, np.ndarray]:
         raise InputError(case.path, "the predicted pressure falls below 0, which no gas has")
     found = {"p": reduced * response * heat, "p_rgh": reduced - offset}
     return {name: values for name, values in found.items() if name in fields}
+
+
+# A pressure of this many squared speeds must not ask for a change as large as the flow itself.
+_SUSPECT_PRESSURE, _WILD_RESIDUAL = 5, 1.0
+
+
+def wild_pressure(flow: Flow) -> str | None:
+    """Collective: a kinematic pressure that neither the speed nor friction accounts for."""
+    ranks, fields = flow.case.ranks, flow.fields
+    if not flow.fluid.kinematic or not {"U", "p"} <= set(fields):
+        return None
+    level = ranks.sum(fields["p"].sum()) / flow.case.cell_count
+    departure, speed = peak(fields["p"] - level, ranks), peak(fields["U"], ranks)
+    if departure <= _SUSPECT_PRESSURE * speed**2 or (momentum := flow.momentum()) is None:
+        return None
+    if momentum.residual() <= _WILD_RESIDUAL:
+        return None
+    return f"p varies by {departure:.2g} m2/s2 in a flow of {speed:.2g} m/s"

@@ -70,9 +70,7 @@ class Reference:
 
     def patch_names(self, case: FoamCase) -> list[str]:
         """Rank-local. `patches` are names, groups or patterns; the default is all walls."""
-        patches = [
-            p for p in case.pieces[0].mesh.patches if not p.is_processor and p.type != "empty"
-        ]
+        patches = [p for p in case.mesh.poly_patches if not p.is_processor and p.type != "empty"]
         if self.patches is None:
             return [patch.name for patch in patches if patch.is_wall]
         chosen, unknown = set(), []

@@ -4,21 +4,16 @@ A high speed alone proves nothing, since a nozzle or a fan may explain it. It co
 with a velocity that flips from cell to cell, or that makes and destroys fluid.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from adapters.case.case import PRESSURES, SPEED
 from adapters.case.conditions import Conditions
 from adapters.case.divergence import peak
+from adapters.foam.reading.case import FoamCase
 from openfoam_io import InputError, Layout, Time
-
-if TYPE_CHECKING:
-    from adapters.foam.reading.case import FoamCase
 
 # A speed is suspect from this many times what drives the flow.
 _SUSPECT = 10
@@ -128,32 +123,30 @@ def crash_after(layout: Layout, time: Time) -> str | None:
 
 
 def _is_disordered(case: FoamCase, velocity: np.ndarray, usual: float) -> bool:
-    stencil = case.stencil
-    extended = stencil.extend(velocity)
-    inner = slice(stencil.boundary_faces.start)
-    owner, neighbour = extended[stencil.near[inner]], extended[stencil.far[inner]]
+    mesh = case.mesh.fv
+    extended = mesh.with_ghosts(velocity)
+    inner = slice(mesh.boundary_faces.start)
+    owner, neighbour = extended[mesh.owner[inner]], extended[mesh.neighbour[inner]]
     # Both ranks have a face that lies between them.
     weights = np.ones(len(owner))
-    weights[stencil.linked_faces] = 0.5
+    weights[mesh.halo_faces] = 0.5
     opposed = weights @ np.maximum(-np.sum(owner * neighbour, axis=1), 0)
     energy = weights @ np.sum(owner**2 + neighbour**2, axis=1) / 2
-    flux = stencil.flux(extended)
-    flux[stencil.boundary_faces] *= np.concatenate(
-        [[], *(np.full(len(side.rows), not side.patch.is_wall) for side in stencil.sides)]
-    )
+    flux = mesh.flux(extended)
+    flux[mesh.boundary_faces] *= ~mesh.is_wall
     opposed, energy, leak, volume = case.ranks.sum(
-        [opposed, energy, np.abs(stencil.outflow(flux)).sum(), case.volumes.sum()]
+        [opposed, energy, np.abs(mesh.net_outflow(flux)).sum(), case.volumes.sum()]
     )
     if opposed > _FLIPPING * energy:
         return True
-    conditions, patches = case.conditions([]), case.pieces[0].mesh.patches
+    conditions, patches = case.conditions([]), case.mesh.poly_patches
     files = case.ranks.on_root(lambda: case.layout.whole.file_names("constant"))
     has_sources = any(name.startswith(_SOURCES) for name in (*conditions.settings, *files))
     if has_sources or any(patch.type.startswith("cyclic") for patch in patches):
         return False
     # A gas that expands has a volume flux that does not sum to zero.
     usual = max(usual, _SOUND_SPEED) if _is_thermal(conditions) else usual
-    openings = sum(case.patch_areas[patch.name] for patch in patches if patch.is_opening)
+    openings = sum(case.mesh.patch_areas[patch.name] for patch in patches if patch.is_opening)
     return bool(leak > _SUSPECT * usual * max(openings, volume / _length(case)))
 
 

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from adapters.foam.flow.flow import Flow
-from adapters.foam.flow.flux import mass_imbalance
 from adapters.foam.flow.forces import force_summary
 from adapters.foam.flow.reference import Reference
+from adapters.fv.flux import continuity_errors
 from openfoam_io import Field
 
 
@@ -16,33 +16,35 @@ def flow_summary(flow: Flow, reference: Reference) -> dict[str, Any]:
     case = flow.case
     reference = case.ranks.on_root(lambda: reference.completed(case.layout))
     chosen = reference.patch_names(case)
-    patches = [p for p in case.pieces[0].mesh.patches if case.patch_areas.get(p.name)]
+    patches = [p for p in case.mesh.poly_patches if case.mesh.patch_areas.get(p.name)]
     openings = [patch.name for patch in patches if patch.is_opening]
     listed = [patch.name for patch in patches if patch.is_opening or patch.name in chosen]
     averages: dict[str, dict[str, Any]] = {name: {} for name in listed}
     derived = {"U": flow.velocity, "p": flow.pressure}
     for field in flow.fields:
         values = derived.get(field)
-        means = flow.patch_means(flow.extended(field) if values is None else values, listed)
+        means = flow.case.mesh.fv.patch_means(
+            flow.with_ghosts(field) if values is None else values, listed
+        )
         for name, mean in means.items():
             averages[name][field] = mean.tolist()
-    rates = flow.patch_sums(_boundary_flux(flow), openings)
+    rates = flow.case.mesh.fv.patch_sums(_boundary_flux(flow), openings)
     return {
         "forces": force_summary(flow, reference, chosen),
         "flow_rates": {name: float(rate) for name, rate in rates.items()},
         "averages": averages,
-        "mass_imbalance": mass_imbalance(flow),
+        "mass_imbalance": continuity_errors(case.mesh.fv, flow.flux),
     }
 
 
 def _boundary_flux(flow: Flow) -> np.ndarray:
     """The solver's own `phi` where it wrote one."""
-    case, stencil = flow.case, flow.case.stencil
-    flux = flow.flux[stencil.boundary_faces].copy()
-    for piece in case.pieces if flow.solved else []:
-        if piece.partition.find(flow.time.name, "phi"):
-            phi = Field(piece.partition.open(flow.time.name, "phi"), case.path)
-            for side in (side for side in stencil.sides if side.piece is piece):
-                if (stored := phi.stored_values(side.patch, side.rows)) is not None:
-                    flux[side.place] = stored
+    case, mesh = flow.case, flow.case.mesh.fv
+    flux = flow.flux[mesh.boundary_faces].copy()
+    for piece in case.mesh.pieces if flow.solved else []:
+        if piece.partition_in(case.layout).find(flow.time.name, "phi"):
+            phi = Field(piece.partition_in(case.layout).open(flow.time.name, "phi"), case.path)
+            for part in (part for part in case.mesh.face_order.parts if part.piece is piece):
+                if (stored := phi.stored_values(part.patch, part.rows)) is not None:
+                    flux[part.faces] = stored
     return flux

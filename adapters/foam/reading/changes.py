@@ -36,7 +36,7 @@ def next_change(case: FoamCase, fields: list[str], now: Time) -> tuple[float, st
     """Collective: the time up to which boundary values and sources rest, and what changes then."""
     ends = [case.ranks.on_root(lambda: _next_source_change(case.layout, now))]
     for name in fields:
-        for piece, field in case.open_field(name, now):
+        for piece, field in case.files.open(name, now).items():
             for patch in (patch for patch in piece.mesh.patches if patch.size):
                 condition, prefix = field.condition(patch), f"{patch.name}.{name}"
                 end, key = constant_until(condition, case.path, now)
@@ -44,7 +44,7 @@ def next_change(case: FoamCase, fields: list[str], now: Time) -> tuple[float, st
                 if _RESTLESS.fullmatch(condition.word("type")):
                     ends.append((now, prefix))
                 if _is_mapped(condition):
-                    folder = boundary_data_folder(piece, patch)
+                    folder = boundary_data_folder(case.layout, patch)
                     ends.append((_mapped_end(folder, condition, name, now), prefix))
     return min(case.ranks.gather_all(min(ends)))
 

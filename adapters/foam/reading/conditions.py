@@ -7,10 +7,11 @@ import numpy as np
 
 from adapters.case.case import PRESSURES, SPEED
 from adapters.case.conditions import Conditions
+from adapters.foam.reading.field_files import PieceFields
 from adapters.foam.reading.pieces import Piece
 from adapters.foam.setup.entries import fingerprint, is_prescribed, numbers_of, opaque_parts
 from adapters.parallel.ranks import Ranks
-from openfoam_io import Dictionary, Field, InputError, Patch
+from openfoam_io import Dictionary, Field, InputError, Layout, Patch
 from openfoam_io.case.layout import times_in
 from openfoam_io.fields.field import is_nonuniform, read_values
 from openfoam_io.syntax.dictionary import UnresolvedError
@@ -24,17 +25,17 @@ _SPEEDS = (*_LEVELS, "inletValue", "refValue", "Uref", "maxValue", "meanValue")
 _FLOW_RATES = ("volumetricFlowRate", "massFlowRate", "flowRate")
 
 
-def boundary_values(name: str, fields: list[tuple[Piece, Field]], ranks: Ranks) -> Conditions:
+def boundary_values(name: str, fields: PieceFields, layout: Layout, ranks: Ranks) -> Conditions:
     """Collective: one field's prescribed values, as means over each patch.
 
     Also gives the fastest prescribed `speed`, and the `<field>.level` that a pressure is held at.
     """
     own = Conditions()
     integrals = []
-    for piece, field in fields:
+    for piece, field in fields.items():
         for patch in piece.mesh.patches:
             if patch.type not in CONSTRAINT_TYPES and patch.size:
-                integrals += _patch_integrals(name, piece, field, patch, own)
+                integrals += _patch_integrals(name, piece, field, patch, layout, own)
 
     found = Conditions()
     totals: dict[tuple[str, str], np.ndarray] = {}
@@ -48,7 +49,7 @@ def boundary_values(name: str, fields: list[tuple[Piece, Field]], ranks: Ranks) 
         mean = np.array(components) / area
         found.add(condition_name(patch_name, name, key), mean)
         if (
-            fields[0][1].dimensions == _VELOCITY
+            next(iter(fields.values())).dimensions == _VELOCITY
             and key in (*_SPEEDS, *_FLOW_RATES)
             and len(mean) <= 3
         ):
@@ -67,14 +68,14 @@ def condition_name(patch: str, field: str, key: str) -> str:
 
 
 def _patch_integrals(
-    name: str, piece: Piece, field: Field, patch: Patch, found: Conditions
+    name: str, piece: Piece, field: Field, patch: Patch, layout: Layout, found: Conditions
 ) -> list[tuple[tuple[str, str], np.ndarray]]:
     """For each prescribed entry: the area here, and the integrals of its size and components."""
     condition = field.condition(patch)
     found.words[f"{patch.name}.{name}.type"] = condition.word("type")
     keys = [key for key in condition if key != "type" and is_prescribed(condition, key)]
-    opaque, mapped = list(opaque_parts(condition, piece.partition.case)), None
-    if path := boundary_data(piece, patch, name):
+    opaque, mapped = list(opaque_parts(condition, layout.root)), None
+    if path := boundary_data(layout, patch, name):
         file = open_file(path)
         with suppress(InputError):
             mapped = np.ravel(file.parse(lambda s: read_list(s, field.item)).mean(axis=0))
@@ -102,13 +103,13 @@ def _patch_integrals(
     return integrals
 
 
-def boundary_data_folder(piece: Piece, patch: Patch) -> Path:
-    return piece.partition.case / "constant" / piece.partition.region / "boundaryData" / patch.name
+def boundary_data_folder(layout: Layout, patch: Patch) -> Path:
+    return layout.root / "constant" / layout.region / "boundaryData" / patch.name
 
 
-def boundary_data(piece: Piece, patch: Patch, name: str) -> Path | None:
+def boundary_data(layout: Layout, patch: Patch, name: str) -> Path | None:
     """The latest file from which a mapped condition takes this field."""
-    folder = boundary_data_folder(piece, patch)
+    folder = boundary_data_folder(layout, patch)
     times = times_in(folder) if folder.is_dir() else []
     return next(filter(None, (locate(folder / time.name / name) for time in reversed(times))), None)
 

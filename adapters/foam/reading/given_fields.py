@@ -9,7 +9,7 @@ from adapters.case.conditions import Conditions
 from adapters.case.patterns import Pattern, uniform_value
 from adapters.foam.reading.case import FoamCase
 from adapters.foam.reading.conditions import boundary_values
-from adapters.foam.reading.pieces import Piece
+from adapters.foam.reading.field_files import PieceFields
 from openfoam_io import Field, MeshFiles, Time
 from openfoam_io.fields.field import MESH_FIELDS
 from openfoam_io.syntax.files import stated_class
@@ -59,11 +59,12 @@ def new_given_fields(case: FoamCase, setup: Time, known: list[str]) -> list[str]
 def given_conditions(case: FoamCase, name: str, setup: Time, time: Time) -> Conditions | None:
     """Collective: a number if the field is uniform, else a pattern; None if there is no field."""
     if name in _constant_fields(case):
-        fields = [(p, Field(p.partition.open("constant", name), case.path)) for p in case.pieces]
+        files = {p: p.partition_in(case.layout).open("constant", name) for p in case.mesh.pieces}
+        fields = {piece: Field(file, case.path) for piece, file in files.items()}
     elif name in case.field_names(time) or name in case.field_names(setup):
         time = time if name in case.field_names(time) else setup
         case = case.at(time)
-        fields = case.open_field(name, time)
+        fields = case.files.open(name, time)
     else:
         return None
     values, conditions = _cell_values(fields), Conditions()
@@ -75,7 +76,7 @@ def given_conditions(case: FoamCase, name: str, setup: Time, time: Time) -> Cond
             values = np.log(values)
         pattern = Pattern.of(values, case.centres, case.volumes, case.ranks, may_scale=False)
         conditions.patterns[name] = pattern
-    on_patches = boundary_values(name, fields, case.ranks).numbers
+    on_patches = boundary_values(name, fields, case.layout, case.ranks).numbers
     conditions.numbers |= {key: x for key, x in on_patches.items() if key != SPEED}
     return conditions
 
@@ -90,9 +91,9 @@ def source_regions(case: FoamCase, conditions: Conditions) -> dict[str, np.ndarr
             parts = [
                 np.isin(
                     np.arange(p.mesh.cells.start, p.mesh.cells.stop),
-                    MeshFiles(p.partition, case.mesh_time).cell_set(name),
+                    MeshFiles(p.partition_in(case.layout), case.mesh.time).cell_set(name),
                 )
-                for p in case.pieces
+                for p in case.mesh.pieces
             ]
             regions[f"set:{name}"] = np.concatenate(parts)
     return regions
@@ -129,7 +130,7 @@ def _solved_for(case: FoamCase, names: tuple[str, ...]) -> bool:
 
 def _is_computed(case: FoamCase, name: str, time: Time) -> bool:
     """As a function object's output is, which has no boundary conditions of its own."""
-    piece, field = case.open_field(name, time)[0]
+    piece, field = next(iter(case.files.open(name, time).items()))
     kinds = {field.condition(patch).word("type") for patch in piece.mesh.patches}
     return all(case.ranks.gather_all(kinds <= set(_COMPUTED)))
 
@@ -141,7 +142,7 @@ def _differs(case: FoamCase, name: str, setup: Time, solved: Time) -> bool:
     return not all(case.ranks.gather_all(np.allclose(before, after, rtol=1e-5, atol=0)))
 
 
-def _cell_values(fields: list[tuple[Piece, Field]]) -> np.ndarray:
-    parts = [field.internal(p.mesh.partition_size, p.partition_rows) for p, field in fields]
+def _cell_values(fields: PieceFields) -> np.ndarray:
+    parts = [field.internal(p.mesh.partition_size, p.partition_rows) for p, field in fields.items()]
     values = np.concatenate(parts)
     return values[:, None] if values.ndim == 1 else values

@@ -1,78 +1,42 @@
-"""Pairing the two sides of faces whose other cell is not simply a neighbour in the same piece.
-
-Those are the faces where a partition is cut between ranks, and processor and cyclic faces.
-"""
+"""Finding the faces of an OpenFOAM mesh that make up its `Halo`, and pairing them."""
 
 import zlib
-from functools import cached_property
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
 from adapters.foam.reading.pieces import Piece
+from adapters.fv.halo import Halo, UnpairedFacesError
 from adapters.parallel.partitioning import scramble
 from adapters.parallel.ranks import Ranks
 from openfoam_io import InputError, Patch
 from openfoam_io.mesh.geometry import unit_vectors
 
-LINKED_TYPES = ("cyclic", "processor", "processorCyclic")
+HALO_TYPES = ("cyclic", "processor", "processorCyclic")
 
 
-class Halo:
-    """Collective. `faces[i]` are the linked faces of piece i, and `swap` has a row for each."""
-
-    def __init__(self, pieces: list[Piece], ranks: Ranks) -> None:
-        self.pieces, self.ranks = pieces, ranks
-        self.faces, keys = zip(*map(_linked_faces, pieces), strict=True)
-        stops = np.cumsum([len(faces) for faces in self.faces])
-        self.rows = [slice(stop - len(f), stop) for stop, f in zip(stops, self.faces, strict=True)]
-        self.cells = np.concatenate(
-            [_cells_of(piece, faces) for piece, faces in zip(pieces, self.faces, strict=True)]
-        )
-
-        # Both sides of a face send its key to the same rank, which tells each where the other is.
-        key = np.concatenate(keys)
-        own = np.stack([key.view(np.int64), np.full(len(key), ranks.rank), np.arange(len(key))], 1)
-        met = ranks.route(own, key % np.uint64(ranks.size))
-        met = met[np.argsort(met[:, 0])]
-        if len(met) % 2 or np.any(met[::2, 0] != met[1::2, 0]):
-            cause = "its processor or cyclic patches do not pair up; run checkMesh or decomposePar"
-            raise InputError(pieces[0].partition.case, cause)
-        partners = met.reshape(-1, 2, 3)[:, ::-1].reshape(-1, 3)
-        told = ranks.route(np.c_[met[:, 2], partners[:, 1:]], met[:, 1])
-        told = told[np.lexsort((told[:, 2], told[:, 1]))]
-        # Sent in the order of the receiver's rows; both sides exchange the same number of faces.
-        self._send_order = told[:, 0]
-        self._counts = np.bincount(told[:, 1], minlength=ranks.size)
-        self._arrival_order = told[np.lexsort((told[:, 0], told[:, 1])), 0]
-
-    def swap(self, values: np.ndarray) -> np.ndarray:
-        """Collective: for each linked face, the row that its other side passed in."""
-        across = np.empty_like(values)
-        across[self._arrival_order] = self.ranks.swap(values[self._send_order], self._counts)
-        return across
-
-    def swap_turned(self, values: np.ndarray) -> np.ndarray:
-        """Collective: the same, with vectors and tensors turned across rotational cyclics."""
-        across = self.swap(values)
-        if values.shape[1:] in ((3,), (3, 3)):
-            for rows, turns in self._rotations:
-                turned = np.einsum("fij,fj...->fi...", turns, across[rows])
-                across[rows] = turned if values.ndim == 2 else turned @ turns.swapaxes(1, 2)
-        return across
-
-    @cached_property
-    def _rotations(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        """Collective: the rows of each cyclic patch, and a matrix for each of them."""
-        pairs = zip(self.pieces, self.faces, strict=True)
-        areas = np.concatenate([piece.mesh.faces.select(own).geometry[1] for piece, own in pairs])
-        facing, found = -self.swap(areas), []
-        for piece, linked, place in zip(self.pieces, self.faces, self.rows, strict=True):
-            by_name = {patch.name: patch for patch in piece.mesh.patches}
-            for patch in (patch for patch in piece.mesh.patches if patch.type in LINKED_TYPES):
-                if cyclic := cyclic_of(patch, by_name):
-                    rows = place.start + np.searchsorted(linked, piece.mesh.patch_faces(patch)[0])
-                    found.append((rows, _rotation(facing[rows], areas[rows], cyclic)))
-        return found
+def find_halo(pieces: list[Piece], ranks: Ranks, case: Path) -> tuple[Halo, Sequence[np.ndarray]]:
+    """Collective: the halo, and each piece's faces in it. `case` is named in an error."""
+    faces, keys = zip(*map(_halo_faces, pieces), strict=True)
+    pairs = list(zip(pieces, faces, strict=True))
+    cells = np.concatenate([piece.cells_at(numbers) for piece, numbers in pairs])
+    try:
+        halo = Halo.pair(cells, np.concatenate(keys), ranks)
+    except UnpairedFacesError:
+        cause = "its processor or cyclic patches do not pair up; run checkMesh or decomposePar"
+        raise InputError(case, cause) from None
+    areas = np.concatenate([piece.mesh.faces.select(some).geometry[1] for piece, some in pairs])
+    facing, rotations, start = -halo.exchange(areas), [], 0
+    for piece, numbers in pairs:
+        by_name = {patch.name: patch for patch in piece.mesh.patches}
+        for patch in (patch for patch in piece.mesh.patches if patch.type in HALO_TYPES):
+            if cyclic := _cyclic_of(patch, by_name):
+                rows = start + np.searchsorted(numbers, piece.mesh.patch_faces(patch)[0])
+                rotations.append((rows, _rotation(facing[rows], areas[rows], cyclic)))
+        start += len(numbers)
+    return replace(halo, rotations=tuple(rotations)), faces
 
 
 def _rotation(start: np.ndarray, end: np.ndarray, cyclic: Patch) -> np.ndarray:
@@ -90,20 +54,14 @@ def _rotation(start: np.ndarray, end: np.ndarray, cyclic: Patch) -> np.ndarray:
     return along + (np.eye(3) - along) * np.cos(angle) + around * np.sin(angle)
 
 
-def _cells_of(piece: Piece, faces: np.ndarray) -> np.ndarray:
-    cells = piece.mesh.owner[faces]
-    cells[cells < 0] = piece.mesh.neighbour[faces[cells < 0]]
-    return cells + piece.rows.start
-
-
-def _linked_faces(piece: Piece) -> tuple[np.ndarray, np.ndarray]:
+def _halo_faces(piece: Piece) -> tuple[np.ndarray, np.ndarray]:
     """The faces in increasing order, each with a key that only its other side shares."""
     mesh, here = piece.mesh, piece.cell_range.partition
     cut = np.flatnonzero((mesh.owner[: len(mesh.neighbour)] < 0) | (mesh.neighbour < 0))
     faces, keys = [cut], [_keys(f"{here}", cut if mesh.face_ids is None else mesh.face_ids[cut])]
     by_name = {patch.name: patch for patch in mesh.patches}
-    for patch in (patch for patch in mesh.patches if patch.type in LINKED_TYPES):
-        cyclic = cyclic_of(patch, by_name)
+    for patch in (patch for patch in mesh.patches if patch.type in HALO_TYPES):
+        cyclic = _cyclic_of(patch, by_name)
         there = int(patch.entries.number("neighbProcNo")) if patch.is_processor else here
         names = (cyclic.name, cyclic.entries.word("neighbourPatch")) if cyclic else ("", "")
         own, rows = mesh.patch_faces(patch)
@@ -113,7 +71,7 @@ def _linked_faces(piece: Piece) -> tuple[np.ndarray, np.ndarray]:
     return np.concatenate(faces), np.concatenate(keys)
 
 
-def cyclic_of(patch: Patch, by_name: dict[str, Patch]) -> Patch | None:
+def _cyclic_of(patch: Patch, by_name: dict[str, Patch]) -> Patch | None:
     """The cyclic patch that a patch is, or was split from."""
     return patch if patch.type == "cyclic" else by_name.get(patch.entries.word("referPatch", ""))
 

@@ -10,12 +10,11 @@ from adapters.parallel.ranks import Ranks
 from openfoam_io import InputError, Layout, Mesh, MeshFiles, Partition, Patch
 
 
-@dataclass
+@dataclass(frozen=True, eq=False)
 class Piece:
     """This rank's cells of one partition. `rows` is their place among all of the rank's cells."""
 
     cell_range: CellRange
-    partition: Partition
     mesh: Mesh
     rows: slice
     recorded_ids: np.ndarray | None
@@ -23,6 +22,16 @@ class Piece:
     @property
     def partition_rows(self) -> slice:
         return slice(self.mesh.cells.start, self.mesh.cells.stop)
+
+    def partition_in(self, layout: Layout) -> Partition:
+        """Where a case on this mesh keeps the piece's files."""
+        return layout.partitions[self.cell_range.partition]
+
+    def cells_at(self, faces: np.ndarray) -> np.ndarray:
+        """The rank's cell at each face: its owner, or its neighbour if the owner lies elsewhere."""
+        cells = self.mesh.owner[faces]
+        cells[cells < 0] = self.mesh.neighbour[faces[cells < 0]]
+        return cells + self.rows.start
 
     def beside(self, patch: Patch) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """A patch's faces here: their rows in the patch, their cells, and their area vectors."""
@@ -55,9 +64,7 @@ def read_pieces(layout: Layout, ranks: Ranks, time: float | None) -> list[Piece]
         recorded = files.cell_addressing(mesh.partition_size) if layout.decomposed else None
         if recorded is not None:
             recorded = recorded[mesh.cells.start : mesh.cells.stop].astype(np.int64)
-        pieces.append(
-            Piece(share, partition, mesh, slice(start, start + len(mesh.cells)), recorded)
-        )
+        pieces.append(Piece(share, mesh, slice(start, start + len(mesh.cells)), recorded))
         start += len(mesh.cells)
     return pieces
 
@@ -101,3 +108,8 @@ def _check_memory(files: MeshFiles, ranks_on_node: int) -> None:
             f" about {needed / 2**30:.0f} GiB on this node; run decomposePar for this many ranks"
         )
         raise InputError(files.path("faces"), cause)
+
+
+def join(arrays: list[np.ndarray]) -> np.ndarray:
+    """The pieces' arrays end to end, without a copy where there is only one."""
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)

@@ -12,7 +12,7 @@ from adapters.foam.reading.conditions import boundary_data, condition_name, face
 from adapters.foam.reading.pieces import Piece
 from adapters.foam.setup.entries import FILE_KEYS, SWITCHES, is_code, is_prescribed, numbers_of
 from adapters.parallel.ranks import Ranks
-from openfoam_io import Dictionary, Field, InputError, Patch, Time
+from openfoam_io import Dictionary, Field, InputError, Layout, Patch, Time
 from openfoam_io.syntax.dictionary import UnresolvedError
 from openfoam_io.syntax.files import locate, open_file
 from openfoam_io.syntax.includes import CONSTRAINT_TYPES
@@ -31,7 +31,7 @@ def boundary_profiles(case: FoamCase, name: str, time: Time) -> dict[str, Patter
     """Collective: the pattern of each prescribed value of a field that varies over its patch."""
     parts: dict[str, list[tuple[Piece, Patch, np.ndarray]]] = defaultdict(list)
     patterns = {}
-    for piece, field in case.open_field(name, time):
+    for piece, field in case.files.open(name, time).items():
         for patch in (p for p in piece.mesh.patches if p.type not in CONSTRAINT_TYPES and p.size):
             # A rotating frame sets the velocity of the walls that it carries.
             if name == "U" and patch.is_wall and case.rotating_frames:
@@ -42,7 +42,7 @@ def boundary_profiles(case: FoamCase, name: str, time: Time) -> dict[str, Patter
                 with suppress(UnresolvedError):
                     if (values := face_values(field, condition, key, patch.size, rows)) is not None:
                         parts[condition_name(patch.name, name, key)].append((piece, patch, values))
-            if pattern := _mapped_profile(piece, patch, field, name):
+            if pattern := _mapped_profile(case.layout, patch, field, name):
                 patterns[condition_name(patch.name, name, "boundaryData")] = pattern
     widths = {entry: here[0][2].shape[1] for entry, here in parts.items()}
     for other_widths, other_patterns in case.ranks.gather_all((widths.copy(), patterns.copy())):
@@ -61,7 +61,7 @@ def boundary_profiles(case: FoamCase, name: str, time: Time) -> dict[str, Patter
 def boundary_choices(case: FoamCase, name: str, setup: Time) -> Conditions:
     """Rank-local: a field's switches on each patch, and the numbers of functions such as a sine."""
     conditions = Conditions()
-    piece, field = case.open_field(name, setup)[0]
+    piece, field = next(iter(case.files.open(name, setup).items()))
     for patch in (patch for patch in piece.mesh.patches if patch.type not in CONSTRAINT_TYPES):
         # A patch without faces needs no entry.
         with suppress(InputError):
@@ -91,8 +91,8 @@ def _is_profile(condition: Dictionary, key: str) -> bool:
     return key in condition.entries and is_prescribed(condition, key) and not is_state
 
 
-def _mapped_profile(piece: Piece, patch: Patch, field: Field, name: str) -> Pattern | None:
-    if not (path := boundary_data(piece, patch, name)):
+def _mapped_profile(layout: Layout, patch: Patch, field: Field, name: str) -> Pattern | None:
+    if not (path := boundary_data(layout, patch, name)):
         return None
     points = locate(path.parent.parent / "points")
     # A file that cannot be read counts by its fingerprint.

@@ -1,15 +1,17 @@
 """How a case discretises its momentum equation, where that is a way that we follow. Rank-local."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from adapters.case.conditions import Conditions
+from adapters.foam.setup.coordinates import scalar
+from adapters.fv.flow_setup import Schemes
 from openfoam_io import Dictionary, InputError, Layout
-from openfoam_io.case.controls import control_dictionary, is_transient
+from openfoam_io.case.controls import is_transient
 
 # Models whose whole stress follows from `nut`.
 _EDDY_VISCOSITY = ("kEpsilon", "RNGkEpsilon", "realizableKE", "kOmega", "SpalartAllmaras")
 _LOW_REYNOLDS = ("LaunderSharmaKE", "LamBremhorstKE", "v2f")
-# The shares of linear interpolation, and of the upwind cell's slope, in a face's value.
+# The weights of linear interpolation, and of the upwind cell's gradient, in a face's value.
 _CONVECTION = {
     "upwind": (0.0, 0.0),
     "linear": (1.0, 0.0),
@@ -20,27 +22,27 @@ _CONVECTION = {
 }
 
 
-class Schemes(NamedTuple):
-    linear_share: float
-    slope_share: float
-    # The V schemes: whether the slope's share is bounded, and limitedLinearV's coefficient or 0.
-    bounds_slope: bool
-    linear_limit: float
-    # cellLimited's coefficients, or 0: for convection, for stresses, and for the pressure.
-    convection_limit: float
-    velocity_limit: float
-    pressure_limit: float
-    # How much of the correction for non-orthogonal faces is allowed, from 0 to 1.
-    correction: float
-    relaxation: float
-
-
 def momentum_schemes(layout: Layout, settings: Conditions) -> Schemes | None:
-    """None unless the flow is steady and incompressible, with no sources but rotating frames."""
-    try:
-        return _read(layout) if _is_plain_flow(layout, settings) else None
-    except (InputError, KeyError, IndexError, TypeError, ValueError):
+    """None unless the flow is steady and incompressible, with no sources but rotating frames.
+
+    Raises `InputError`, naming the entry, for a scheme that smoothing cannot follow.
+    """
+    if not _is_plain_flow(layout, settings):
         return None
+    chosen = layout.required("system", "fvSchemes")
+    name, argument = _convection(chosen)
+    linear_weight, gradient_weight = _CONVECTION[name]
+    return Schemes(
+        linear_weight,
+        gradient_weight,
+        name == "linearUpwindV",
+        max(float(argument), 1e-9) if name == "limitedLinearV" else 0.0,
+        _gradient_limit(chosen, argument if gradient_weight else "grad(U)"),
+        _gradient_limit(chosen, "grad(U)"),
+        _gradient_limit(chosen, "grad(p)"),
+        _correction_limit(chosen),
+        _relaxation(layout.required("system", "fvSolution")),
+    )
 
 
 def velocity_gradient_scheme(layout: Layout) -> tuple[float, bool]:
@@ -60,8 +62,8 @@ def velocity_gradient_scheme(layout: Layout) -> tuple[float, bool]:
 
 
 def _is_plain_flow(layout: Layout, settings: Conditions) -> bool:
-    controls = control_dictionary(layout)
-    solver = controls.word("solver", "") or controls.word("application")
+    controls = layout.dictionary("system", "controlDict") or Dictionary(layout.root)
+    solver = controls.word("solver", "") or controls.word("application", "")
     kind = settings.words.get("turbulenceProperties.simulationType")
     model = settings.words.get(f"turbulenceProperties.{kind}.model", "Stokes")
     return (
@@ -74,27 +76,38 @@ def _is_plain_flow(layout: Layout, settings: Conditions) -> bool:
     )
 
 
-def _read(layout: Layout) -> Schemes:
-    chosen = layout.required("system", "fvSchemes")
-    words = [word for word in _scheme(chosen, "divSchemes", "div(phi,U)") if word != "bounded"]
-    name, (linear_share, slope_share) = words[1], _CONVECTION[words[1]]
-    _, interpolation, *normal = _scheme(chosen, "laplacianSchemes", "laplacian(nuEff,U)")
-    if interpolation != "linear":
-        raise ValueError(interpolation)
-    corrections = {"corrected": 1, "uncorrected": 0, "orthogonal": 0, "limited": normal[-1]}
-    factors = layout.required("system", "fvSolution").get("relaxationFactors", {})
-    factors = factors.get("equations", factors)
-    return Schemes(
-        linear_share,
-        slope_share,
-        name == "linearUpwindV",
-        max(float(words[2]), 1e-9) if name == "limitedLinearV" else 0.0,
-        _gradient_limit(chosen, words[2] if slope_share else "grad(U)"),
-        _gradient_limit(chosen, "grad(U)"),
-        _gradient_limit(chosen, "grad(p)"),
-        float(corrections[normal[0]]),
-        float(factors.get("U", factors.get("default", 1))),
-    )
+def _convection(chosen: Dictionary) -> tuple[str, Any]:
+    """The scheme's name, and the gradient or the coefficient that it takes."""
+    match [word for word in _scheme(chosen, "divSchemes", "div(phi,U)") if word != "bounded"]:
+        case ["Gauss", "upwind" | "linear" as name, *_]:
+            return name, None
+        case ["Gauss", "linearUpwind" | "linearUpwindV" | "LUST" as name, str(gradient), *_]:
+            return name, gradient
+        case ["Gauss", "limitedLinearV" as name, int(limit) | float(limit), *_]:
+            return name, limit
+    raise _unsupported(chosen, "div(phi,U)", ", ".join(_CONVECTION))
+
+
+def _correction_limit(chosen: Dictionary) -> float:
+    match _scheme(chosen, "laplacianSchemes", "laplacian(nuEff,U)"):
+        case ["Gauss", "linear", "corrected", *_]:
+            return 1.0
+        case ["Gauss", "linear", "uncorrected" | "orthogonal", *_]:
+            return 0.0
+        case ["Gauss", "linear", "limited", *_, int(limit) | float(limit)]:
+            return float(limit)
+    raise _unsupported(chosen, "laplacian(nuEff,U)", "Gauss linear with a usual correction")
+
+
+def _relaxation(solution: Dictionary) -> float:
+    factors = solution
+    for name in ("relaxationFactors", "equations"):
+        factors = factors.section(name) if name in factors else factors
+    return scalar(factors, "U", scalar(factors, "default", 1.0))
+
+
+def _unsupported(chosen: Dictionary, term: str, supported: str) -> InputError:
+    return InputError(chosen.path, f"the scheme for {term} is not one of these: {supported}")
 
 
 def _scheme(chosen: Dictionary, section: str, term: str) -> list[Any]:
@@ -106,6 +119,6 @@ def _gradient_limit(chosen: Dictionary, term: str) -> float:
     match _scheme(chosen, "gradSchemes", term):
         case ["Gauss", "linear"]:
             return 0.0
-        case ["cellLimited", "Gauss", "linear", limit]:
+        case ["cellLimited", "Gauss", "linear", int(limit) | float(limit)]:
             return float(limit)
-    raise ValueError(term)
+    raise _unsupported(chosen, term, "Gauss linear, cellLimited Gauss linear")

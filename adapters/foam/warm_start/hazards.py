@@ -20,17 +20,22 @@ def run_scripts(root: Path) -> dict[str, str]:
     }
 
 
-def hazards(layout: Layout, time: Time) -> list[str]:
+def hazards(layout: Layout, time: Time) -> list[CodedWarning]:
     """What may undo a warm start, or be lost to the run that follows it."""
     found = []
     if time not in layout.times and time > 0:
         # A new, later time is safe from scripts, which set up time 0.
         fields = layout.partitions[0].file_names(layout.times[-1].name)
-        return [f"averages start anew at time {time}"] * any(n.endswith("Mean") for n in fields)
+        if any(name.endswith("Mean") for name in fields):
+            return [CodedWarning("averages-restart", f"averages start anew at time {time}")]
+        return []
     if later := [other for other in layout.times if other > time]:
         found.append(
-            f"the solver starts from {time} because of startFrom in system/controlDict, and"
-            f" may overwrite the later times up to {later[-1]}"
+            CodedWarning(
+                "overwrites-later-times",
+                f"the solver starts from {time} because of startFrom in system/controlDict, and"
+                f" may overwrite the later times up to {later[-1]}",
+            )
         )
     if not (is_transient(layout) or stops_early(layout)):
         found.append(

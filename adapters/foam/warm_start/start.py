@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from adapters.case.field_errors import mean_and_variance
 from adapters.files.output import digest
 from adapters.foam.flow.flow import Flow
 from adapters.foam.flow.flux import conservative_flux
@@ -23,6 +24,7 @@ from adapters.foam.writing.staging import Staging, store_for
 from adapters.foam.writing.transaction import Transaction, transaction
 from openfoam_io import InputError, Layout, MeshFiles, Time
 from openfoam_io.case.controls import as_solver_names_it, solver_name
+from openfoam_io.runtime.messages import CodedWarning
 from openfoam_io.syntax.files import locate
 
 # The solver trusts these if they exist, and they belong to the fields that are being replaced.
@@ -39,7 +41,7 @@ class WarmStart:
     removed: list[str]
     backup: Path
     solver_command: str
-    warnings: list[str]
+    warnings: list[CodedWarning]
     patch_warnings: list[str] = field(default_factory=list)
 
 
@@ -86,7 +88,7 @@ def write_fields(
             stale += notes
         names = list(fields)
         if "U" in fields and (flux := conservative_flux(flow)) is not None:
-            staging.add_flux(case.stencil.by_piece(flux), of_mass=not flow.fluid.kinematic)
+            staging.add_flux(case.mesh.face_order.by_piece(flux), of_mass=not flow.fluid.kinematic)
             names.append("phi")
         # The solver needs its other fields too, and they stay as they were.
         carried = case.solved_fields(source) if source != target else []
@@ -94,11 +96,14 @@ def write_fields(
             staging.add_field(name, case.field(name, source))
         initial = case.field_names(Time("0")) if source != target else []
         ranks.on_root(lambda: _carry_given_files(staging, initial, names))
-        template = case.template_folder if target == 0 else None
-        variances = {name: [_variance(values, case)] for name, values in fields.items()}
+        template = case.files.template_folder if target == 0 else None
+        variances = {name: [mean_and_variance(values, ranks)[1]] for name, values in fields.items()}
         report = ranks.on_root(
             lambda: _commit(layout, change, staging.files, names, target, template, variances)
         )
+        if error := flow.unsupported_scheme:
+            text = f"U and p are not smoothed, so the start may save less: {error}"
+            report.warnings.append(CodedWarning("no-smoothing", text))
         return replace(report, patch_warnings=stale)
 
 
@@ -124,11 +129,6 @@ def _carry_given_files(staging: Staging, initial: list[str], written: list[str])
             if final not in staging.files:
                 copy = staging.folder / f"given{len(staging.files)}"
                 staging.files[final] = shutil.copyfile(path, copy)
-
-
-def _variance(values: np.ndarray, case: FoamCase) -> float:
-    mean = case.ranks.sum(values.sum(axis=0)) / case.cell_count
-    return float(case.ranks.sum(np.sum((values - mean) ** 2)) / case.cell_count)
 
 
 def _commit(
@@ -168,9 +168,16 @@ def _commit(
     )
     warnings = hazards(layout, time)
     if template:
-        warnings.append(f"time 0 had no fields, so it was made from {template}")
+        warnings.append(
+            CodedWarning("made-time-zero", f"time 0 had no fields, so it was made from {template}")
+        )
     if change.recovered:
-        warnings.append("an earlier command was interrupted, and its changes were rolled back")
+        warnings.append(
+            CodedWarning(
+                "rolled-back",
+                "an earlier command was interrupted, and its changes were rolled back",
+            )
+        )
     digests = {name: digest(root / name) for name in sorted(mesh)}
     manifest = Manifest(time.name, layout.region, layout.decomposed, digests, variances=variances)
     Backup(root).replace(change, files, manifest)

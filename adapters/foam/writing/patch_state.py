@@ -10,10 +10,8 @@ from functools import cached_property
 import numpy as np
 
 from adapters.case.case import PRESSURES
-from adapters.foam.flow.boundaries import PressureRules
 from adapters.foam.flow.flow import Flow
-from adapters.foam.reading.fv_mesh import Side
-from adapters.foam.reading.prescribed import fixed_values
+from adapters.foam.reading.faces import PatchPart
 from adapters.foam.setup.entries import is_prescribed
 from adapters.foam.writing.processors import PatchValues, whole_patches
 from adapters.fv.gravity import geopotential
@@ -45,22 +43,22 @@ def patch_state(flow: Flow, name: str, as_result: bool) -> tuple[dict[str, Patch
     will read, which computes none: it takes all openings, and the eddy fields on walls.
     """
     case, estimate = flow.case, _Estimate(flow, name)
-    fields = {piece.cell_range: field for piece, field in case.open_field(name, flow.time)}
+    fields = case.files.open(name, flow.time)
     wanted = []
-    for number, side in enumerate(case.stencil.sides):
-        condition = (field := fields[side.piece.cell_range]).condition(side.patch)
+    for number, part in enumerate(case.mesh.face_order.parts):
+        condition = (field := fields[part.piece]).condition(part.patch)
         is_state = "value" in condition and not is_prescribed(condition, "value")
         kind = condition.word("type")
-        if kind in _FIXED_FLUX or (is_state and _is_needed(name, side, kind, as_result)):
-            wanted.append((number, side, field))
-    kinds = {field.condition(side.patch).word("type") for _, side, field in wanted}
+        if kind in _FIXED_FLUX or (is_state and _is_needed(name, part, kind, as_result)):
+            wanted.append((number, part, field))
+    kinds = {field.condition(part.patch).word("type") for _, part, field in wanted}
     estimate.prepare(kinds.union(*case.ranks.gather_all(kinds)))
     parts: dict[str, list] = {"value": [], "gradient": []}
     stale = set()
-    for number, side, field in wanted:
-        kind, entries = field.condition(side.patch).word("type"), estimate.on(number, side, field)
+    for number, part, field in wanted:
+        kind, entries = field.condition(part.patch).word("type"), estimate.on(number, part, field)
         for key, values in entries.items():
-            parts[key].append((side.piece.cell_range.partition, side.patch, side.rows, values))
+            parts[key].append((part.piece.cell_range.partition, part.patch, part.rows, values))
         if as_result and not entries and kind.endswith("WallFunction"):
             stale.add(kind)
     warnings = [
@@ -71,8 +69,8 @@ def patch_state(flow: Flow, name: str, as_result: bool) -> tuple[dict[str, Patch
     return {key: whole_patches(case, some) for key, some in parts.items()}, warnings
 
 
-def _is_needed(name: str, side: Side, kind: str, as_result: bool) -> bool:
-    if as_result and (side.patch.is_opening or (name in _EDDY_FIELDS and "WallFunction" in kind)):
+def _is_needed(name: str, part: PatchPart, kind: str, as_result: bool) -> bool:
+    if as_result and (part.patch.is_opening or (name in _EDDY_FIELDS and "WallFunction" in kind)):
         return True
     if kind == "calculated" and name in _EDDY_FIELDS:
         return False
@@ -83,17 +81,17 @@ class _Estimate:
     """One field on the boundary: by the condition's own rule, or else as in the adjacent cells."""
 
     def __init__(self, flow: Flow, name: str) -> None:
-        self.flow, self.name, self.stencil = flow, name, flow.case.stencil
-        self.values = flow.fields[name][self.stencil.adjacent]
+        self.flow, self.name, self.mesh = flow, name, flow.case.mesh.fv
+        self.values = flow.fields[name][self.mesh.boundary_cells]
         self.wall_viscosities: dict[int, np.ndarray | None] = {}
-        self.velocity = np.zeros_like(self.stencil.normals)
+        self.velocity = np.zeros_like(self.mesh.boundary_normals)
         self.density: np.ndarray | None = None
         self.gradients: np.ndarray | None = None
 
     def prepare(self, kinds: set[str]) -> None:
         """Collective. `kinds` are the types of condition that any rank will ask for."""
-        flow, rows = self.flow, self.stencil.boundary_rows
-        self.patch_areas = flow.case.patch_areas
+        flow, rows = self.flow, self.mesh.boundary_rows
+        self.prescribed = flow.case.prescribed()
         if self.name == "p_rgh" and kinds & set(_FIXED_FLUX):
             self.gradients = _hydrostatic_gradients(flow)
         if not kinds or "U" not in flow.fields:
@@ -105,33 +103,33 @@ class _Estimate:
             self.wall_viscosities = flow.wall_viscosities if "nut" in flow.fields else {}
             self.density = None if flow.density is None else flow.density[rows]
         elif self.name in PRESSURES and kinds & {"totalPressure", "freestreamPressure"}:
-            pressure = self.stencil.extend(flow.fields[self.name])
-            rules = PressureRules(flow.case, self.name, flow.time)
+            pressure = self.mesh.with_ghosts(flow.fields[self.name])
+            rules = flow.pressure_conditions(self.name)
             if flow.density is not None:
                 # The rules are for a kinematic pressure, whose dynamic part is U^2 / 2.
                 rules.apply(pressure, flow.velocity * np.sqrt(flow.density)[:, None])
                 self.values = pressure[rows]
 
-    def on(self, number: int, side: Side, field: Field) -> dict[str, np.ndarray]:
+    def on(self, number: int, part: PatchPart, field: Field) -> dict[str, np.ndarray]:
         """Rank-local: a patch's entries by key, or none where we cannot tell what fits."""
-        condition = field.condition(side.patch)
-        kind, values = condition.word("type"), self.values[side.place]
+        condition = field.condition(part.patch)
+        kind, values = condition.word("type"), self.values[part.faces]
         if kind.endswith("WallFunction"):
-            return self._wall_function(self.wall_viscosities.get(number), side, condition)
+            return self._wall_function(self.wall_viscosities.get(number), part, condition)
         if kind in _FIXED_FLUX and self.gradients is not None:
-            return {"value": values, "gradient": self.gradients[side.place]}
+            return {"value": values, "gradient": self.gradients[part.faces]}
         if kind in _FIXED_FLUX:
             # Without a gradient, the solver takes the adjacent cells by itself.
             return {"value": values} if "gradient" in condition else {}
         if kind in _FROM_FUNCTION:
-            fixed = fixed_values(side.piece, field, side.patch, self.patch_areas)
+            fixed = self.prescribed.fixed(part.piece, field, part.patch)
             return {} if fixed is None else {"value": fixed}
-        if self.name != "U" and (entering := _entering_values(condition, field, side)) is not None:
-            values = np.where(self._is_inflow[side.place], entering.T, values.T).T
+        if self.name != "U" and (entering := _entering_values(condition, field, part)) is not None:
+            values = np.where(self._is_inflow[part.faces], entering.T, values.T).T
         return {"value": values}
 
     def _wall_function(
-        self, viscosity: np.ndarray | None, side: Side, condition: Dictionary
+        self, viscosity: np.ndarray | None, part: PatchPart, condition: Dictionary
     ) -> dict[str, np.ndarray]:
         if viscosity is None:
             return {}
@@ -139,11 +137,11 @@ class _Estimate:
             return {"value": viscosity}
         if condition.word("type") != "compressible::alphatWallFunction" or self.density is None:
             return {}
-        return {"value": self.density[side.place] * viscosity / condition.get("Prt", 0.85)}
+        return {"value": self.density[part.faces] * viscosity / condition.get("Prt", 0.85)}
 
     @cached_property
     def _is_inflow(self) -> np.ndarray:
-        return np.einsum("ij,ij->i", self.velocity, self.stencil.normals) < 0
+        return np.einsum("ij,ij->i", self.velocity, self.mesh.boundary_normals) < 0
 
 
 def _hydrostatic_gradients(flow: Flow) -> np.ndarray | None:
@@ -151,20 +149,20 @@ def _hydrostatic_gradients(flow: Flow) -> np.ndarray | None:
 
     The solver starts from 0, which gives the cells beside a heated wall a hard push.
     """
-    stencil, numbers, density = flow.case.stencil, flow.settings.numbers, flow.density
+    mesh, numbers, density = flow.case.mesh.fv, flow.settings.numbers, flow.density
     if flow.fluid.kinematic:
         expansion = numbers.get("transportProperties.beta")
-        density = -expansion * flow.extended("T") if expansion and "T" in flow.fields else None
+        density = -expansion * flow.with_ghosts("T") if expansion and "T" in flow.fields else None
     if density is None:
         return None
-    faces = stencil.boundary_faces
-    delta_coefficients = stencil.openness[faces] / np.linalg.norm(stencil.areas[faces], axis=1)
-    slopes = (density[stencil.boundary_rows] - density[stencil.adjacent]) * delta_coefficients
-    return -geopotential(stencil.centres[faces], numbers) * slopes
+    faces = mesh.boundary_faces
+    delta_coefficients = mesh.magsf_delta[faces] / mesh.boundary_magsf
+    slopes = (density[mesh.boundary_rows] - density[mesh.boundary_cells]) * delta_coefficients
+    return -geopotential(mesh.face_centres[faces], numbers) * slopes
 
 
-def _entering_values(condition: Dictionary, field: Field, side: Side) -> np.ndarray | None:
+def _entering_values(condition: Dictionary, field: Field, part: PatchPart) -> np.ndarray | None:
     key = {"inletOutlet": "inletValue", "freestream": "freestreamValue"}.get(condition.word("type"))
     if key is None or key not in condition:
         return None
-    return read_values(condition, key, field.item, side.patch.size, side.rows)
+    return read_values(condition, key, field.item, part.patch.size, part.rows)

@@ -12,14 +12,14 @@ PatchValues = dict[int, dict[Patch, np.ndarray]]
 
 def processor_values(case: FoamCase, values: np.ndarray) -> PatchValues:
     """Collective: for the partitions whose first cell is on this rank."""
-    links = case.links
-    across = links.swap_turned(values[links.cells])
-    parts = []
-    for piece, linked, place in zip(case.pieces, links.faces, links.rows, strict=True):
+    order, parts, start = case.mesh.face_order, [], 0
+    across = order.halo.exchange(values[order.halo.cells])
+    for piece, halo_faces in zip(order.pieces, order.halo_faces, strict=True):
         for patch in (p for p in piece.mesh.patches if p.type in ("processor", "processorCyclic")):
             faces, rows = piece.mesh.patch_faces(patch)
-            own = across[place.start + np.searchsorted(linked, faces)]
-            parts.append((piece.cell_range.partition, patch, rows, own))
+            on_patch = across[start + np.searchsorted(halo_faces, faces)]
+            parts.append((piece.cell_range.partition, patch, rows, on_patch))
+        start += len(halo_faces)
     return whole_patches(case, parts)
 
 
@@ -32,9 +32,9 @@ def whole_patches(
     for partition, patch, rows, values in parts:
         first = ranges_of_partition(partition, ranks.size, case.partitions)[0]
         outgoing[first.rank].append((partition, patch.name, rows, values))
-    found: PatchValues = {piece.cell_range.partition: {} for piece in case.pieces}
+    found: PatchValues = {piece.cell_range.partition: {} for piece in case.mesh.pieces}
     patches = {
-        (p.cell_range.partition, own.name): own for p in case.pieces for own in p.mesh.patches
+        (p.cell_range.partition, own.name): own for p in case.mesh.pieces for own in p.mesh.patches
     }
     for partition, name, rows, values in ranks.exchange(outgoing):
         patch = patches[partition, name]

@@ -75,7 +75,7 @@ class Staging:
     def add_flux(self, fluxes: list[np.ndarray], of_mass: bool) -> None:
         """`phi`, from a value for each face of each piece."""
         case, parts = self.case, []
-        for piece, flux in zip(case.pieces, fluxes, strict=True):
+        for piece, flux in zip(case.mesh.pieces, fluxes, strict=True):
             for patch in (patch for patch in piece.mesh.patches if patch.type != "empty"):
                 faces, rows = piece.mesh.patch_faces(patch)
                 parts.append((piece.cell_range.partition, patch, rows, flux[faces]))
@@ -104,11 +104,12 @@ class Staging:
             raise InputError(self.case.path, f"the prediction of {name} is not finite")
 
     def _open(self, name: str) -> list[tuple[Piece, Field]]:
-        fields = self.case.open_field(name, self.source)
+        case = self.case
+        fields = list(case.files.open(name, self.source).items())
         for piece, field in fields:
             # A uniform field that states no widths shows none, so take them from the mesh.
             if field.encoding.binary and "arch" not in field.file.header and field.is_uniform:
-                points = MeshFiles(piece.partition, self.case.mesh_time).points
+                points = MeshFiles(piece.partition_in(case.layout), self.case.mesh.time).points
                 field.encoding = replace(field.encoding, scalar=points.dtype.str)
         return fields
 
@@ -116,7 +117,7 @@ class Staging:
         """For each piece, the values of its share of the partition's internal faces."""
         case, ranks = self.case, self.case.ranks
         rows, destinations = [np.empty((0, 3))], [np.empty(0, int)]
-        for piece, flux in zip(case.pieces, fluxes, strict=True):
+        for piece, flux in zip(case.mesh.pieces, fluxes, strict=True):
             mesh, partition = piece.mesh, piece.cell_range.partition
             if mesh.face_ids is not None:
                 owned = np.flatnonzero(mesh.owner[: len(mesh.neighbour)] >= 0)
@@ -133,7 +134,7 @@ class Staging:
             flux[: len(piece.mesh.neighbour)]
             if piece.mesh.face_ids is None
             else arrived[arrived[:, 0] == piece.cell_range.partition, 2]
-            for piece, flux in zip(case.pieces, fluxes, strict=True)
+            for piece, flux in zip(case.mesh.pieces, fluxes, strict=True)
         ]
 
     def _add(
@@ -159,8 +160,12 @@ class Staging:
             head = head.removeprefix(PREDICTED_MARK).removeprefix(b"\xef\xbb\xbf")
             shares = ranges_of_partition(index, ranks.size, case.partitions)
             parts: list[Part] = [head, *(self.folder / f"{name}.{index}.{s.rank}" for s in shares)]
-            store = store_for(piece.partition, self.source, like)
-            final = str(piece.partition.path(self.target.name, name, store).relative_to(case.path))
+            store = store_for(piece.partition_in(case.layout), self.source, like)
+            final = str(
+                piece.partition_in(case.layout)
+                .path(self.target.name, name, store)
+                .relative_to(case.path)
+            )
             final += ".gz" * (field.file.path.suffix == ".gz")
             staged = self.folder / f"{name}.{index}"
             if store.block is None:

@@ -11,8 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from adapters.case.case import Boundary, Case
+from adapters.case.case import Case
 from adapters.case.conditions import Conditions
+from adapters.case.mesh import Boundary
 from adapters.files.names import case_name
 from adapters.geometry.grid import POLYHEDRON, Grid, from_vtk_order
 from adapters.geometry.orientation import turned

@@ -6,7 +6,7 @@ import numpy as np
 import pyvista
 from vtkmodules.vtkFiltersGeometry import vtkGeometryFilter
 
-from adapters.case.case import Boundary
+from adapters.case.mesh import Boundary
 from adapters.geometry.orientation import face_keys, occurrences
 from adapters.parallel.partitioning import point_keys
 from adapters.parallel.ranks import Ranks

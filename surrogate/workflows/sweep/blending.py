@@ -75,7 +75,7 @@ def _scaling(model: SteadyModel, case: SolverCase) -> dict[str, float]:
 def topology(case: SolverCase) -> str:
     """The same for meshes whose cells are joined alike, wherever their points lie."""
     digest = hashlib.sha256()
-    for piece in case.pieces:
+    for piece in case.mesh.pieces:
         for labels in (piece.mesh.owner, piece.mesh.neighbour):
             digest.update(np.ascontiguousarray(labels).data)
     return f"m{digest.hexdigest()[:11]}"

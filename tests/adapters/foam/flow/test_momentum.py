@@ -3,7 +3,7 @@ from support import MODEL
 import adapters
 import surrogate
 from adapters.foam.flow.flow import Flow
-from adapters.foam.flow.momentum import Momentum
+from adapters.fv.smoothing import Momentum
 
 
 def residual(case, fields, time):

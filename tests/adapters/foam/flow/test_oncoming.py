@@ -19,7 +19,9 @@ from adapters.foam.flow.oncoming import oncoming_flow
 )
 def test_the_speed_is_what_the_inlet_prescribes(step, inlet):
     case = adapters.open_case(step)
-    set_condition(step, "U", "inlet", inlet.replace("RATE", str(7 * case.patch_areas["inlet"])))
+    set_condition(
+        step, "U", "inlet", inlet.replace("RATE", str(7 * case.mesh.patch_areas["inlet"]))
+    )
     # The cells are wrong, and flow back in through the outlet.
     cells = np.outer(np.where(case.centres[:, 0] > 0.1, -4.0, 4.0), [1, 0, 0])
     assert oncoming_flow(unsolved_flow(step, U=cells))[0] == pytest.approx([7, 0, 0], abs=1e-9)

@@ -1,0 +1,104 @@
+"""This rank's cells and patches, whichever files they come from."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from adapters.geometry.grid import Grid
+from adapters.geometry.surfaces import triangles
+from adapters.geometry.wall_distance import DistanceField
+from adapters.parallel.ranks import Ranks
+from openfoam_io import Faces
+from openfoam_io.mesh.polymesh import OPENING_TYPES, WALL_TYPES
+
+
+@dataclass
+class Boundary:
+    """This rank's faces of one patch, with normals pointing out of the cells in `cells`."""
+
+    name: str
+    type: str
+    faces: Faces
+    cells: np.ndarray
+
+    @property
+    def is_wall(self) -> bool:
+        return self.type in WALL_TYPES
+
+    @property
+    def is_opening(self) -> bool:
+        return self.type in OPENING_TYPES
+
+
+class RankMesh(ABC):
+    """This rank's part of a mesh. Methods and properties are collective; rows are its cells.
+
+    `centres` are (cells, 3) in m, and `volumes` in m3. `cell_ids` number the cells over all ranks.
+    """
+
+    ranks: Ranks
+    cell_ids: np.ndarray
+    centres: np.ndarray
+    volumes: np.ndarray
+    # The axis across a 2-D mesh, and the unit normals of a mesh that is a curved surface.
+    flat_axis: int | None = None
+    normals: np.ndarray | None = None
+
+    @property
+    @abstractmethod
+    def patches(self) -> list[Boundary]:
+        """The same patches on every rank; those between partitions are left out."""
+
+    @property
+    @abstractmethod
+    def grid(self) -> Grid:
+        """This rank's cells in VTK's terms."""
+
+    @property
+    def zones(self) -> dict[str, np.ndarray]:
+        """Rank-local: for each cell zone, whether each cell lies in it."""
+        return {}
+
+    def gather_faces(self, types: Collection[str]) -> Faces:
+        """The faces of all ranks on the patches of these types."""
+        patches = [patch for patch in self.patches if patch.type in types]
+        return Faces.join(self.ranks.gather_all(Faces.join([patch.faces for patch in patches])))
+
+    @cached_property
+    def walls(self) -> Faces:
+        return self.gather_faces(WALL_TYPES)
+
+    @cached_property
+    def to_walls(self) -> DistanceField | None:
+        return self.distance_to(triangles(self.walls))
+
+    def distance_to(self, shapes: np.ndarray) -> DistanceField | None:
+        """Rank-local: distances to triangles, within the plane of a 2-D case."""
+        return DistanceField(shapes, self.axes) if len(shapes) else None
+
+    @cached_property
+    def cell_count(self) -> int:
+        """The cells on all ranks."""
+        return sum(self.ranks.gather_all(len(self.volumes)))
+
+    @cached_property
+    def bounds(self) -> np.ndarray:
+        """The lowest and the highest corner of the whole mesh."""
+        points = self.points
+        own = [points.min(axis=0, initial=np.inf), points.max(axis=0, initial=-np.inf)]
+        corners = np.array(self.ranks.gather_all(own))
+        return np.array([corners[:, 0].min(axis=0), corners[:, 1].max(axis=0)])
+
+    @property
+    def points(self) -> np.ndarray:
+        return self.grid.points
+
+    @property
+    def axes(self) -> list[int]:
+        """The directions in which the mesh has more than one layer of cells."""
+        return [axis for axis in range(3) if axis != self.flat_axis]
