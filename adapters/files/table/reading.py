@@ -42,6 +42,7 @@ class Table:
         return 2 * sum(map(cells.is_meant_as_number, texts)) > sum(map(bool, texts))
 
     def number(self, line: int, column: int) -> float:
+        """The number in a cell. Raises InputError, with its place, if it is none or is unclear."""
         text = (self.rows.get(line) or self.other_rows[line])[column]
         value = cells.number(text)
         if value is None:
@@ -67,8 +68,13 @@ class Table:
 
 
 def read_table(path: Path, is_heading: Callable[[str], bool], heading: str, least: int) -> Table:
-    """The header is a line of at least `least` columns, with one that `is_heading`."""
-    lines = io.StringIO(_text_of(path), newline=None).readlines()
+    """Read a table in any usual encoding and dialect. Raises InputError where it is unclear.
+
+    The header is a line of at least `least` columns, with one that `is_heading`. `heading`
+    describes such a column, for the message if there is none.
+    """
+    # Python's csv module on Windows often doubles the carriage return, which is no empty line.
+    lines = io.StringIO(_text_of(path).replace("\r\r\n", "\n"), newline=None).readlines()
     try:
         for start in _possible_headers(lines, is_heading):
             delimiter = _delimiter(lines[start : start + _SAMPLE_LINES])
@@ -80,7 +86,8 @@ def read_table(path: Path, is_heading: Callable[[str], bool], heading: str, leas
         rows = _rows(path, lines, start + 1, delimiter)
     except csv.Error as error:
         raise InputError(path, str(error)) from None
-    if len({name.casefold() for name in header if name}) < sum(map(bool, header)):
+    names = [name.casefold() for name in header if name]
+    if len(set(names)) < len(names):
         raise InputError(path, "two columns have the same name")
     table = Table(path, delimiter, header, {}, {})
     _sort_rows(table, rows, is_heading)
@@ -151,11 +158,12 @@ def _rows(path: Path, lines: list[str], start: int, delimiter: str) -> dict[int,
 
 
 def _sort_rows(table: Table, rows: dict[int, list[str]], is_heading: Callable[[str], bool]) -> None:
+    """Put each of `rows` among the table's data or among its other rows."""
     header = table.header
     named = [n for n, heading in enumerate(header) if cells.is_case_column(heading)]
     essential = named + [n for n, heading in enumerate(header) if is_heading(heading)]
     columns = Columns(len(header), next(iter(named), None), essential)
-    after_gap = False
+    after_gap, is_one_column = False, sum(map(bool, header)) == 1
     for line, short in rows.items():
         row = short + [""] * (len(header) - len(short))
         if not any(row):
@@ -170,6 +178,10 @@ def _sort_rows(table: Table, rows: dict[int, list[str]], is_heading: Callable[[s
             table.other_rows[line] = row
         elif any(cell and not "".join(header[n : n + 1]) for n, cell in enumerate(row) if n):
             cause = f"line {line} has a value under no heading; is a comma unquoted?"
+            raise InputError(table.path, cause)
+        elif is_one_column and not any(rows.get(line - 1, header)):
+            # With one column, a line that sets rows apart looks just like a missing value.
+            cause = f"line {line - 1} is empty, but values follow it; fill it in or delete it"
             raise InputError(table.path, cause)
         else:
             table.rows[line], after_gap = row, False

@@ -71,3 +71,32 @@ def test_encodings(tmp_path, encoding, mark):
 )
 def test_only_data_pass_for_data(tmp_path, text):
     assert read_both(tmp_path, text) == [1500.5, 2]
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("0/U:x\n1\n\n3\n", 3),
+        ('0/U:x\r\n1\r\n""\r\n3\r\n', 3),
+        ("0/U:x\n\n2\n", 2),
+        ("0/U:x;\n1;\n;\n3;\n", 3),
+    ],
+)
+def test_a_hole_in_a_single_column_is_named(tmp_path, text, line):
+    (path := tmp_path / "t.csv").write_bytes(text.encode())
+    with pytest.raises(InputError, match=f"line {line} is empty, but values follow"):
+        table_designs(path)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\n0/U:x\n1\n3\n\n\n",
+        "0/U:x\r\r\n1\r\r\n3\r\r\n",
+        "0/U:x\n1\n\n# the fast one\n3\n\nMade by Al\n",
+        "0/U:x,note\n1,a\n\n3,b\n",
+    ],
+)
+def test_other_empty_lines_are_nothing(tmp_path, text):
+    (path := tmp_path / "t.csv").write_bytes(text.encode())
+    assert [design["0/U:x"] for design in table_designs(path).values()] == [1, 3]
