@@ -32,15 +32,16 @@ def open_case(
     or meshio reads, or a PyVista mesh that every rank holds. `time` chooses the mesh of a case
     whose mesh moves; the default is the latest. `decomposed` chooses between the processor folders
     and the whole mesh where a case has both. `conditions` adds to those that the files hold.
+    `region` names one of a multi-region case. `comm` is an mpi4py communicator or `world()`;
+    without it the call is serial. Raises InputError, on every rank, for a case that cannot be read.
     """
     ranks = Ranks.of(comm)
     given = dict(conditions or {})
     with ranks.together():
         if isinstance(source, str | os.PathLike) and is_openfoam_case(Path(source)):
             ranks.on_root(lambda: recover(case_folder(Path(source))))
-            return SolverCase(
-                ranks.on_root(lambda: Layout(source, region, decomposed)), ranks, time, given
-            )
+            layout = ranks.on_root(lambda: Layout(source, region, decomposed))
+            return SolverCase(layout, ranks, time, given)
         try:
             from adapters.vtk.reading.case import MeshCase
         except ImportError as error:
@@ -57,8 +58,8 @@ def estimate_cells(source: Any) -> int:
         groups = [list(case_folder(path).glob(pattern)) for pattern in patterns]
     else:
         groups = [list(time_steps(path).values())[-1]]
-    sizes = [
-        [f.stat().st_size * (4 if f.suffix == ".gz" else 1) for f in group if f.is_file()]
-        for group in groups
-    ]
-    return max(map(sum, sizes)) // _BYTES_PER_CELL
+    return max(map(_unzipped_size, groups)) // _BYTES_PER_CELL
+
+
+def _unzipped_size(files: list[Path]) -> int:
+    return sum(f.stat().st_size * (4 if f.suffix == ".gz" else 1) for f in files if f.is_file())

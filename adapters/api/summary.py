@@ -6,7 +6,12 @@ from adapters.case.case import Case
 
 
 def summarise(case: Case, time: float | str | None = None, **reference: Any) -> dict[str, Any]:
-    """Collective: `flow_summary` of the solver's results at `time`, by default the latest."""
+    """Collective: the forces, flow rates, patch averages and mass imbalance of a solved case.
+
+    `time` is by default that of the latest results. `reference` takes `patches`, `function`,
+    `density`, `area` and the other values of docs/forces.md, which also lists the keys and units
+    of the result. Raises InputError for a case without results, or without an OpenFOAM set-up.
+    """
     with case.ranks.together():
         solved = case.solved_time(time)
         case = case.at(solved)

@@ -10,9 +10,12 @@ from openfoam_io import InputError
 
 
 class Journal:
-    """`task` must be the same to resume. A new one is refused where any of `outputs` exists.
+    """The JSON file `path`, which holds a command's `task` and the `state` that it has reached.
 
-    `may_change` names, for a state, the parts of the task that need not be the same.
+    `task` describes the work, and must be the same to resume. Given the stored state,
+    `may_change` names the keys of the task that may differ, and `changed` lists those that do.
+    Raises InputError for another task or a damaged file, and for a new task if any of `outputs`
+    exists.
     """
 
     def __init__(
@@ -26,8 +29,8 @@ class Journal:
         self.path, self.task = path, json.loads(json.dumps(task))
         self.state: dict[str, Any] = {}
         if not path.exists():
-            for output in (output for output in outputs if output.exists() or output.is_symlink()):
-                raise InputError(output, "exists, and is never replaced; choose another folder")
+            if taken := [output for output in outputs if output.exists() or output.is_symlink()]:
+                raise InputError(taken[0], "exists, and is never replaced; choose another folder")
             self.save()
             return
         try:
@@ -41,4 +44,5 @@ class Journal:
             raise InputError(path.parent, cause)
 
     def save(self) -> None:
+        """Write `state`. A kill leaves either the old file or the new one."""
         replace_file(self.path, json.dumps(self.task | {"state": self.state}, indent=1).encode())

@@ -15,7 +15,7 @@ def case_name(path: Path) -> str:
 
 
 def distinct_names(paths: list[Path]) -> list[str]:
-    """The cases' names, which name their outputs, and so must differ."""
+    """The cases' names, which name their outputs. Raises InputError if two are the same."""
     first: dict[str, Path] = {}
     for path in paths:
         if (name := case_name(path)) in first:
@@ -26,4 +26,5 @@ def distinct_names(paths: list[Path]) -> list[str]:
 
 
 def is_openfoam_case(path: Path) -> bool:
+    """Whether `path` is meant as an OpenFOAM case, and not as a mesh file. It need not exist."""
     return not path.is_file() or path.name == "controlDict" or path.suffix in (".foam", ".OpenFOAM")

@@ -18,7 +18,7 @@ _STARTS_A_FORMULA = ("=", "+", "-", "@", "\t", "\r")
 
 
 def check_writable(path: Path) -> None:
-    """Fail before the work, not after it."""
+    """Raise InputError if the file `path` could not be written. Call it before long work."""
     if path.is_dir():
         raise InputError(path, "is a folder; name a file")
     folder = next(parent for parent in path.absolute().parents if parent.exists())
@@ -27,13 +27,17 @@ def check_writable(path: Path) -> None:
 
 
 def draft_beside(path: Path) -> Path:
-    """A hidden name for a file or folder in the making. Those of killed commands are removed."""
+    """A hidden path beside `path`, to be written and then renamed to it.
+
+    The drafts that killed commands left there from this machine are removed.
+    """
     stem = f".{path.name}.draft-{zlib.crc32(os.uname().nodename.encode()):x}-"
     for earlier in path.parent.glob(f"{glob.escape(stem)}[0-9]*"):
-        owner = earlier.name.removeprefix(stem)
-        if owner.isdigit() and not _is_another_process(int(owner)):
+        process = earlier.name.removeprefix(stem)
+        if process.isdigit() and not _is_another_process(int(process)):
+            remove = shutil.rmtree if earlier.is_dir() else os.unlink
             with suppress(OSError):
-                shutil.rmtree(earlier) if earlier.is_dir() else earlier.unlink()
+                remove(earlier)
     return path.with_name(f"{stem}{os.getpid()}")
 
 
@@ -46,6 +50,7 @@ def _is_another_process(number: int) -> bool:
 
 
 def replace_file(path: Path, content: bytes) -> None:
+    """Write a file and any missing folders. A reader sees the old content or all of the new."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = draft_beside(path)
     try:
@@ -56,7 +61,11 @@ def replace_file(path: Path, content: bytes) -> None:
 
 
 def write_csv(path: Path, rows: Sequence[Mapping[str, Any]]) -> None:
-    """Nested values get dotted column names, such as `forces.total.x`."""
+    """Write a table with a column for each key that any row has.
+
+    Nested values get dotted names, such as `forces.total.x`. Text that a spreadsheet would run as
+    a formula gets an apostrophe before it.
+    """
     flat = [dict(_columns("", row)) for row in rows]
     names = list(dict.fromkeys(name for row in flat for name in row))
     text = io.StringIO()
@@ -84,13 +93,14 @@ def _as_text(cell: Any) -> Any:
 
 
 def remove_if_empty(folders: list[Path]) -> None:
+    """Remove those of `folders` that hold nothing, the innermost first."""
     for folder in sorted(folders, reverse=True):
         with suppress(OSError):
             folder.rmdir()
 
 
 def digest(path: Path) -> str | None:
-    """What identifies a file's content. A link is identified by where it points."""
+    """The SHA-256 of a file's content, or of where a link points. None if it is neither."""
     if path.is_symlink():
         return hashlib.sha256(b"link to " + os.fsencode(os.readlink(path))).hexdigest()
     if not path.is_file():

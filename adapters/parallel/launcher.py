@@ -37,7 +37,11 @@ _NO_BINDING = {
 
 @dataclass(frozen=True)
 class Launch:
-    """`size` is None where the launcher does not tell it, so that only MPI knows."""
+    """A process's place in its job, as the launcher tells it.
+
+    `size` is the number of ranks, or None where only MPI knows it. `local_rank` and `local_size`
+    count the ranks on this node. `rank` is read only where it helps to bound an unknown size.
+    """
 
     size: int | None = 1
     local_rank: int = 0
@@ -46,11 +50,12 @@ class Launch:
 
     @property
     def least_size(self) -> int:
+        """The number of ranks that the job has at least."""
         return self.size or max(self.local_size, self.rank + 1)
 
 
 def is_called_by_solver() -> bool:
-    """Every OpenFOAM program sets this for its children. Any ranks are then the solver's."""
+    """Whether an OpenFOAM program started this one, so that any ranks are the solver's."""
     return "FOAM_CASENAME" in os.environ
 
 
@@ -63,9 +68,8 @@ def launch() -> Launch | None:
         return Launch()
     for prefix in ("OMPI_COMM_WORLD", "MV2_COMM_WORLD"):
         if ranks := _number(f"{prefix}_SIZE"):
-            return Launch(
-                ranks, _number(f"{prefix}_LOCAL_RANK"), _number(f"{prefix}_LOCAL_SIZE", 1)
-            )
+            local = _number(f"{prefix}_LOCAL_RANK"), _number(f"{prefix}_LOCAL_SIZE", 1)
+            return Launch(ranks, *local)
     size = _number("PMI_SIZE") or None
     if "MPI_LOCALNRANKS" in os.environ:
         local = _number("MPI_LOCALRANKID"), _number("MPI_LOCALNRANKS", 1)
@@ -88,11 +92,12 @@ def launched_ranks() -> int | None:
 
 
 def is_open_mpi() -> bool:
+    """Whether Open MPI's mpirun started this process."""
     return "OMPI_COMM_WORLD_SIZE" in os.environ
 
 
 def remedy() -> str:
-    """For a launcher that does not suit the MPI library."""
+    """What to tell a user whose launcher does not belong to the library that mpi4py loads."""
     if is_open_mpi():
         return "this mpirun is Open MPI's, so export MPI4PY_LIBMPI=libmpi.so.40"
     if "PALS_RANKID" in os.environ:
@@ -100,6 +105,17 @@ def remedy() -> str:
     if "SLURM_STEP_NUM_TASKS" in os.environ:
         return "use srun --mpi=pmix with Open MPI, and srun --mpi=pmi2 with MPICH"
     return "use the mpirun of the MPI library that mpi4py loads, or install the mpich extra"
+
+
+def wheel_mpiexec() -> str | None:
+    """The mpiexec of the mpich wheel, which mpi4py loads unless MPI4PY_LIBMPI names a library."""
+    from importlib import metadata
+
+    try:
+        files = [] if "MPI4PY_LIBMPI" in os.environ else metadata.files("mpich") or []
+    except metadata.PackageNotFoundError:
+        return None
+    return next((str(file.locate()) for file in files if file.name == "mpiexec"), None)
 
 
 def child_environment() -> dict[str, str]:
@@ -113,9 +129,10 @@ def child_environment() -> dict[str, str]:
 
 
 def _is_in_slurm_shell() -> bool:
-    """The shell of `srun --pty` is one task, whatever the size of its step.
+    """Whether this was typed in the shell of `srun --pty`, which is one task of a larger step.
 
-    The steps that it starts inherit SLURM_PTY_PORT, but Slurm gives their tasks no terminal.
+    No variable tells, since the steps that the shell starts inherit SLURM_PTY_PORT. But Slurm
+    gives their tasks no terminal.
     """
     if "SLURM_PTY_PORT" not in os.environ:
         return False
@@ -126,7 +143,10 @@ def _is_in_slurm_shell() -> bool:
 
 
 def _is_in_batch_script() -> bool:
-    """It is no step, but inherits the variables of the step from which it was submitted."""
+    """Whether this is a line of an sbatch script, which is no step.
+
+    No variable tells, since the script inherits those of the step from which it was submitted.
+    """
     return "/slurm_script" in _about(_number("SLURM_TASK_PID"), "cmdline")
 
 

@@ -16,7 +16,8 @@ from openfoam_io import InputError
 
 Value = TypeVar("Value")
 
-_SHARED = "_shared_among_ranks"
+# The attribute of an error that names the communicator whose ranks all raise it already.
+_RAISED_ON = "_raised_on_all_ranks_of"
 
 
 class Ranks:
@@ -25,6 +26,8 @@ class Ranks:
     Each of them starts by asking whether any rank has failed. A rank that raises inside
     `together()` answers that question on its way out, whichever operation the others have
     reached, and then every rank raises the same error.
+
+    `comm` is an mpi4py communicator, or None for serial. Methods are collective.
     """
 
     def __init__(self, comm: Any = None) -> None:
@@ -34,11 +37,12 @@ class Ranks:
 
     @staticmethod
     def of(comm: Any) -> Ranks:
-        """From an mpi4py communicator, a `Ranks`, or None for serial."""
+        """Rank-local: from an mpi4py communicator, a `Ranks`, or None for serial."""
         return comm if isinstance(comm, Ranks) else Ranks(comm)
 
     @property
     def is_root(self) -> bool:
+        """Whether this is rank 0, which prints, decides by the clock and starts solvers."""
         return self.rank == 0
 
     @contextmanager
@@ -47,7 +51,7 @@ class Ranks:
         try:
             yield
         except Exception as error:
-            if getattr(error, _SHARED, None) is not self.comm or self.comm is None:
+            if getattr(error, _RAISED_ON, None) is not self.comm or self.comm is None:
                 self._agree(error)
             raise
         self._agree(None)
@@ -59,13 +63,15 @@ class Ranks:
         """
         with self.together():
             result: Any = action() if self.is_root else None
-            self._agree(None, pause=0.02 * idle)
+            self._agree(None, pause=0.02 if idle else 0)
         return self._gather(result)[0]
 
     def barrier(self) -> None:
+        """Wait until every rank is here."""
         self._agree(None)
 
     def gather_all(self, value: Value) -> list[Value]:
+        """Every rank's `value`, in the order of the ranks. It is pickled, so keep it small."""
         self._agree(None)
         return self._gather(value)
 
@@ -76,7 +82,7 @@ class Ranks:
         return [item for items in incoming for item in items]
 
     def route(self, rows: np.ndarray, destinations: np.ndarray) -> np.ndarray:
-        """Send each row of an array to the rank named for it."""
+        """Send `rows[i]` to rank `destinations[i]`. Returns those that arrive, sender by sender."""
         order = np.argsort(destinations, kind="stable")
         stops = np.searchsorted(destinations[order], np.arange(1, self.size))
         return np.concatenate(self.exchange([[part] for part in np.split(rows[order], stops)]))
@@ -93,12 +99,12 @@ class Ranks:
 
     def sum(self, values: Any) -> np.ndarray:
         """The float64 sum over ranks of equally shaped arrays."""
-        own = np.array(values, np.float64, order="C")
+        local = np.array(values, np.float64, order="C")
         if self.size == 1:
-            return own
+            return local
         self._agree(None)
-        total = np.empty_like(own)
-        _wait(self.comm.Iallreduce(own, total))
+        total = np.empty_like(local)
+        _wait(self.comm.Iallreduce(local, total))
         return total
 
     def offset(self, count: int) -> int:
@@ -117,23 +123,24 @@ class Ranks:
         return here.index(self.rank), len(here), sum(bool(places[r][1] & cores) for r in here)
 
     def threads(self) -> int:
-        """Collective: this rank's share of the cores, unless OMP_NUM_THREADS sets it."""
-        share = max(1, len(available_cores()) // self.on_this_node()[2])
+        """OMP_NUM_THREADS, or else this rank's cores divided among the ranks that may use them."""
+        cores_each = len(available_cores()) // self.on_this_node()[2]
         chosen = os.environ.get("OMP_NUM_THREADS", "")
-        return max(1, int(chosen)) if chosen.isdigit() else share
+        return max(1, int(chosen) if chosen.isdigit() else cores_each)
 
     def _gather(self, value: Any) -> list[Any]:
         if self.size == 1:
             return [value]
-        own = np.frombuffer(pickle.dumps(value, pickle.HIGHEST_PROTOCOL), np.uint8)
+        pickled = np.frombuffer(pickle.dumps(value, pickle.HIGHEST_PROTOCOL), np.uint8)
         sizes = np.empty(self.size, np.int64)
-        size = np.array([own.size], np.int64)
+        size = np.array([pickled.size], np.int64)
         _wait(self.comm.Iallgather(size, sizes))
         joined = np.empty(sizes.sum(), np.uint8)
-        _wait(self.comm.Iallgatherv(own, [joined, sizes]))
+        _wait(self.comm.Iallgatherv(pickled, [joined, sizes]))
         return [pickle.loads(part.data) for part in np.split(joined, sizes.cumsum()[:-1])]
 
     def _agree(self, error: Exception | None, pause: float = 0) -> None:
+        """Tell the others of this rank's `error`, if any, and raise the first that any rank has."""
         if self.size == 1:
             return
         failed, failures = np.array([error is not None], np.int32), np.zeros(1, np.int32)
@@ -144,14 +151,17 @@ class Ranks:
         rank = next(rank for rank, other in enumerate(errors) if other is not None)
         first: Any = error if rank == self.rank else errors[rank]
         first.add_note(f"raised on rank {rank} of {self.size}")
-        setattr(first, _SHARED, self.comm)
+        setattr(first, _RAISED_ON, self.comm)
         raise first
 
 
 def _wait(request: Any, pause: float = 0) -> None:
     """MPI's own waiting spins, which starves the others where ranks outnumber cores."""
     while not request.Test():
-        time.sleep(pause) if pause else os.sched_yield()
+        if pause:
+            time.sleep(pause)
+        else:
+            os.sched_yield()
 
 
 def _portable(error: Exception) -> Exception:
@@ -162,13 +172,17 @@ def _portable(error: Exception) -> Exception:
 
 
 def available_cores() -> set[int]:
+    """Rank-local: the numbers of the cores on which this process may run."""
     if hasattr(os, "sched_getaffinity"):
         return os.sched_getaffinity(0)
     return set(range(os.cpu_count() or 1))
 
 
 def world() -> Ranks:
-    """All the ranks that mpirun or srun started; one rank, without loading MPI, otherwise."""
+    """Collective: all the ranks that mpirun or srun started, or else one, without loading MPI.
+
+    Raises InputError if the launcher does not belong to the MPI library that mpi4py loads.
+    """
     place = launch()
     if place is None or place.size == 1:
         return Ranks()
@@ -189,6 +203,6 @@ def world() -> Ranks:
     if not MPI.Is_initialized() or MPI.COMM_WORLD.Get_size() < launched:
         library = " ".join(MPI.Get_library_version().split()[:3])
         count = place.size or "several"
-        cause = f"it started {count} processes, but to {library} each is alone; {remedy()}"
-        raise InputError("mpirun", cause)
+        cause = f"it started {count} processes, but mpi4py's library, {library}, cannot join them"
+        raise InputError("mpirun", f"{cause} into one job; {remedy()}")
     return Ranks(MPI.COMM_WORLD)

@@ -15,6 +15,7 @@ _UNIT = re.compile(rf"\[.*\]|\(\D.*\)|-|(1/)?(?>(({_SYMBOL}|{_WORD})(\^?-?\d|[²
 
 
 def is_case_column(heading: str) -> bool:
+    """Whether the column with this heading names the cases."""
     return re.sub(r"[\s_]", "", heading).casefold() in _CASE_COLUMNS
 
 
@@ -28,6 +29,7 @@ def number(text: str) -> float | None:
 
 
 def may_be_thousands(text: str) -> bool:
+    """Whether a number's one mark could be decimal or could group thousands, as in 1,234."""
     return _MAYBE_THOUSANDS.fullmatch(text.replace("\N{MINUS SIGN}", "-")) is not None
 
 
@@ -42,12 +44,14 @@ def decimal_mark(text: str) -> str | None:
 
 
 def is_meant_as_number(text: str) -> bool:
+    """Whether a cell is a number or an attempt at one, as `5 m/s` is and a date is not."""
     if number(text) is not None:
         return True
     return bool(_MEANT_AS_NUMBER.fullmatch(text)) and not _DATE_OR_TIME.fullmatch(text)
 
 
 def is_unit(text: str) -> bool:
+    """Whether a cell is a unit alone, such as `m/s` or `[K]`."""
     return _UNIT.fullmatch(text) is not None
 
 

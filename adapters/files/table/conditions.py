@@ -16,7 +16,11 @@ _Index = dict[tuple[str, str], list[int]]
 
 
 def conditions_from_table(path: Path, cases: list[Path]) -> list[dict[str, float]]:
-    """Each case's row. The column `case` holds its name, its file's name, or its path."""
+    """For each of `cases`, the numbers in its row of the table `path`, by their headings.
+
+    The column `case` holds a case's name, its file's name, or its path. Raises InputError for a
+    case with no row or with two that differ, and for a cell that is no plain number.
+    """
     table = read_table(path, is_case_column, "`case` and a column for each condition", 2)
     named = next(n for n, heading in enumerate(table.header) if is_case_column(heading))
     # A case may be called Total, but a row that is commented out describes none.

@@ -22,13 +22,18 @@ _STATISTICS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
 
 @dataclass(frozen=True)
 class Columns:
-    """How many a table has, which names the cases, and which hold names or values for certain."""
+    """A table's columns, by which a row of data is told from the other rows.
+
+    `case` is the number of the one that names the cases. The `essential` ones hold names or values
+    for certain, and so no free text.
+    """
 
     count: int
     case: int | None
     essential: list[int]
 
     def is_comment(self, row: list[str]) -> bool:
+        """Whether the row is commented out with # or //."""
         if not row[0].startswith(("#", "//")) or _SPREADSHEET_ERROR.fullmatch(row[0]):
             return False
         # A note or a name may start so too, as #3 does.
@@ -36,11 +41,13 @@ class Columns:
         return not (may_be_text and has_numbers(row[1:]))
 
     def is_units(self, row: list[str]) -> bool:
+        """Whether the row gives the columns' units."""
         if self.case is not None and not re.fullmatch(r"\W*(units?)?\W*", row[self.case], re.I):
             return False
         return not any(number(cell) is not None for cell in row) and any(map(is_unit, row))
 
     def is_total(self, row: list[str]) -> bool:
+        """Whether the row calls itself a total or a sum."""
         name = "" if self.case is None else row[self.case]
         return any(_TOTAL.fullmatch(cell) for cell in ([name] if name else row))
 
@@ -53,11 +60,15 @@ class Columns:
 
 
 def has_numbers(row: list[str]) -> bool:
+    """Whether any cell is meant as a number."""
     return any(map(is_meant_as_number, row))
 
 
 def first_summary(values: np.ndarray, labels: list[list[str]]) -> int | None:
-    """The first row that seems to be computed from those above it, although it names no total."""
+    """The first row that seems to be computed from those above it, although it names no total.
+
+    `values` are the table's numbers, (rows, columns), and `labels` the text of each row's cells.
+    """
     for row in range(3, len(values)):
         for names, statistic in _STATISTICS.items():
             is_named = any(re.fullmatch(rf"({names})\W*", cell, re.I) for cell in labels[row])

@@ -1,4 +1,6 @@
 import os
+import sys
+from importlib import metadata
 
 import pytest
 
@@ -26,3 +28,16 @@ def test_launchers_are_recognised(monkeypatch, environment, terminal, expected):
     monkeypatch.setattr(os, "environ", environment)
     monkeypatch.setattr(launcher, "_has_terminal", lambda _: terminal)
     assert launcher.launch() == expected
+
+
+def test_only_the_wheels_own_mpiexec_is_offered(monkeypatch, tmp_path):
+    monkeypatch.setattr(os, "environ", {})
+    monkeypatch.setattr(sys, "path", [str(tmp_path)])
+    assert launcher.wheel_mpiexec() is None
+    (wheel := tmp_path / "mpich-5.dist-info").mkdir()
+    (wheel / "RECORD").write_text("mpiexec,,\n")
+    (tmp_path / "mpiexec").touch()
+    metadata.MetadataPathFinder().invalidate_caches()
+    assert launcher.wheel_mpiexec() == str(tmp_path / "mpiexec")
+    os.environ["MPI4PY_LIBMPI"] = "libmpi.so.40"
+    assert launcher.wheel_mpiexec() is None
