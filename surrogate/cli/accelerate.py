@@ -2,54 +2,46 @@
 
 from typing import Annotated
 
-import typer
+from typer import Option
 
 import surrogate
+from surrogate.cli import options
 from surrogate.cli.job import job
-from surrogate.cli.options import (
-    Area,
-    Condition,
-    Decomposed,
-    Density,
-    Folder,
-    Force,
-    Json,
-    Model,
-    OneCase,
-    Patches,
-    Selection,
-    listed,
-)
 
 
 def accelerate(
-    model: Model,
-    case: OneCase,
-    output: Folder,
-    until: Annotated[float, typer.Option(metavar="T", help="The time to reach.")],
-    patches: Patches = None,
-    density: Density = None,
-    area: Area = None,
-    decomposed: Decomposed = None,
-    condition: Condition = None,
-    force: Force = False,
-    as_json: Json = False,
+    model: options.Model,
+    case: options.Case,
+    output: options.Folder,
+    until: Annotated[float, Option(metavar="TIME", help="The simulation time to reach.")],
+    patches: options.Patches = None,
+    density: options.Density = None,
+    area: options.Area = None,
+    decomposed: options.Decomposed = None,
+    condition: options.Condition = None,
+    force: options.Force = False,
+    as_json: options.Json = False,
 ) -> None:
-    """Continue a copy of a transient case, by turns of BCAT and the solver. It resumes if killed.
+    """Continue a transient run, with model and solver taking turns.
 
+    It works on a copy of the case. If it is interrupted, the same command resumes it.
+
+    \b
     Example: foam-surrogate accelerate wake.model runs/new -o out --until 300
     """
     with job(as_json) as (ranks, out):
+        from surrogate.cli.cases import Selection
+
         loaded = surrogate.load(model)
-        (opened,) = Selection([case], None, decomposed, condition).open(ranks)
-        reference = {"patches": listed(patches), "density": density, "area": area}
-        found = surrogate.accelerate(
+        opened = Selection([case], None, decomposed, condition).open(0, ranks)
+        reference = options.reference(patches, density, area)
+        result = surrogate.accelerate(
             loaded, opened, output, until, force=force, progress=out.progress, **reference
         )
-        out.warn(found["warnings"], case)
+        out.warn(result["warnings"], case)
         out.result(
-            found,
-            f"{found['solved']} frames were solved and {found['predicted']} predicted.",
-            f"Wrote {found['csv']}, with the forces, and the case {found['case']}.",
-            f"Next: open {found['output']} in ParaView.",
+            result,
+            f"{result['solved']} frames were solved and {result['predicted']} predicted.",
+            f"Wrote the forces to {result['csv']}, and the solved times to {result['case']}.",
+            f"Next: open {result['output']} in ParaView.",
         )

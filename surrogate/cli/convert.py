@@ -3,34 +3,32 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Option
 
+from surrogate.cli import options
 from surrogate.cli.job import job
-from surrogate.cli.options import (
-    Decomposed,
-    Json,
-    OneCase,
-    Region,
-    Selection,
-)
+from surrogate.cli.output import counted
 
 
 def convert(
-    case: OneCase,
-    output: Annotated[Path, typer.Option("--output", "-o", help="A .pvd or .vtkhdf file.")],
-    region: Region = None,
-    decomposed: Decomposed = None,
-    as_json: Json = False,
+    case: options.Case,
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="FILE", help="The .pvd or .vtkhdf file to write.")
+    ],
+    region: options.Region = None,
+    decomposed: options.Decomposed = None,
+    as_json: options.Json = False,
 ) -> None:
-    """Write the solver's own times for ParaView.
+    """Write all the times of a case as VTK files for ParaView.
 
+    \b
     Example: mpirun -n 4 foam-surrogate convert run/step -o step.pvd
     """
     with job(as_json, networks=False) as (ranks, out):
         import adapters
 
-        (opened,) = Selection([case], region, decomposed).open(ranks)
-        out.progress(f"opened {opened.description} of {opened.path}")
+        opened = adapters.open_case(case, ranks, region=region, decomposed=decomposed)
+        out.opened(opened)
         times = adapters.convert(opened, output, out.progress)
-        document = {"output": str(output), "times": times}
-        out.result(document, f"Wrote {len(times)} times to {output}. Open it in ParaView.")
+        line = f"Wrote {counted(len(times), 'time')} to {output}. Open it in ParaView."
+        out.result({"output": str(output), "times": times}, line)

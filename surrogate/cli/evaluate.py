@@ -3,87 +3,71 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Option
 
 import surrogate
+from surrogate.cli import options
 from surrogate.cli.job import job
-from surrogate.cli.options import (
-    Cases,
-    Condition,
-    Decomposed,
-    Force,
-    Json,
-    Model,
-    Patches,
-    Region,
-    Selection,
-    Steps,
-    Table,
-    listed,
-    steps_for,
-)
 from surrogate.cli.output import table as as_table
+
+_SOLVER = "Also solve copies of each case from several initial fields, and compare the times."
+_STARTS = "The initial fields that --solver tries. Cold and warm are always among them."
+_TIME = "The time to compare with, or a transient model's last input frame. Default: the latest."
 
 
 def evaluate(
-    model: Model,
-    cases: Cases,
-    solver: Annotated[
-        bool, typer.Option("--solver", help="Also run the solver from four starts, on copies.")
-    ] = False,
+    model: options.Model,
+    cases: options.Cases,
+    solver: Annotated[bool, Option("--solver", help=_SOLVER)] = False,
     report: Annotated[
         Path | None,
-        typer.Option("--report", "--output", "-o", metavar="HTML", help="A page with pictures."),
+        Option("--report", "--output", "-o", metavar="HTML", help="Write a page with pictures."),
     ] = None,
-    starts: Annotated[
-        str, typer.Option(help="The starts for --solver. Cold and warm always run.")
-    ] = "cold,potentialFoam,mapFields,warm",
+    starts: Annotated[str, Option(help=_STARTS)] = "cold,potentialFoam,mapFields,warm",
     training: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="Where the training cases are, if they have moved."),
+        Option(metavar="DIR", help="Where mapFields finds the training cases, if they have moved."),
     ] = None,
-    patches: Patches = None,
-    time: Annotated[
-        str | None, typer.Option(help="The time to compare with; for BCAT, the last input frame.")
-    ] = None,
-    steps: Steps = None,
-    region: Region = None,
-    decomposed: Decomposed = None,
-    condition: Condition = None,
-    table: Table = None,
-    force: Force = False,
-    as_json: Json = False,
+    patches: options.Patches = None,
+    time: Annotated[str | None, Option(metavar="T", help=_TIME)] = None,
+    steps: options.Steps = None,
+    region: options.Region = None,
+    decomposed: options.Decomposed = None,
+    condition: options.Condition = None,
+    table: options.Table = None,
+    force: options.Force = False,
+    as_json: options.Json = False,
 ) -> None:
-    """Measure a model's errors on solved cases, and the solver time that it saves.
+    """Measure a model's errors, and the solver time that it saves.
 
+    The cases must be solved, and should not be among those that the model learned from.
+
+    \b
     Example: foam-surrogate evaluate step.model runs/unseen* --solver -o report.html
     """
     with job(as_json) as (ranks, out):
-        from adapters import InputError
+        from surrogate.cli.cases import Selection, raise_if_failed
         from surrogate.workflows.evaluate.report.tables import evaluation_tables
 
         loaded = surrogate.load(model)
-        found = surrogate.evaluate(
+        result = surrogate.evaluate(
             loaded,
-            Selection(cases, region, decomposed, condition, table).open(ranks),
+            Selection(cases, region, decomposed, condition, table).open_each(ranks),
             solver=solver,
             time=time,
-            steps=steps_for(loaded, steps),
+            steps=loaded.check_options(steps),
             force=force,
-            starts=listed(starts) or [],
-            patches=listed(patches),
+            starts=options.listed(starts) or [],
+            patches=options.listed(patches),
             training=training,
             report=report,
             progress=out.progress,
         )
-        for row in found["cases"]:
+        for row in result["cases"]:
             out.warn(row["warnings"], row["case"])
-        tables = [f"{name}\n{as_table(rows)}\n" for name, rows in evaluation_tables(found).items()]
-        ending = f"Wrote {report}." if report else "Next: -o report.html adds maps and curves."
-        out.result(found, *tables, ending)
-        if failed := found.get("failed"):
-            for row in failed[1:]:
-                out.warn([row["error"]])
-            raise InputError(
-                f"{len(failed)} of {len(cases)} cases failed; the first", failed[0]["error"]
-            )
+        tables = [f"{name}\n{as_table(rows)}\n" for name, rows in evaluation_tables(result).items()]
+        ending = f"Wrote {report}." if report else "Next: add -o report.html for pictures."
+        out.result(result, *tables, ending)
+        failed = result.get("failed", [])
+        out.warn([row["error"] for row in failed[1:]])
+        raise_if_failed(failed, len(cases))

@@ -2,49 +2,41 @@
 
 from typing import Annotated, Any
 
-import typer
+from typer import Option
 
-from surrogate.cli.batch import Row, for_each_case, summary_lines
+from surrogate.cli import options
 from surrogate.cli.job import job
-from surrogate.cli.options import (
-    Area,
-    Cases,
-    Csv,
-    Decomposed,
-    Density,
-    Json,
-    Patches,
-    Region,
-    Selection,
-    listed,
-)
+from surrogate.cli.output import summary_lines
+
+_FUNCTION = "The forces or forceCoeffs object whose settings apply. Default: the case's first."
+_TIME = "The time to report. Default: that of the latest results."
 
 
 def forces(
-    cases: Cases,
-    patches: Patches = None,
-    density: Density = None,
-    area: Area = None,
-    function: Annotated[
-        str | None, typer.Option(help="The forces or forceCoeffs object to follow.")
-    ] = None,
-    csv: Csv = None,
-    time: Annotated[str | None, typer.Option(help="Default: the latest results.")] = None,
-    region: Region = None,
-    decomposed: Decomposed = None,
-    as_json: Json = False,
+    cases: options.Cases,
+    patches: options.Patches = None,
+    density: options.Density = None,
+    area: options.Area = None,
+    function: Annotated[str | None, Option(metavar="NAME", help=_FUNCTION)] = None,
+    csv: options.Csv = None,
+    time: Annotated[str | None, Option(metavar="T", help=_TIME)] = None,
+    region: options.Region = None,
+    decomposed: options.Decomposed = None,
+    as_json: options.Json = False,
 ) -> None:
-    """Report the forces, flow rates and patch averages of solved cases.
+    """Report forces, flow rates and patch averages of solved cases.
 
+    \b
     Example: foam-surrogate forces runs/wing* --patches wing --csv forces.csv
     """
     with job(as_json, networks=False) as (ranks, out):
-        from adapters import summarise
+        from adapters import Case, summarise
+        from surrogate.cli.cases import Selection, for_each_case
 
-        def work(_: int, case: Any) -> Row:
-            chosen = {"patches": listed(patches), "function": function}
-            return summarise(case, time, density=density, area=area, **chosen)
+        def work(number: int, case: Case, progress: object) -> dict[str, Any]:
+            reference = options.reference(patches, density, area)
+            return summarise(case, time, function=function, **reference)
 
         rows = for_each_case(Selection(cases, region, decomposed), time, ranks, out, work, csv)
         lines = ["\n  ".join([row["case"], *summary_lines(row)]) for row in rows]
-        out.result({"cases": rows}, *([f"Wrote {csv}"] if csv else lines))
+        out.result({"cases": rows}, f"Wrote {csv}" if csv else "\n".join(lines))

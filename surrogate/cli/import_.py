@@ -3,24 +3,26 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, Option
 
 import surrogate
+from surrogate.cli import options
 from surrogate.cli.job import job
-from surrogate.cli.options import (
-    Json,
-    NewModel,
-)
+
+_SPEC = "A TOML or JSON file that names the network's inputs and outputs, and their scaling."
 
 
 def import_weights(
-    weights: Annotated[Path, typer.Argument(help="A .safetensors file, or a saved state_dict.")],
-    spec: Annotated[Path, typer.Option(help="TOML or JSON: inputs, outputs and their scaling.")],
-    output: NewModel,
-    as_json: Json = False,
+    weights: Annotated[Path, Argument(help="A .safetensors file, or a state_dict saved by torch.")],
+    spec: Annotated[Path, Option(metavar="FILE", help=_SPEC)],
+    output: options.NewModel,
+    as_json: options.Json = False,
 ) -> None:
-    """Make a model from weights that were trained with the authors' code.
+    """Make a model from weights that were trained elsewhere.
 
+    They must come from the published code of Transolver, Transolver++ or BCAT.
+
+    \b
     Example: foam-surrogate import weights.pt --spec spec.toml -o car.model
     """
     with job(as_json) as (ranks, out):

@@ -1,35 +1,33 @@
 """The `info` command."""
 
+from surrogate.cli import options
 from surrogate.cli.job import job
-from surrogate.cli.options import (
-    Decomposed,
-    Json,
-    OneCase,
-    Region,
-    Selection,
-)
-from surrogate.cli.output import table
+from surrogate.cli.output import counted, numbers, table
 
 
 def info(
-    case: OneCase, region: Region = None, decomposed: Decomposed = None, as_json: Json = False
+    case: options.Case,
+    region: options.Region = None,
+    decomposed: options.Decomposed = None,
+    as_json: options.Json = False,
 ) -> None:
     """Describe a case: its cells, patches, times and fields.
 
+    \b
     Example: foam-surrogate info run/step --json
     """
     with job(as_json, networks=False) as (ranks, out):
-        (opened,) = Selection([case], region, decomposed).open(ranks)
-        found = opened.info()
-        low, high = (" ".join(f"{x:.6g}" for x in corner) for corner in found["bounds"])
+        from adapters import open_case
+
+        facts = open_case(case, ranks, region=region, decomposed=decomposed).info()
         rows = [
-            ("opened", found["opened"]),
-            ("cells", f"{found['cells']:,}"),
-            ("volume", f"{found['volume']:.9g}"),
-            ("bounds", f"({low}) to ({high})"),
-            ("times", " ".join(map(str, found["times"]))),
-            ("fields", " ".join(found["fields"])),
+            ("opened", facts["opened"]),
+            ("cells", f"{facts['cells']:,}"),
+            ("volume", f"{facts['volume']:.9g}"),
+            ("bounds", " to ".join(map(numbers, facts["bounds"]))),
+            ("times", " ".join(map(str, facts["times"]))),
+            ("fields", " ".join(facts["fields"])),
         ]
-        patches = found["patches"].items()
-        rows += [("patch", f"{name}: {p['type']}, {p['faces']:,} faces") for name, p in patches]
-        out.result(found, table(rows))
+        for name, patch in facts["patches"].items():
+            rows.append(("patch", f"{name}: {patch['type']}, {counted(patch['faces'], 'face')}"))
+        out.result(facts, table(rows))

@@ -8,24 +8,29 @@ import sys
 import time
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING
 
 import typer
 
-from surrogate.cli.output import Output
-
 if TYPE_CHECKING:
     from adapters import Ranks
+    from surrogate.cli.console import Console
 
 STARTED = time.monotonic()
 
 
 @contextmanager
-def job(as_json: bool = False, networks: bool = True) -> Iterator[tuple[Ranks, Output]]:
+def job(as_json: bool = False, networks: bool = True) -> Iterator[tuple[Ranks, Console]]:
+    """Collective: the block in which a command runs. It gives the ranks, and a way to print.
+
+    An error on any rank is printed once, and ends all ranks with status 1. Without `networks`,
+    torch is not loaded.
+    """
     # Imports make a million lasting objects, which the collector would search again and again.
     gc.disable()
     from adapters import InputError, Ranks, world
+    from surrogate.cli.console import Console
 
     if networks:
         import surrogate.api.loading  # noqa: F401
@@ -37,13 +42,13 @@ def job(as_json: bool = False, networks: bool = True) -> Iterator[tuple[Ranks, O
     ranks = Ranks()
     try:
         ranks = world()
-        with ranks.together():
+        with closing(Console(ranks.is_root, as_json)) as out, ranks.together():
             if networks and ranks.size > 1:
                 from surrogate.models.devices import claim_device
 
                 # Now, while all are together: ranks that take whole cases work alone later.
                 claim_device(ranks)
-            yield ranks, Output(ranks.is_root, as_json)
+            yield ranks, out
     except Exception as error:
         if isinstance(error, InputError):
             message = str(error)

@@ -1,122 +1,58 @@
-"""The arguments that several commands share, and opening the cases that they name."""
+"""The arguments and options that several commands have in common."""
 
-from __future__ import annotations
-
-import math
-import os
-from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
-import typer
+from typer import Argument, Option
 
-if TYPE_CHECKING:
-    from adapters import Case, Ranks
+_CASE = "an OpenFOAM case (its folder, .foam file or controlDict) or a mesh file such as a .vtu"
 
-_CASE = "an OpenFOAM case (folder, .foam file or controlDict) or a mesh file"
+Case = Annotated[Path, Argument(metavar="CASE", help=f"The path of {_CASE}.")]
+Cases = Annotated[list[Path], Argument(metavar="CASE", help=f"Each is {_CASE}.")]
+Model = Annotated[Path, Argument(metavar="MODEL", help="A model file, made by train or import.")]
+NewModel = Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The file to write.")]
+Folder = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder to write into.")]
+Json = Annotated[bool, Option("--json", help="Print the result as one JSON document.")]
+Csv = Annotated[Path | None, Option(metavar="FILE", help="Write a table with a row for each case.")]
+Force = Annotated[bool, Option("--force", help="Accept a case far outside the training range.")]
+Region = Annotated[str | None, Option(metavar="NAME", help="The region of a multi-region case.")]
 
-OneCase = Annotated[Path, typer.Argument(metavar="CASE", help=f"{_CASE[0].upper()}{_CASE[1:]}.")]
-Cases = Annotated[list[Path], typer.Argument(metavar="CASE...", help=f"Each is {_CASE}.")]
-Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A file made by train or import.")]
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
-Steps = Annotated[
-    int | None, typer.Option(min=1, help="For BCAT: how many frames to predict. Default: 10.")
-]
-Region = Annotated[str | None, typer.Option(help="The region of a multi-region case.")]
-Decomposed = Annotated[
-    bool | None,
-    typer.Option(
-        "--decomposed/--reconstructed",
-        help="Where a case has both. Default: that with later times, else the processor folders.",
-    ),
-]
-Force = Annotated[
-    bool, typer.Option("--force", help="Predict even far outside the training range.")
-]
-Condition = Annotated[
-    list[str] | None,
-    typer.Option(metavar="NAME=VALUE", help="A condition that the files lack. May be repeated."),
-]
-Table = Annotated[
-    Path | None,
-    typer.Option("--conditions", metavar="CSV", help="A table of conditions, with a row a case."),
-]
-Patches = Annotated[
-    str | None,
-    typer.Option(metavar="A,B", help="Names, groups or patterns, for forces. Default: all walls."),
-]
-Memory = Annotated[
-    float | None,
-    typer.Option(min=0, metavar="GB", help="The most for a rank's Transolver; less takes longer."),
-]
-Density = Annotated[float | None, typer.Option(help="For a kinematic pressure, in kg/m3.")]
-Area = Annotated[float | None, typer.Option(help="For coefficients, in m2. Default: frontal.")]
-Csv = Annotated[Path | None, typer.Option(metavar="FILE", help="A table with a row a case.")]
+_STEPS = "How many frames a transient model predicts. Default: 10."
+Steps = Annotated[int | None, Option(min=1, metavar="N", help=_STEPS)]
+
+_DECOMPOSED = (
+    "Use the processor folders or the whole mesh, where a case has both."
+    " Default: the one with the later times, or else the processor folders."
+)
+Decomposed = Annotated[bool | None, Option("--decomposed/--reconstructed", help=_DECOMPOSED)]
+
+_CONDITION = "A number that describes the case but is not in its files, as Re=1e4. May be repeated."
+Condition = Annotated[list[str] | None, Option(metavar="NAME=VALUE", help=_CONDITION)]
+
+_TABLE = "A table of such numbers, with a row for each case and its name in the column `case`."
+Table = Annotated[Path | None, Option("--conditions", metavar="CSV", help=_TABLE)]
+
+_MEMORY = "An upper bound on the memory of a steady model's network on each rank. Less is slower."
+Memory = Annotated[float | None, Option(min=0, metavar="GB", help=_MEMORY)]
+
+_PATCHES = (
+    "The patches to sum the forces over: names, groups or patterns."
+    " Default: those of the case's forces function object, or else all walls."
+)
+Patches = Annotated[str | None, Option(metavar="A,B", help=_PATCHES)]
+
+_DENSITY = "The density in kg/m3 for forces from a kinematic pressure. Default: rhoInf, or else 1."
+Density = Annotated[float | None, Option(metavar="RHO", help=_DENSITY)]
+
+_AREA = "The reference area in m2 for Cd and Cl. Default: Aref, or else the frontal area."
+Area = Annotated[float | None, Option(metavar="A", help=_AREA)]
 
 
 def listed(text: str | None) -> list[str] | None:
+    """The words of an option such as `U,p`, or None if it was not given."""
     return text.replace(",", " ").split() if text else None
 
 
-def steps_for(model: Any, steps: int | None) -> int:
-    from adapters import InputError
-
-    if steps is not None and model.architecture != "bcat":
-        raise InputError(model.name, "is a steady model, so --steps does not apply")
-    return steps or 10
-
-
-@dataclass
-class Selection:
-    """The cases on a command line, and how to open them."""
-
-    paths: list[Path]
-    region: str | None = None
-    decomposed: bool | None = None
-    assignments: list[str] | None = None
-    table: Path | None = None
-
-    def conditions(self) -> list[dict[str, float]]:
-        from adapters import InputError
-        from adapters.case.conditions import TableValue
-        from adapters.files.table.conditions import conditions_from_table
-
-        shared = {}
-        for assignment in self.assignments or []:
-            name, _, text = assignment.partition("=")
-            try:
-                shared[name.strip()] = value = float(text)
-            except ValueError:
-                value = math.nan
-            if not name.strip() or not math.isfinite(value):
-                raise InputError(
-                    "--condition", f"{assignment!r} is not NAME=NUMBER, as in Re=1.5e4"
-                )
-        rows = (
-            conditions_from_table(self.table, self.paths) if self.table else [{}] * len(self.paths)
-        )
-        return [{name: TableValue(x) for name, x in row.items()} | shared for row in rows]
-
-    def open(self, ranks: Ranks, time: float | str | None = None) -> Iterator[Case]:
-        for number, given in enumerate(self.conditions()):
-            yield self.open_one(number, ranks, time, given)
-
-    def open_one(
-        self, number: int, ranks: Ranks, time: float | str | None, given: dict[str, float]
-    ) -> Case:
-        from adapters import open_case
-
-        return open_case(
-            os.fspath(self.paths[number]),
-            ranks,
-            time=time,
-            region=self.region,
-            decomposed=self.decomposed,
-            conditions=given,
-        )
-
-
-Folder = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="Where all goes.")]
-
-NewModel = Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")]
+def reference(patches: str | None, density: float | None, area: float | None) -> dict[str, Any]:
+    """The options for forces, as the keywords of `adapters.summarise`."""
+    return {"patches": listed(patches), "density": density, "area": area}

@@ -1,34 +1,56 @@
-"""What a command prints. Only rank 0 speaks, and users' names are never read as markup."""
+"""Results as text for a person."""
 
-import json
-import sys
 from collections.abc import Sequence
 from typing import Any
 
 
-class Output:
-    def __init__(self, speaks: bool, as_json: bool) -> None:
-        self.speaks, self.as_json = speaks, as_json
-
-    def progress(self, text: str) -> None:
-        if self.speaks:
-            print(text, file=sys.stderr, flush=True)
-
-    def warn(self, warnings: Sequence[str], about: object = None) -> None:
-        for warning in warnings:
-            self.progress(f"warning: {about}: {warning}" if about else f"warning: {warning}")
-
-    def result(self, document: dict[str, Any], *lines: str) -> None:
-        """The outcome, as one JSON document or as lines for a person."""
-        if self.speaks:
-            print(json.dumps(document, indent=1) if self.as_json else "\n".join(lines), flush=True)
-
-
 def table(rows: Sequence[Sequence[object]]) -> str:
+    """Rows of equal length, as text in aligned columns."""
     cells = [[str(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
 
 
 def percentages(errors: dict[str, float]) -> str:
+    """Relative errors by field, as in `U 0.04%, p 0.20%`."""
     return ", ".join(f"{name} {error:.2%}" for name, error in errors.items())
+
+
+def counted(count: int, noun: str) -> str:
+    """As in `1 case` and `1,000 cases`."""
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def numbers(value: Any) -> str:
+    """A number, or a list of them in OpenFOAM's brackets."""
+    return f"({' '.join(map(numbers, value))})" if isinstance(value, list) else f"{value:.6g}"
+
+
+def summary_lines(summary: dict[str, Any]) -> list[str]:
+    """The result of `adapters.summarise`, for a person."""
+    forces, lines = summary["forces"], []
+    if forces["patches"]:
+        basis = f"at a density of {forces['density']:.6g} kg/m3"
+        if forces["level"]:
+            basis += f" and relative to {forces['level']:.6g} Pa"
+        if "function" in forces:
+            basis += f", as in the function object {forces['function']}"
+        lines.append(f"force in N on {', '.join(forces['patches'])}, {basis}:")
+        parts = ("total", "pressure", "viscous", "porous")
+        lines += [f"  {part} {numbers(forces[part])}" for part in parts if forces.get(part)]
+        if forces["total"] is None:
+            lines.append("  no total: it needs p, nut, and a supported fluid and wall function")
+    if forces["drag_coefficient"] is not None:
+        lines.append(
+            f"Cd {forces['drag_coefficient']:.5g}, Cl {forces['lift_coefficient']:.5g},"
+            f" for {forces['speed']:.6g} m/s and {forces['area']:.6g} m2"
+        )
+    for patch, rate in summary["flow_rates"].items():
+        means = ", ".join(f"{name} {numbers(x)}" for name, x in summary["averages"][patch].items())
+        lines.append(f"{patch}: outflow {rate:.6g}; mean {means}")
+    return [*lines, imbalance_line(summary["mass_imbalance"])]
+
+
+def imbalance_line(imbalance: dict[str, float]) -> str:
+    """The result of `Prediction.mass_imbalance`, for a person."""
+    return "mass imbalance: {boundary:+.3%} overall, {cells:.3%} in the cells".format(**imbalance)

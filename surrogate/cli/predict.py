@@ -1,33 +1,22 @@
 """The `predict` command."""
 
-from contextlib import nullcontext
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
+from typer import Option
 
 import surrogate
-from surrogate.cli.batch import Row, for_each_case, summary_lines
+from surrogate.cli import options
 from surrogate.cli.job import job
-from surrogate.cli.options import (
-    Area,
-    Cases,
-    Condition,
-    Csv,
-    Decomposed,
-    Density,
-    Force,
-    Json,
-    Memory,
-    Model,
-    Patches,
-    Region,
-    Selection,
-    Steps,
-    Table,
-    listed,
-    steps_for,
+from surrogate.cli.output import summary_lines
+
+_OUTPUT = "Write files for ParaView into this folder, named after the cases."
+_OPENFOAM = "Write the prediction as a new OpenFOAM case. Several cases go into DIR/<case name>."
+_SLICES = "Also write the weights with which Transolver groups the cells into slices."
+_TIME = (
+    "The time whose boundary conditions a steady model uses (default: the initial ones),"
+    " or a transient model's last input frame (default: the latest)."
 )
 
 
@@ -37,90 +26,68 @@ class Format(StrEnum):
 
 
 def predict(
-    model: Model,
-    cases: Cases,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="The folder for <case name>.pvd.")
-    ] = None,
-    file_format: Annotated[Format, typer.Option("--format", help="What -o writes.")] = Format.pvd,
-    openfoam: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help="Also write a new OpenFOAM case; of several, DIR/<name>."),
-    ] = None,
-    csv: Csv = None,
-    patches: Patches = None,
-    density: Density = None,
-    area: Area = None,
-    slices: Annotated[
-        bool, typer.Option("--slices", help="Add each cell's slice weights, for ParaView.")
-    ] = False,
-    time: Annotated[
-        str | None,
-        typer.Option(help="Whose boundary conditions apply; for BCAT, the last input frame."),
-    ] = None,
-    steps: Steps = None,
-    region: Region = None,
-    decomposed: Decomposed = None,
-    condition: Condition = None,
-    table: Table = None,
-    force: Force = False,
-    memory: Memory = None,
-    as_json: Json = False,
+    model: options.Model,
+    cases: options.Cases,
+    output: Annotated[Path | None, Option("--output", "-o", metavar="DIR", help=_OUTPUT)] = None,
+    ending: Annotated[Format, Option("--format", help="The format that -o writes.")] = Format.pvd,
+    openfoam: Annotated[Path | None, Option(metavar="DIR", help=_OPENFOAM)] = None,
+    csv: options.Csv = None,
+    patches: options.Patches = None,
+    density: options.Density = None,
+    area: options.Area = None,
+    slices: Annotated[bool, Option("--slices", help=_SLICES)] = False,
+    time: Annotated[str | None, Option(metavar="T", help=_TIME)] = None,
+    steps: options.Steps = None,
+    region: options.Region = None,
+    decomposed: options.Decomposed = None,
+    condition: options.Condition = None,
+    table: options.Table = None,
+    force: options.Force = False,
+    memory: options.Memory = None,
+    as_json: options.Json = False,
 ) -> None:
-    """Predict the fields of cases for ParaView, with their forces. The cases are never changed.
+    """Predict the fields and forces of cases, without a solver.
 
+    The cases are never changed. Say where the results go, with -o, --openfoam or --csv.
+
+    \b
     Example: mpirun -n 4 foam-surrogate predict step.model run/new -o out
     """
     with job(as_json) as (ranks, out):
-        from adapters import InputError, open_series
+        from adapters import Case, InputError
         from adapters.files.names import distinct_names
-        from openfoam_io.runtime.parse_cache import unchanging_files
+        from surrogate.cli.cases import Selection, for_each_case
+        from surrogate.cli.predictions import write_predictions
 
         if output is None and openfoam is None and csv is None:
-            raise InputError(
-                "predict", "say where to write, with -o DIR, --openfoam DIR or --csv FILE"
-            )
+            cause = "say where to write, with -o DIR, --openfoam DIR or --csv FILE"
+            raise InputError("predict", cause)
         names = distinct_names(cases) if output or openfoam else []
-        loaded = surrogate.load(model)
-        count = steps_for(loaded, steps)
-        if slices and isinstance(loaded, surrogate.TransientModel):
-            raise InputError(model, "is a BCAT model, which has no slices")
-        reference = {"patches": listed(patches), "density": density, "area": area}
+        loaded, is_batch = surrogate.load(model), len(cases) > 1
+        count = loaded.check_options(steps, slices)
+        reference = options.reference(patches, density, area)
 
-        def work(number: int, case: Any) -> Row:
-            out.progress(f"{case.path}: {case.cell_count:,} cells in {case.description}")
-            if isinstance(loaded, surrogate.TransientModel):
-                frames = loaded.rollout(case, count, time, force)
-            else:
-                frames = iter([loaded.predict(case, time, force, slices, memory)])
-            row: Row = {"times": []}
-            if output is not None:
-                row["output"] = str(output / f"{names[number]}.{file_format}")
-            writing = open_series(row["output"], case.ranks) if output else nullcontext()
-            with writing as series, unchanging_files():
-                for frame in frames:
-                    row["times"].append(frame.time)
-                    if series:
-                        series.add(frame.as_step())
-                    if len(row["times"]) % 20 == 0:
-                        out.progress(f"time {frame.time}: {len(row['times'])} of {count}")
-                if frame.has_patches or any(value is not None for value in reference.values()):
-                    row |= frame.summary(**reference)
-                row |= {"outside_range": frame.outside_range, "warnings": frame.warnings}
-            if openfoam is not None:
-                row["openfoam"] = str(openfoam / names[number] if len(cases) > 1 else openfoam)
-                row["warnings"] = frame.warnings + frame.write_openfoam(row["openfoam"])
-            return row
+        def work(number: int, case: Case, progress: Any) -> dict[str, Any]:
+            if not is_batch:
+                out.opened(case)
+            frames = loaded.predictions(
+                case, steps=steps, time=time, force=force, slices=slices, memory=memory
+            )
+            series = output / f"{names[number]}.{ending}" if output else None
+            folder = openfoam / names[number] if openfoam and is_batch else openfoam
+            return write_predictions(case, frames, count, series, folder, reference, progress)
 
-        if csv is None and output and len(cases) > 1:
+        if csv is None and output and is_batch:
             csv = output / "predictions.csv"
         selection = Selection(cases, region, decomposed, condition, table)
         rows = for_each_case(selection, time, ranks, out, work, csv)
-        lines = []
-        for row in rows:
-            lines += summary_lines(row) if len(rows) == 1 and "forces" in row else []
-            lines += [f"Wrote {row[key]}" for key in ("output", "openfoam") if key in row]
-        lines += [f"Wrote {csv}"] * bool(csv) + ["Next: open in ParaView."] * bool(
-            output or openfoam
-        )
-        out.result({"cases": rows} | ({"csv": str(csv)} if csv else {}), *lines)
+        if is_batch:
+            lines = [f"Wrote {len(rows):,} cases to {path}" for path in (output, openfoam) if path]
+        else:
+            lines = summary_lines(rows[0]) if "forces" in rows[0] else []
+            lines += [f"Wrote {rows[0][key]}" for key in ("output", "openfoam") if key in rows[0]]
+        if csv:
+            lines.append(f"Wrote {csv}")
+        if output or openfoam:
+            lines.append("Next: open the prediction in ParaView.")
+        out.result({"cases": rows, "csv": str(csv)} if csv else {"cases": rows}, *lines)

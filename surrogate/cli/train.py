@@ -3,63 +3,50 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Option
 
 import surrogate
+from surrogate.cli import options
 from surrogate.cli.job import STARTED, job
-from surrogate.cli.options import (
-    Cases,
-    Condition,
-    Decomposed,
-    Json,
-    NewModel,
-    Region,
-    Selection,
-    Table,
-    listed,
-)
-from surrogate.cli.output import percentages
+from surrogate.cli.output import counted, percentages
 
+_ARCHITECTURE = "transolver++ (the default for steady cases), transolver, or bcat (for transient)."
+_SIZE = "The size of the network: small, which suits a CPU, or published, as in its paper."
+_MINUTES = "The limit on wall time, reading included. Default: 10, or no limit with --steps."
+_STEPS = "Stop after this many training steps. Without --minutes, the run can be repeated exactly."
+_BASE = "Fine-tune a copy of this model, instead of starting from random weights."
+_FIELDS = "The fields to learn. Default: all that the solver solves for."
+_TIME = "The time to learn from, or the last such time of a transient case. Default: the latest."
+_SEED = "The seed of the random numbers. Another one gives a slightly different model."
 _A_YEAR_IN_MINUTES = 365 * 24 * 60
 
 
 def train(
-    cases: Cases,
-    output: NewModel,
-    architecture: Annotated[
-        str | None,
-        typer.Option(help="transolver++, transolver or bcat. Default: bcat if transient."),
-    ] = None,
-    size: Annotated[str, typer.Option(help="small, for a CPU, or published.")] = "small",
-    minutes: Annotated[
-        float | None,
-        typer.Option(help="The limit on wall time. Default: 10, or none with --steps."),
-    ] = None,
-    steps: Annotated[
-        int | None,
-        typer.Option(min=1, help="Stop after this many steps, so that the run can be repeated."),
-    ] = None,
-    base: Annotated[
-        Path | None, typer.Option("--from", metavar="MODEL", help="Fine-tune an existing model.")
-    ] = None,
-    fields: Annotated[
-        str | None, typer.Option(metavar="U,p", help="What to learn. Default: all solved fields.")
-    ] = None,
-    time: Annotated[
-        str | None, typer.Option(help="The (last) time to learn from. Default: the latest results.")
-    ] = None,
-    region: Region = None,
-    decomposed: Decomposed = None,
-    condition: Condition = None,
-    table: Table = None,
-    seed: int = 0,
-    as_json: Json = False,
+    cases: options.Cases,
+    output: options.NewModel,
+    architecture: Annotated[str | None, Option(metavar="NAME", help=_ARCHITECTURE)] = None,
+    size: Annotated[str, Option(metavar="NAME", help=_SIZE)] = "small",
+    minutes: Annotated[float | None, Option(metavar="N", help=_MINUTES)] = None,
+    steps: Annotated[int | None, Option(min=1, metavar="N", help=_STEPS)] = None,
+    base: Annotated[Path | None, Option("--from", metavar="MODEL", help=_BASE)] = None,
+    fields: Annotated[str | None, Option(metavar="U,p", help=_FIELDS)] = None,
+    time: Annotated[str | None, Option(metavar="T", help=_TIME)] = None,
+    region: options.Region = None,
+    decomposed: options.Decomposed = None,
+    condition: options.Condition = None,
+    table: options.Table = None,
+    seed: Annotated[int, Option(metavar="N", help=_SEED)] = 0,
+    as_json: options.Json = False,
 ) -> None:
-    """Learn from solved cases. Nothing needs configuring, and an interrupted run resumes.
+    """Train a model on solved cases.
 
+    Nothing needs configuring. If it is interrupted, the same command resumes it.
+
+    \b
     Example: mpirun -n 2 foam-surrogate train runs/step* -o step.model --minutes 10
     """
     with job(as_json) as (ranks, out):
+        from surrogate.cli.cases import Selection
         from surrogate.models.model_file import check_destination
 
         if minutes is None:
@@ -73,11 +60,11 @@ def train(
             steps=steps,
             architecture=architecture,
             size=size,
-            fields=listed(fields),
+            fields=options.listed(fields),
             time=time,
             region=region,
             decomposed=decomposed,
-            conditions=Selection(cases, assignments=condition, table=table).conditions(),
+            conditions=Selection(cases, assignments=condition, table=table).conditions,
             base=surrogate.load(base) if base else None,
             checkpoint=checkpoint,
             seed=seed,
@@ -88,18 +75,11 @@ def train(
         ranks.on_root(lambda: checkpoint.unlink(missing_ok=True))
         record = model.training
         out.warn(record["warnings"])
-        lines = [f"Wrote {output}: {record['steps']:,} steps on {len(record['cases'])} cases."]
+        work = f"{counted(record['steps'], 'step')} on {counted(len(record['cases']), 'case')}"
+        lines = [f"Wrote {output}: {work}."]
         if errors := record["validation_errors"]:
-            lines.append(
-                f"Errors on the {len(record['held_back'])} held back: {percentages(errors)}"
-            )
+            held_back = counted(len(record["held_back"]), "case")
+            lines.append(f"Errors on {held_back} held back from training: {percentages(errors)}")
         lines.append(f"Next: foam-surrogate predict {output} CASE -o DIR, or warm-start")
-        out.result(
-            {
-                "model": str(output),
-                "architecture": model.architecture,
-                "fields": model.fields,
-                **record,
-            },
-            *lines,
-        )
+        about = {"model": str(output), "architecture": model.architecture, "fields": model.fields}
+        out.result(about | record, *lines)
