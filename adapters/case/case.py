@@ -20,11 +20,17 @@ from openfoam_io import InputError, Time
 from openfoam_io.fields.units import Dimensions
 
 PRESSURES = ("p", "p_rgh")
+# The condition that holds the fastest speed which a boundary prescribes, in m/s.
 SPEED = "speed"
 
 
 class Case(RankMesh):
-    """This rank's part of a case. Methods are collective, and rows are this rank's cells."""
+    """A mesh with fields, as `open_case` gives it. It does not change once it is open.
+
+    Methods are collective unless they say rank-local, and rows are this rank's cells. A `time` is a
+    number or a folder's name, and None is the latest. Methods raise `InputError` on every rank for
+    a time or a field that is missing or cannot be read.
+    """
 
     path: Path
     name: str
@@ -48,7 +54,11 @@ class Case(RankMesh):
 
     @abstractmethod
     def field(self, name: str, time: float | str | None = None) -> np.ndarray:
-        """A field as float64. Symmetric tensors are in OpenFOAM's order: xx xy xz yy yz zz."""
+        """A field as float64, in SI units if the files record units.
+
+        Its shape is (cells,) for a scalar, and otherwise (cells, components). Symmetric tensors are
+        in OpenFOAM's order: xx xy xz yy yz zz.
+        """
 
     @abstractmethod
     def dimensions(self, name: str, time: float | str | None = None) -> Dimensions | None:
@@ -58,7 +68,11 @@ class Case(RankMesh):
     def patch_values(
         self, name: str, values: np.ndarray, time: float | str | None, predicted: bool
     ) -> dict[str, np.ndarray]:
-        """A field on each patch. Of stored values, a predicted field keeps only the prescribed."""
+        """A field on this rank's faces of each patch, from its cell `values`.
+
+        The boundary conditions are those of `time`. If the values are `predicted`, what a solver
+        stored on the patches is ignored, but for what the user prescribed.
+        """
 
     @abstractmethod
     def _latest_results(self) -> Time:
@@ -66,7 +80,7 @@ class Case(RankMesh):
 
     @abstractmethod
     def result_times(self, until: float = math.inf, most: int | None = None) -> list[Time]:
-        """The times that hold a solver's results; with `most`, only that many of the latest."""
+        """The times up to `until` that hold a solver's results; with `most`, the latest so many."""
 
     @abstractmethod
     def holds_prediction(self, time: float | str) -> bool:
@@ -86,7 +100,10 @@ class Case(RankMesh):
 
     @abstractmethod
     def conditions(self, fields: list[str], time: float | str | None = None) -> Conditions:
-        """The settings, and the boundary values of `fields`, by default at the set-up time."""
+        """The physical settings, and the boundary values of `fields` as means over each patch.
+
+        The boundary values are those of `time`, by default the `setup_time`.
+        """
 
     @property
     def physics(self) -> Physics:
@@ -100,15 +117,16 @@ class Case(RankMesh):
 
     @property
     def frame_speed(self) -> float:
-        """The fastest of those on any rank."""
-        own = np.linalg.norm(self.frame_velocity, axis=1).max(initial=0)
-        return float(max(self.ranks.gather_all(own)))
+        """The largest size of `frame_velocity` on any rank, in m/s."""
+        fastest = np.linalg.norm(self.frame_velocity, axis=1).max(initial=0)
+        return float(max(self.ranks.gather_all(fastest)))
 
     def as_wound(self) -> Case:
         """Rank-local: the case with its faces as the files wind them, as older models saw it."""
         return self
 
     def refuse_prediction(self, time: float | str) -> None:
+        """Raise `InputError` if a time's fields come from a surrogate, and not from a solver."""
         if self.holds_prediction(time):
             raise InputError(self.path, f"time {time} holds a prediction, not solver results")
 
@@ -136,7 +154,7 @@ class Case(RankMesh):
         return other
 
     def find_time(self, time: float | str | None) -> Time:
-        """The stored time of this value, however it is spelled; the latest for None."""
+        """Rank-local: the stored time of this value, however it is spelled; the latest for None."""
         times = self.times or [Time("0")]
         if time is None:
             return times[-1]

@@ -16,7 +16,11 @@ _SUFFIXES = {1: [""], 3: [".x", ".y", ".z"]}
 
 @dataclass
 class Conditions:
-    """What sets a run apart, by name: boundary values, physical settings and model choices."""
+    """What sets a run apart, by name: boundary values, physical settings and model choices.
+
+    `numbers` are in SI units, under names such as `inlet.U.x` and `transportProperties.nu`. `words`
+    are the choices, such as a turbulence model or a boundary condition's type.
+    """
 
     numbers: dict[str, float] = field(default_factory=dict)
     words: dict[str, str] = field(default_factory=dict)
@@ -32,6 +36,7 @@ class Conditions:
     patterns: dict[str, Pattern] = field(default_factory=dict)
 
     def update(self, other: Conditions) -> None:
+        """Take over the entries and settings of `other`, which replace any of the same name."""
         self.numbers.update(other.numbers)
         self.words.update(other.words)
         self.unknown.update(other.unknown)
@@ -51,6 +56,7 @@ class Conditions:
         self.numbers.update({name + end: float(x) for end, x in zip(suffixes, flat, strict=True)})
 
     def why_unknown(self, name: str) -> InputError | None:
+        """The error that kept a number, or the vector that it belongs to, from being evaluated."""
         return self.unknown.get(name) or self.unknown.get(name.rpartition(".")[0])
 
     def has_other_form(self, name: str) -> bool:

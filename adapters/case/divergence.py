@@ -27,7 +27,10 @@ def peak(values: np.ndarray, ranks: Ranks) -> float:
 
 
 def absurd_value(fields: Mapping[str, np.ndarray], ranks: Ranks, in_si: bool) -> str | None:
-    """Collective: what is wrong with the first field that is beyond all physics."""
+    """Collective: what is wrong with the first field that is beyond all physics, if one is.
+
+    Unless the fields are known to be `in_si` units, the limits are far wider.
+    """
     for name, values in fields.items():
         quantity, _, phase = name.partition(".")
         limit = min(_LIMITS.get(quantity, np.inf) * (1 if in_si else _UNKNOWN_UNITS), _ANY_LIMIT)

@@ -1,23 +1,17 @@
 """How far fields lie from the solver's. Every command and report measures it this way."""
 
 import re
-from collections.abc import Mapping
 
 import numpy as np
 
 from adapters.case.case import PRESSURES
+from adapters.case.physics import Fields
 from adapters.parallel.ranks import Ranks
 
 # Only differences in these drive a flow, so 1 bar or 300 K must not flatter an error.
 _HAS_LEVEL = re.compile(r"(p|P|p_rgh|ph_rgh|pa|T|Tu|Tb)(\..+)?|(?i:.*(pressure|temperature).*)")
-_TEMPERATURE = re.compile(r"(T|Tu|Tb)(\..+)?|(?i:.*temperature.*)")
-# A temperature is taken to vary by at least this fraction of its mean. In an isothermal flow its
-# departures from the mean are only noise.
-ISOTHERMAL = 1e-3
-# A field that varies by less than this share of its level is uniform, but for rounding.
+# A field that varies by less than this fraction of its level is uniform, but for rounding.
 _UNIFORM = 1e-9
-
-Fields = Mapping[str, np.ndarray]
 
 
 def relative_errors(
@@ -26,7 +20,7 @@ def relative_errors(
     """Collective: |predicted - solved| / |solved| for each field, with every cell counting once.
 
     A pressure or temperature is measured from its level, which is its mean in `solved`. With
-    `floating`, as for a gas that is shut in, each pressure is measured from its own mean. A
+    `floating`, as for a gas in a closed domain, each pressure is measured from its own mean. A
     `Prediction` knows that of itself.
     """
     squares = squared_errors(predicted, solved, ranks, floating)
@@ -50,13 +44,12 @@ def squared_errors(
         if floating and name in PRESSURES:
             error = error - offset / count
         missed, varied = ranks.sum([np.sum(error**2), np.sum((values - level) ** 2)])
-        if _TEMPERATURE.fullmatch(name):
-            varied = max(varied, count * (ISOTHERMAL * level) ** 2)
         squares[name] = np.array([missed, varied if varied > _UNIFORM**2 * size else size])
     return squares
 
 
 def ratio(squares: np.ndarray) -> float:
+    """The relative error, from a pair that `squared_errors` gives."""
     return float(np.sqrt(squares[0] / (squares[1] or 1)))
 
 

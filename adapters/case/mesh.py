@@ -71,31 +71,37 @@ class RankMesh(ABC):
 
     @cached_property
     def walls(self) -> Faces:
+        """The wall faces of all ranks."""
         return self.gather_faces(WALL_TYPES)
 
     @cached_property
     def to_walls(self) -> DistanceField | None:
+        """What measures distances to the walls, or None where there are none."""
         return self.distance_to(triangles(self.walls))
 
     def distance_to(self, shapes: np.ndarray) -> DistanceField | None:
-        """Rank-local: distances to triangles, within the plane of a 2-D case."""
+        """Rank-local: what measures distances to triangles or edges, or None if there are none.
+
+        In a 2-D case they are measured within its plane.
+        """
         return DistanceField(shapes, self.axes) if len(shapes) else None
 
     @cached_property
     def cell_count(self) -> int:
-        """The cells on all ranks."""
+        """The number of cells on all ranks."""
         return sum(self.ranks.gather_all(len(self.volumes)))
 
     @cached_property
     def bounds(self) -> np.ndarray:
         """The lowest and the highest corner of the whole mesh."""
         points = self.points
-        own = [points.min(axis=0, initial=np.inf), points.max(axis=0, initial=-np.inf)]
-        corners = np.array(self.ranks.gather_all(own))
+        here = [points.min(axis=0, initial=np.inf), points.max(axis=0, initial=-np.inf)]
+        corners = np.array(self.ranks.gather_all(here))
         return np.array([corners[:, 0].min(axis=0), corners[:, 1].max(axis=0)])
 
     @property
     def points(self) -> np.ndarray:
+        """Rank-local: the corners of this rank's cells, as (points, 3) in m."""
         return self.grid.points
 
     @property

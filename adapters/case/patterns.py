@@ -31,7 +31,7 @@ class Pattern:
     def of(
         values: np.ndarray, centres: np.ndarray, sizes: np.ndarray, ranks: Ranks, may_scale: bool
     ) -> Pattern:
-        """Collective. `values` have a row for each cell or face here."""
+        """Collective: from (n, components) `values` at (n, 3) `centres`, weighted by `sizes`."""
         count, total = ranks.sum([len(sizes), sizes.sum()])
         weights = sizes / total
         mean = ranks.sum(weights @ values)
@@ -54,11 +54,11 @@ class Pattern:
         )
 
     def agrees(self, other: Pattern) -> bool:
-        """To rounding on the same mesh, and on another to what the coarser one can resolve."""
+        """Whether both agree: to rounding on one mesh, else as far as the coarser resolves."""
         if len(self.mean) != len(other.mean):
             return False
         is_same_mesh = np.allclose(self.mesh, other.mesh, rtol=1e-5, atol=0)
-        share = 2e-4 if is_same_mesh else 0.03 + 1 / min(self._across(), other._across())
+        tolerance = 2e-4 if is_same_mesh else 0.03 + 1 / min(self._across(), other._across())
         ours, theirs = (np.r_[p.spread, p.moments] for p in (self, other))
         rounding = ROUNDING * np.linalg.norm(self.mean)
         if self.may_scale:
@@ -66,7 +66,7 @@ class Pattern:
             rounding += ROUNDING * np.linalg.norm(other.mean) * self.spread / other.spread
         else:
             ours, theirs = np.r_[ours, self.mean], np.r_[theirs, other.mean]
-        return bool(np.abs(ours - theirs).max() <= share * self.spread + rounding)
+        return bool(np.abs(ours - theirs).max() <= tolerance * self.spread + rounding)
 
     def _across(self) -> float:
         """Roughly how many cells or faces lie along an axis."""
@@ -74,7 +74,7 @@ class Pattern:
 
 
 def patterns_agree(one: Pattern | None, other: Pattern | None) -> bool:
-    """None stands for uniform values."""
+    """`Pattern.agrees`, where None stands for uniform values."""
     return one.agrees(other) if one and other else one is other
 
 

@@ -1,4 +1,4 @@
-"""The exchange of values across faces whose neighbour cell is not among this rank's own faces.
+"""The exchange of values across faces whose two cells are not direct neighbours on this rank.
 
 Those are the faces where the mesh is cut between ranks, and processor and cyclic faces.
 """

@@ -25,7 +25,7 @@ from support import (
 import adapters
 from adapters import warm_start_status
 from adapters.foam.warm_start.start import write_start
-from openfoam_io import Field
+from openfoam_io import Field, Layout
 
 
 @pytest.fixture(scope="module")
@@ -83,8 +83,8 @@ def stored(case, name):
     """Each partition's internal and processor values of a field at time 0."""
     found = {}
     for piece in adapters.open_case(case).mesh.pieces:
-        field, mesh = Field(piece.partition.open("0", name), case), piece.mesh
-        found[piece.share.partition] = field.internal(
+        field, mesh = Field(piece.partition_in(Layout(case)).open("0", name), case), piece.mesh
+        found[piece.cell_range.partition] = field.internal(
             len(mesh.neighbour if name == "phi" else mesh.cells)
         )
         for patch in (patch for patch in mesh.patches if patch.is_processor):

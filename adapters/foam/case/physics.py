@@ -12,9 +12,9 @@ from adapters.foam.flow.convergence import convergence_doubt
 from adapters.foam.flow.flow import Flow
 from adapters.foam.flow.oncoming import oncoming_flow
 from adapters.foam.flow.pressure import (
+    consistent_pressures,
     departures,
     has_floating_pressure,
-    settled_pressures,
     wild_pressure,
 )
 from adapters.foam.flow.reference import Reference
@@ -108,7 +108,7 @@ class FoamPhysics(Physics):
         return departures(Flow(self.case, fields, time)) if _may_be_gas(fields) else {}
 
     def consistent_pressures(self, fields: Fields, time: Time) -> dict[str, np.ndarray]:
-        return settled_pressures(Flow(self.case, fields, time)) if _may_be_gas(fields) else {}
+        return consistent_pressures(Flow(self.case, fields, time)) if _may_be_gas(fields) else {}
 
     def smoothed(self, fields: Fields, time: Time, residual: float) -> dict[str, np.ndarray]:
         momentum = Flow(self.case, fields, time).momentum()

@@ -57,4 +57,4 @@ class SolverCase(FoamCase):
 
         Returns warnings about it. Raises `InputError` if the folder `to` exists and is not empty.
         """
-        return export_case(self, fields, source, time, to)
+        return list(export_case(self, fields, source, time, to))

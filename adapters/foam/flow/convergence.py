@@ -12,7 +12,7 @@ _DRIFT = 0.01
 
 
 def convergence_doubt(flow: Flow) -> str | None:
-    """Collective: the first sign, for the solved flow of one time."""
+    """Collective: the first such sign in a solver's results, as a phrase; None if there is none."""
     case, layout = flow.case, flow.case.layout
     if case.is_transient() or "U" not in flow.fields:
         return None
@@ -26,10 +26,10 @@ def convergence_doubt(flow: Flow) -> str | None:
     direction = oncoming_flow(flow)[0]
 
     def recorded() -> str | None:
-        for folder in sorted(layout.root.glob("postProcessing/*")) if direction.any() else []:
+        for folder in sorted(layout.root.glob("postProcessing/*")):
             history = force_history(folder)
             last = history[(0.9 * flow.time <= history[:, 0]) & (history[:, 0] <= flow.time)]
-            if len(last) and unsettled(last, direction, _DRIFT).any():
+            if len(last) and direction.any() and unsettled(last, direction, _DRIFT).any():
                 return f"the force in {folder.name} drifted by over 1% in the run's last tenth"
         has_controls = layout.dictionary("system", "controlDict") is not None
         end = control_dictionary(layout).get("endTime") if has_controls else None

@@ -9,6 +9,7 @@ from adapters.case.case import PRESSURES
 from adapters.foam.flow.boundaries import read_conditions, read_wall_function
 from adapters.foam.flow.inlets import inlet_velocities
 from adapters.foam.reading.case import FoamCase
+from adapters.foam.reading.faces import PatchPart
 from adapters.foam.setup.fluid import Fluid
 from adapters.foam.setup.schemes import momentum_schemes, velocity_gradient_scheme
 from adapters.foam.setup.settings import settings
@@ -17,6 +18,7 @@ from adapters.fv.flow_setup import FlowSetup, MrfZone
 from adapters.fv.flux import frame_flux, relative_flux
 from adapters.fv.gradients import correct_boundary_gradient, gradient
 from adapters.fv.gravity import geopotential
+from adapters.fv.mesh import FvMesh
 from adapters.fv.smoothing import Momentum
 from adapters.fv.wall_functions import WallCells, wall_viscosity
 from openfoam_io import InputError, Time
@@ -26,10 +28,10 @@ _EDDY_POWERS = ({"k": 2, "epsilon": -1}, {"k": 1, "omega": -1}, {"nuTilda": 1})
 
 
 class Flow:
-    """Collective, as its properties are. Arrays are fields with ghost cells.
+    """Cell `fields` under a case's set-up. All is collective, and arrays have ghost cells.
 
-    The boundary conditions are those of `time`. With `solved`, the fields are that time's own, and
-    the values that the solver left on the patches count.
+    The boundary conditions are those of `time`. With `solved`, the fields are the ones stored at
+    that time, and the values that the solver left on the patches count.
     """
 
     def __init__(
@@ -47,8 +49,13 @@ class Flow:
         self._stored = present if solved else []
         self._optional: dict[str, np.ndarray] = {}
 
+    @property
+    def mesh(self) -> FvMesh:
+        return self.case.mesh.fv
+
     def with_ghosts(self, name: str) -> np.ndarray:
-        mesh = self.case.mesh.fv
+        """One of `fields`, or else the stored field, with its values on the boundary."""
+        mesh = self.mesh
         cells = self.fields[name] if name in self.fields else self.case.field(name, self.time)
         values = mesh.with_ghosts(cells)
         with self.case.ranks.together():
@@ -75,6 +82,7 @@ class Flow:
         return VelocityConditions(**vars(conditions))
 
     def pressure_conditions(self, name: str) -> PressureConditions:
+        """The boundary conditions of `p` or `p_rgh`."""
         return PressureConditions(**vars(read_conditions(self.case, name, self.time)))
 
     @cached_property
@@ -83,7 +91,7 @@ class Flow:
         return [MrfZone(f.cells(case.zones, len(case.volumes)), f.origin, f.spin) for f in frames]
 
     def momentum(self) -> Momentum | None:
-        """None where the solver's equation is not one that we follow.
+        """The momentum equation about these fields; None unless it is one that we follow.
 
         Where only a scheme stands in the way, `unsupported_scheme` then says which.
         """
@@ -100,31 +108,33 @@ class Flow:
             return None
         conditions = self.velocity_conditions, self.pressure_conditions("p")
         setup = FlowSetup(*conditions, self.viscosity, schemes, case.axes, self.mrf_zones)
-        return Momentum(case.mesh.fv, setup, fields["U"], fields["p"])
+        return Momentum(self.mesh, setup, fields["U"], fields["p"])
 
     @cached_property
     def velocity(self) -> np.ndarray:
+        """`U` in m/s."""
         if self.solved:
             return self.with_ghosts("U")
-        velocity = self.case.mesh.fv.with_ghosts(self.fields["U"])
+        velocity = self.mesh.with_ghosts(self.fields["U"])
         self.velocity_conditions.apply(velocity)
         return velocity
 
     @cached_property
     def velocity_gradient(self) -> np.ndarray:
+        """grad(U) in 1/s, as (rows, direction, component)."""
         return self.gradient_of(self.velocity)
 
     def gradient_of(self, velocity: np.ndarray) -> np.ndarray:
-        """By the case's scheme for grad(U)."""
+        """The gradient of any velocity, by the case's scheme for grad(U)."""
         case = self.case
         limit, least_squares = case.ranks.on_root(lambda: velocity_gradient_scheme(case.layout))
-        slopes = gradient(case.mesh.fv, velocity, limit, least_squares)
-        return correct_boundary_gradient(case.mesh.fv, velocity, slopes)
+        grad = gradient(self.mesh, velocity, limit, least_squares)
+        return correct_boundary_gradient(self.mesh, velocity, grad)
 
     @cached_property
     def pressure(self) -> np.ndarray | None:
         """`p`. Where the solver's own is `p_rgh`, it adds the weight of the fluid to that."""
-        pressure, mesh, numbers = self.optional("p"), self.case.mesh.fv, self.settings.numbers
+        pressure, mesh, numbers = self.optional("p"), self.mesh, self.settings.numbers
         if (pressure is not None and self.solved) or "p_rgh" not in self.fields:
             return pressure
         if (density := self.local_density) is None:
@@ -140,7 +150,7 @@ class Flow:
 
     @cached_property
     def density(self) -> np.ndarray | None:
-        """The one that the solver's flux carries: 1 where the pressure is kinematic.
+        """The density that the solver's flux carries, which is 1 where the pressure is kinematic.
 
         None where the fluid is not a usual one, and for phases, whose flux is of volume.
         """
@@ -150,13 +160,13 @@ class Flow:
 
     @cached_property
     def local_density(self) -> np.ndarray | None:
-        """The one that stresses act with: of phases too, and the solver's own if it wrote one."""
+        """The density that stresses act with: of phases too, and a stored `rho` first."""
         stored = None if self.fluid.kinematic or not self.solved else self.optional("rho")
         return self._model_density if stored is None else stored
 
     @cached_property
     def fluid_viscosity(self) -> np.ndarray | None:
-        """The fluid's own, kinematic one, or None where it is unknown."""
+        """The molecular, kinematic viscosity in m2/s, or None where it is unknown."""
         # A solver writes the viscosity that a non-Newtonian model gave it.
         if self.fluid.kinematic and "nu" in self._stored:
             return self.optional("nu")
@@ -164,9 +174,9 @@ class Flow:
         return self._on_rows(self.fluid.viscosity(self._required, density, self._strain_rate))
 
     @cached_property
-    def wall_viscosities(self) -> dict[int, np.ndarray | None]:
-        """`nut` on each part with a wall function, by its number; None for an unusual one."""
-        mesh, laminar = self.case.mesh.fv, self.fluid_viscosity
+    def wall_viscosities(self) -> dict[PatchPart, np.ndarray | None]:
+        """`nut` in m2/s on each patch with a wall function; None where that is unknown."""
+        mesh, laminar = self.mesh, self.fluid_viscosity
         fields = self.case.files.open("nut", self.time)
         velocity, faces, rows = self.velocity, mesh.boundary_faces, mesh.boundary_rows
         to_face = mesh.boundary_magsf / mesh.magsf_delta[faces]
@@ -174,25 +184,22 @@ class Flow:
         nearest, walls = to_face.copy(), mesh.is_wall
         if (to_walls := self.case.to_walls) is not None:
             nearest[walls] = to_walls.query(mesh.positions[mesh.boundary_cells[walls]], [])[:, 0]
-        found: dict[int, np.ndarray | None] = {}
-        for number, part in enumerate(self.case.mesh.face_order.parts):
-            condition = fields[part.piece].condition(part.patch)
+        viscosities: dict[PatchPart, np.ndarray | None] = {}
+        for part in self.case.mesh.face_order.parts:
+            condition, at = fields[part.piece].condition(part.patch), part.faces
             if not condition.word("type").endswith("WallFunction"):
                 continue
-            cells, place = mesh.boundary_cells[part.faces], part.faces
-            k = self.fields["k"][cells] if "k" in self.fields else None
-            found[number] = None
+            viscosities[part] = None
             if laminar is not None:
-                wall = WallCells(
-                    laminar[rows][place], nearest[place], to_face[place], speed[place], k
-                )
-                found[number] = wall_viscosity(read_wall_function(condition, part), wall)
-        return found
+                k = self.fields["k"][mesh.boundary_cells[at]] if "k" in self.fields else None
+                cells = WallCells(laminar[rows][at], nearest[at], to_face[at], speed[at], k)
+                viscosities[part] = wall_viscosity(read_wall_function(condition, part), cells)
+        return viscosities
 
     @cached_property
     def viscosity(self) -> np.ndarray | None:
-        """The effective, kinematic one, or None where some of it is unknown."""
-        mesh, laminar = self.case.mesh.fv, self.fluid_viscosity
+        """The effective, kinematic viscosity in m2/s, or None where some of it is unknown."""
+        mesh, laminar = self.mesh, self.fluid_viscosity
         if laminar is None:
             return None
         if not self.is_turbulent:
@@ -200,29 +207,29 @@ class Flow:
             return None if laminar is None else np.zeros(mesh.n_rows) + laminar
         if "nut" not in (*self.fields, *self._stored):
             return None
-        eddy, unusual = self.with_ghosts("nut"), False
-        if not self.solved:
-            eddy[mesh.boundary_rows] *= self._eddy_ratio()
-        for number, values in () if self.solved else self.wall_viscosities.items():
-            if values is None:
-                unusual = True
-            else:
-                eddy[mesh.boundary_rows][self.case.mesh.face_order.parts[number].faces] = values
-        return None if any(self.case.ranks.gather_all(unusual)) else eddy + laminar
+        nut = self.with_ghosts("nut")
+        if self.solved:
+            return nut + laminar
+        nut[mesh.boundary_rows] *= self._eddy_ratio()
+        known = {part: x for part, x in self.wall_viscosities.items() if x is not None}
+        for part, values in known.items():
+            nut[mesh.boundary_rows][part.faces] = values
+        is_known = self.case.ranks.gather_all(len(known) == len(self.wall_viscosities))
+        return nut + laminar if all(is_known) else None
 
     @cached_property
     def flux(self) -> np.ndarray:
-        """Interpolated from the cells: of mass where the density is known, else of volume."""
-        of_frames = frame_flux(self.case.mesh.fv, self.mrf_zones)
+        """Through each face, from the cells: in kg/s where the density is known, else in m3/s."""
+        of_frames = frame_flux(self.mesh, self.mrf_zones)
         flux = relative_flux(self.velocity, self.velocity_conditions, of_frames)
         if self.fluid.kinematic or self.density is None:
             return flux
-        return flux * self.case.mesh.fv.interpolate(np.ascontiguousarray(self.density))
+        return flux * self.mesh.interpolate(np.ascontiguousarray(self.density))
 
     def _eddy_ratio(self) -> np.ndarray:
         """On inlets `nut` follows from the turbulence that enters: its ratio to the cell's."""
-        mesh = self.case.mesh.fv
-        powers = next((own for own in _EDDY_POWERS if own.keys() <= set(self.fields)), {})
+        mesh = self.mesh
+        powers = next((model for model in _EDDY_POWERS if model.keys() <= set(self.fields)), {})
         ratio = np.ones(len(mesh.boundary_cells))
         for name, power in powers.items():
             values = np.maximum(self.with_ghosts(name), 1e-30)
@@ -243,4 +250,4 @@ class Flow:
         return values
 
     def _on_rows(self, values: np.ndarray | float | None) -> np.ndarray | None:
-        return None if values is None else np.broadcast_to(values, self.case.mesh.fv.n_rows)
+        return None if values is None else np.broadcast_to(values, self.mesh.n_rows)

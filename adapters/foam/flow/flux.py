@@ -15,9 +15,9 @@ _ITERATIONS = 50
 
 
 def conservative_flux(flow: Flow) -> np.ndarray | None:
-    """Collective: the solver's `phi` on the mesh's faces.
+    """Collective: the solver's `phi` on the faces of the `FvMesh`, in m3/s or kg/s.
 
-    None where that is something else than we can make, as on a moving mesh.
+    None where the solver's flux is of a kind that we cannot make, as on a moving mesh.
     """
     case = flow.case
     others = ("SRF", "dynamicMesh", "phaseProperties")

@@ -16,7 +16,11 @@ from openfoam_io import Faces, InputError
 
 
 def force_summary(flow: Flow, reference: Reference, patches: list[str]) -> dict[str, Any]:
-    """Collective, for a completed `reference`. What cannot be known is None."""
+    """Collective: forces in N and moments in N m on `patches`, with their coefficients.
+
+    `reference` must be `completed`. What cannot be known, as under an unknown wall function, is
+    None.
+    """
     _refuse_unknown_walls(flow.case, patches)
     inflow, inflow_density = oncoming_flow(flow)
     density = reference.density or inflow_density
@@ -58,7 +62,7 @@ def _loads(
     flow: Flow, reference: Reference, patches: list[str], density: float, level: float
 ) -> dict[str, np.ndarray | None]:
     """Each part's force and moment, as two rows."""
-    case, mesh, summation = flow.case, flow.case.mesh.fv, reference.summation
+    case, mesh, summation = flow.case, flow.mesh, reference.summation
     rows, chosen = mesh.boundary_rows, mesh.on_patches(patches)
     areas, centres = (a[mesh.boundary_faces][chosen] for a in (mesh.face_areas, mesh.face_centres))
     if summation.phase:

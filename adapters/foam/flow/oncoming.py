@@ -11,7 +11,7 @@ from adapters.foam.setup.coordinates import scalar
 from adapters.fv.boundary_conditions import Kind
 from openfoam_io import Dictionary, Layout
 
-# A mean velocity below this share of the mean speed is rounding, as round a radial inlet.
+# A mean velocity below this fraction of the mean speed is rounding, as round a radial inlet.
 _CANCELLED = 1e-6
 
 
@@ -20,27 +20,26 @@ def oncoming_flow(flow: Flow) -> tuple[np.ndarray, float]:
 
     The inlets are the faces where an inflow is prescribed, or else where the pressure drives one.
     """
-    mesh, rules, ranks = flow.case.mesh.fv, flow.velocity_conditions, flow.case.ranks
+    mesh, conditions, ranks = flow.mesh, flow.velocity_conditions, flow.case.ranks
     velocity = flow.velocity[mesh.boundary_rows].copy()
-    is_far_field = rules.are(Kind.FREESTREAM, Kind.INLET_OUTLET) & rules.ref_values.any(axis=1)
-    velocity[is_far_field] = rules.ref_values[is_far_field]
-    areas = mesh.face_areas[mesh.boundary_faces]
-    outflow, sizes = np.sum(velocity * areas, axis=1), np.linalg.norm(areas, axis=1)
+    is_far_field = conditions.are(Kind.FREESTREAM, Kind.INLET_OUTLET) & conditions.ref_values.any(
+        axis=1
+    )
+    velocity[is_far_field] = conditions.ref_values[is_far_field]
+    outflow = np.sum(velocity * mesh.face_areas[mesh.boundary_faces], axis=1)
     speeds = np.linalg.norm(velocity, axis=1)
 
     # What flows back in through an outlet is not the oncoming flow.
     openings = [patch.name for patch in flow.case.mesh.poly_patches if patch.is_opening]
-    entering = [
-        name for name, net in flow.case.mesh.fv.patch_sums(outflow, openings).items() if net < 0
-    ]
-    is_inlet = is_far_field & mesh.on_patches(openings) | mesh.on_patches(entering)
-    is_inlet &= ~rules.are(Kind.SLIP) & (outflow < -_CANCELLED * speeds * sizes)
-    for preferred in (rules.prescribed, is_far_field):
+    entering = [name for name, net in mesh.patch_sums(outflow, openings).items() if net < 0]
+    is_inlet = is_far_field & mesh.is_opening | mesh.on_patches(entering)
+    is_inlet &= ~conditions.are(Kind.SLIP) & (outflow < -_CANCELLED * speeds * mesh.boundary_magsf)
+    for preferred in (conditions.prescribed, is_far_field):
         if ranks.sum(np.count_nonzero(is_inlet & preferred)):
             is_inlet &= preferred
             break
 
-    weights = np.where(is_inlet, sizes, 0)
+    weights = np.where(is_inlet, mesh.boundary_magsf, 0)
     density = np.ones(mesh.n_rows) if flow.local_density is None else flow.local_density
     sums = [*weights @ velocity, weights @ speeds, weights @ density[mesh.boundary_rows]]
     sums += [weights.sum(), mesh.volumes @ density[: mesh.n_cells], mesh.volumes.sum()]
@@ -54,19 +53,19 @@ def oncoming_flow(flow: Flow) -> tuple[np.ndarray, float]:
 def ambient_pressure(flow: Flow) -> float:
     """Collective: the pressure of the surroundings, in the units of `p`.
 
-    It is the lowest that the boundary is held at, or else the mean of a gas that is shut in.
+    It is the lowest that a boundary condition fixes, or else the mean of a gas in a closed domain.
     """
-    case, mesh, pressure = flow.case, flow.case.mesh.fv, flow.pressure
+    case, mesh, pressure = flow.case, flow.mesh, flow.pressure
     if pressure is None:
         return 0.0
     name = "p_rgh" if "p_rgh" in case.field_names(flow.time) else "p"
-    held = boundary_values(name, case.files.open(name, flow.time), case.layout, case.ranks).numbers
-    if f"{name}.level" in held:
+    fixed = boundary_values(name, case.files.open(name, flow.time), case.layout, case.ranks).numbers
+    if f"{name}.level" in fixed:
         datum = flow.settings.numbers.get("pRef", 0.0) if name == "p_rgh" else 0.0
-        return held[f"{name}.level"] + datum
+        return fixed[f"{name}.level"] + datum
     patches = case.mesh.poly_patches
     openings = [p.name for p in patches if p.is_opening and case.mesh.patch_areas[p.name]]
-    if means := flow.case.mesh.fv.patch_means(pressure, openings):
+    if means := flow.mesh.patch_means(pressure, openings):
         return float(min(means.values()))
     if flow.fluid.is_thermal:
         sums = [mesh.volumes @ pressure[: mesh.n_cells], mesh.volumes.sum()]

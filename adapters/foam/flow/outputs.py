@@ -1,11 +1,11 @@
-"""What an engineer takes from a steady run, and how far two runs are apart in that."""
+"""What an engineer takes from a steady run, and how far two runs are differences in that."""
 
 from typing import Any
 
 import numpy as np
 
 from adapters.case.case import PRESSURES
-from adapters.case.field_errors import ISOTHERMAL, mean_and_variance, relative_errors
+from adapters.case.field_errors import mean_and_variance, relative_errors
 from adapters.foam.flow.flow import Flow
 from adapters.foam.flow.oncoming import oncoming_flow
 from adapters.foam.flow.pressure import has_floating_pressure
@@ -16,12 +16,14 @@ from openfoam_io import Time
 
 # These matter only through the other fields, and a few cells at walls dominate their norms.
 _TURBULENCE = ("k", "epsilon", "omega", "nuTilda", "nut", "alphat", "R", "v2", "f", "ReThetat")
-# A load that is smaller than this share of the pressure on its walls is 0 by symmetry.
+# A load that is smaller than this fraction of the pressure on its walls is 0 by symmetry.
 _NEGLIGIBLE_LOAD = 0.01
+# A temperature that varies by less than this fraction of its mean is uniform.
+_ISOTHERMAL = 1e-3
 
 
 class Outputs:
-    """Collective: of the solver's results at one time."""
+    """Collective: the fields, loads, flow rates and heat flows of a solver's results at `time`."""
 
     def __init__(self, case: FoamCase, time: Time, reference: Reference) -> None:
         self.ranks = case.ranks
@@ -38,14 +40,20 @@ class Outputs:
             self._add_loads(flow, summary["forces"])
             self._add_openings(flow, summary)
         if "T" in solved:
+            self.temperature_spread = _spread(flow, "T")
             self._add_heat_flows(flow)
 
     def differences(self, other: "Outputs") -> dict[str, float]:
-        """Collective: how far `other` is from these, by output, as a share of its size."""
-        apart = relative_errors(other.fields, self.fields, self.ranks, self.is_floating)
+        """Collective: how far `other` is from these, by output, as a fraction of its size."""
+        differences = relative_errors(other.fields, self.fields, self.ranks, self.is_floating)
+        if "T" in differences:
+            # In an isothermal flow the departures from the mean are only noise.
+            change = other.fields["T"] - self.fields["T"]
+            squares, cells = self.ranks.sum([change @ change, len(change)])
+            differences["T"] = float(np.sqrt(squares / cells) / (self.temperature_spread or 1))
         for name, (values, size) in self.numbers.items():
-            apart[name] = float(np.abs(other.numbers[name][0] - values).max() / (size or 1))
-        return apart
+            differences[name] = float(np.abs(other.numbers[name][0] - values).max() / (size or 1))
+        return differences
 
     def _add(self, name: str, values: Any, least: float = 0) -> None:
         self.numbers[name] = np.ravel(values), max(float(np.linalg.norm(values)), least)
@@ -68,7 +76,7 @@ class Outputs:
         if not len(rates):
             return
         # Through a single opening nothing flows on balance.
-        least = 1e-3 * self.ranks.sum(np.abs(flow.flux[flow.case.mesh.fv.boundary_faces]).sum())
+        least = 1e-3 * self.ranks.sum(np.abs(flow.flux[flow.mesh.boundary_faces]).sum())
         self._add("flow rates", rates, float(least))
         self.mass_imbalance = float(abs(rates.sum()) / (self.numbers["flow rates"][1] or 1))
         for name in (name for name in (*PRESSURES, "T") if name in flow.fields):
@@ -77,13 +85,13 @@ class Outputs:
 
     def _add_heat_flows(self, flow: Flow) -> None:
         """Of each wall, but for the conductivity, which a ratio does not need."""
-        mesh, temperature = flow.case.mesh.fv, flow.with_ghosts("T")
+        mesh, temperature = flow.mesh, flow.with_ghosts("T")
         conductance = mesh.magsf_delta[mesh.boundary_faces]
         rises = temperature[mesh.boundary_rows] - temperature[mesh.boundary_cells]
         flows = {patch.name: np.zeros(2) for patch in flow.case.patches if patch.is_wall}
-        for part in (part for part in mesh.patches if part.name in flows):
-            through = conductance[part.faces]
-            flows[part.name] += through @ rises[part.faces], through.sum()
+        for patch in (patch for patch in mesh.patches if patch.name in flows):
+            through = conductance[patch.faces]
+            flows[patch.name] += through @ rises[patch.faces], through.sum()
         if flows:
             totals, conductances = self.ranks.sum(list(flows.values())).T
             self._add("heat flows", totals, 1e-3 * _spread(flow, "T") * conductances.sum())
@@ -94,4 +102,4 @@ def _spread(flow: Flow, name: str) -> float:
     if name not in flow.fields:
         return 0.0
     mean, variance = mean_and_variance(flow.fields[name], flow.case.ranks)
-    return float(max(np.sqrt(variance), ISOTHERMAL * abs(mean) if name == "T" else 0))
+    return float(max(np.sqrt(variance), _ISOTHERMAL * abs(mean) if name == "T" else 0))

@@ -10,7 +10,7 @@ from openfoam_io import InputError
 
 
 def has_floating_pressure(flow: Flow) -> bool:
-    """Whether the gas is shut in, so that its mass sets the pressure's level."""
+    """Whether the fluid is a gas in a closed domain, whose mass sets the pressure's level."""
     is_closed = not any(patch.is_opening for patch in flow.case.mesh.poly_patches)
     return is_closed and bool(flow.fluid.gas_constant) and {"p", "T"} <= set(flow.fields)
 
@@ -26,30 +26,33 @@ def departures(flow: Flow) -> dict[str, np.ndarray]:
     return {n: flow.fields[n] - total / volume for n, total in zip(names, sums, strict=True)}
 
 
-def settled_pressures(flow: Flow) -> dict[str, np.ndarray]:
-    """Collective: `p` from `p_rgh`, at the level that keeps the mass of the flow's own time."""
+def consistent_pressures(flow: Flow) -> dict[str, np.ndarray]:
+    """Collective: a gas's `p` from `p_rgh`; if closed in, with the mass that is stored at its time.
+
+    Raises `InputError` where the temperature or the pressure is not above 0.
+    """
     case, fields, constant = flow.case, flow.fields, flow.fluid.gas_constant
     if not constant or not {"p", "T"} <= set(fields):
         return {}
     if (coldest := fields["T"].min(initial=np.inf)) <= 0:
         raise InputError(case.path, f"the predicted T falls to {coldest:.3g} K, which no gas has")
-    heat, numbers = constant * fields["T"], flow.settings.numbers
-    height, offset = np.zeros(len(heat)), 0.0
+    RT, numbers = constant * fields["T"], flow.settings.numbers
+    gh, offset = np.zeros(len(RT)), 0.0
     if "p_rgh" in fields:
-        height, offset = geopotential(case.centres, numbers), numbers.get("pRef", 0)
+        gh, offset = geopotential(case.centres, numbers), numbers.get("pRef", 0)
     reduced = fields.get("p_rgh", fields["p"]) + offset
     # The density is the reduced pressure times this.
-    response = 1 / (heat - height)
+    psi = 1 / (RT - gh)
     if has_floating_pressure(flow):
         density = case.field("p", flow.time) / (constant * case.field("T", flow.time))
         lacking, rate = case.ranks.sum(
-            [case.volumes @ (density - reduced * response), case.volumes @ response]
+            [case.volumes @ (density - reduced * psi), case.volumes @ psi]
         )
         reduced = reduced + lacking / rate
     if reduced.min(initial=np.inf) <= 0:
         raise InputError(case.path, "the predicted pressure falls below 0, which no gas has")
-    found = {"p": reduced * response * heat, "p_rgh": reduced - offset}
-    return {name: values for name, values in found.items() if name in fields}
+    pressures = {"p": reduced * psi * RT, "p_rgh": reduced - offset}
+    return {name: values for name, values in pressures.items() if name in fields}
 
 
 # A pressure of this many squared speeds must not ask for a change as large as the flow itself.

@@ -20,9 +20,11 @@ _DIRECTIONS = ("drag", "lift", "pitch")
 
 @dataclass(frozen=True)
 class Reference:
-    """What is None comes from the case's own forceCoeffs or forces, or else from the flow.
+    """What is None comes from the case's forceCoeffs or forces object, or else from the flow.
 
-    `function` names the function object to follow, where the case has several.
+    All is in SI units. `level` is the pressure that counts as zero. `drag`, `lift` and `pitch` are
+    directions, and moments are taken about `centre`. `function` names the function object to
+    follow, where the case has several. Raises `InputError` for a value that makes no sense.
     """
 
     patches: Sequence[str] | None = None
@@ -49,7 +51,7 @@ class Reference:
             object.__setattr__(self, "patches", [str(name) for name in names])
 
     def completed(self, layout: Layout) -> Reference:
-        """Rank-local."""
+        """Rank-local: with the case's function object filling in what is None."""
         if (item := self._function_object(layout)) is None:
             return self
         given = {f.name for f in fields(self) if getattr(self, f.name) is not None}
@@ -69,7 +71,10 @@ class Reference:
         )
 
     def patch_names(self, case: FoamCase) -> list[str]:
-        """Rank-local. `patches` are names, groups or patterns; the default is all walls."""
+        """Rank-local: the patches that `patches` select by name, group or pattern; else all walls.
+
+        Raises `InputError` for one that matches nothing.
+        """
         patches = [p for p in case.mesh.poly_patches if not p.is_processor and p.type != "empty"]
         if self.patches is None:
             return [patch.name for patch in patches if patch.is_wall]

@@ -17,7 +17,7 @@ from openfoam_io import InputError, Layout, Time
 
 # A speed is suspect from this many times what drives the flow.
 _SUSPECT = 10
-# The share of the kinetic energy in neighbouring cells that move against each other.
+# The fraction of the kinetic energy in neighbouring cells that move against each other.
 _FLIPPING = 0.02
 # Turbulence is absurd from this many times the flow's own speed, or its speed times its length.
 _TURBULENT_SPEED, _EDDY_VISCOSITY = 100, 1000
@@ -62,7 +62,10 @@ def driving_speed(case: FoamCase) -> float:
 def runaway(
     case: FoamCase, fields: Mapping[str, np.ndarray], usual: float, predicted: bool
 ) -> str | None:
-    """Collective: what has run away, in a flow whose `usual` speed is known."""
+    """Collective: which field has run away and how far, if one has.
+
+    `usual` is the flow's speed in m/s, or 0 if unknown. A `predicted` nut is judged too.
+    """
     if not usual or "U" not in fields or fields["U"].shape[1:] != (3,):
         return None
     fastest = peak(fields["U"], case.ranks)
@@ -124,19 +127,18 @@ def crash_after(layout: Layout, time: Time) -> str | None:
 
 def _is_disordered(case: FoamCase, velocity: np.ndarray, usual: float) -> bool:
     mesh = case.mesh.fv
-    extended = mesh.with_ghosts(velocity)
+    U = mesh.with_ghosts(velocity)
     inner = slice(mesh.boundary_faces.start)
-    owner, neighbour = extended[mesh.owner[inner]], extended[mesh.neighbour[inner]]
+    owner, neighbour = U[mesh.owner[inner]], U[mesh.neighbour[inner]]
     # Both ranks have a face that lies between them.
     weights = np.ones(len(owner))
     weights[mesh.halo_faces] = 0.5
     opposed = weights @ np.maximum(-np.sum(owner * neighbour, axis=1), 0)
     energy = weights @ np.sum(owner**2 + neighbour**2, axis=1) / 2
-    flux = mesh.flux(extended)
+    flux = mesh.flux(U)
     flux[mesh.boundary_faces] *= ~mesh.is_wall
-    opposed, energy, leak, volume = case.ranks.sum(
-        [opposed, energy, np.abs(mesh.net_outflow(flux)).sum(), case.volumes.sum()]
-    )
+    sums = [opposed, energy, np.abs(mesh.net_outflow(flux)).sum(), case.volumes.sum()]
+    opposed, energy, continuity_error, volume = case.ranks.sum(sums)
     if opposed > _FLIPPING * energy:
         return True
     conditions, patches = case.conditions([]), case.mesh.poly_patches
@@ -147,7 +149,7 @@ def _is_disordered(case: FoamCase, velocity: np.ndarray, usual: float) -> bool:
     # A gas that expands has a volume flux that does not sum to zero.
     usual = max(usual, _SOUND_SPEED) if _is_thermal(conditions) else usual
     openings = sum(case.mesh.patch_areas[patch.name] for patch in patches if patch.is_opening)
-    return bool(leak > _SUSPECT * usual * max(openings, volume / _length(case)))
+    return bool(continuity_error > _SUSPECT * usual * max(openings, volume / _length(case)))
 
 
 def _has_unknown_velocity(conditions: Conditions) -> bool:

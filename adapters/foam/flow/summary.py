@@ -12,7 +12,10 @@ from openfoam_io import Field
 
 
 def flow_summary(flow: Flow, reference: Reference) -> dict[str, Any]:
-    """Collective. Keys: `forces`, `flow_rates`, `averages` and `mass_imbalance`."""
+    """Collective: `forces`, `flow_rates`, `averages` and `mass_imbalance`, as `--json` has them.
+
+    Raises `InputError` for a patch or a function object in `reference` that the case lacks.
+    """
     case = flow.case
     reference = case.ranks.on_root(lambda: reference.completed(case.layout))
     chosen = reference.patch_names(case)
@@ -23,12 +26,10 @@ def flow_summary(flow: Flow, reference: Reference) -> dict[str, Any]:
     derived = {"U": flow.velocity, "p": flow.pressure}
     for field in flow.fields:
         values = derived.get(field)
-        means = flow.case.mesh.fv.patch_means(
-            flow.with_ghosts(field) if values is None else values, listed
-        )
+        means = flow.mesh.patch_means(flow.with_ghosts(field) if values is None else values, listed)
         for name, mean in means.items():
             averages[name][field] = mean.tolist()
-    rates = flow.case.mesh.fv.patch_sums(_boundary_flux(flow), openings)
+    rates = flow.mesh.patch_sums(_boundary_flux(flow), openings)
     return {
         "forces": force_summary(flow, reference, chosen),
         "flow_rates": {name: float(rate) for name, rate in rates.items()},
@@ -39,11 +40,13 @@ def flow_summary(flow: Flow, reference: Reference) -> dict[str, Any]:
 
 def _boundary_flux(flow: Flow) -> np.ndarray:
     """The solver's own `phi` where it wrote one."""
-    case, mesh = flow.case, flow.case.mesh.fv
+    case, mesh = flow.case, flow.mesh
     flux = flow.flux[mesh.boundary_faces].copy()
-    for piece in case.mesh.pieces if flow.solved else []:
-        if piece.partition_in(case.layout).find(flow.time.name, "phi"):
-            phi = Field(piece.partition_in(case.layout).open(flow.time.name, "phi"), case.path)
+    if not flow.solved:
+        return flux
+    for piece in case.mesh.pieces:
+        if (partition := piece.partition_in(case.layout)).find(flow.time.name, "phi"):
+            phi = Field(partition.open(flow.time.name, "phi"), case.path)
             for part in (part for part in case.mesh.face_order.parts if part.piece is piece):
                 if (stored := phi.stored_values(part.patch, part.rows)) is not None:
                     flux[part.faces] = stored

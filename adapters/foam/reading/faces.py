@@ -17,7 +17,7 @@ from openfoam_io import Faces, Patch
 _LEAST = 1e-10
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class PatchPart:
     """One piece's faces of a patch: their `rows` in the patch, and `faces` on the boundary."""
 

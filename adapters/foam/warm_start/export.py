@@ -12,6 +12,7 @@ from adapters.foam.reading.manifest import BACKUP
 from adapters.foam.warm_start.start import write_fields
 from adapters.foam.writing.copying import copy_setup
 from openfoam_io import InputError, Layout, Time
+from openfoam_io.runtime.messages import CodedWarning
 
 
 def export_case(
@@ -20,7 +21,7 @@ def export_case(
     source: Time,
     time: Time,
     folder: str | os.PathLike[str],
-) -> list[str]:
+) -> list[CodedWarning]:
     """Collective: a new case like this one, with `fields` at `time`. Returns warnings."""
     ranks, folder = case.ranks, Path(folder)
     draft = ranks.on_root(lambda: _draft(case.layout, source, folder))
@@ -30,7 +31,7 @@ def export_case(
                 lambda: Layout(draft, case.layout.region, case.layout.decomposed)
             )
             stale = write_fields(
-                case.reopened(layout), fields, lambda _: (source, time), on_patches=True
+                case.reopened(layout), fields, lambda _: (source, time), as_result=True
             ).patch_warnings
             ranks.on_root(lambda: _publish(draft, folder))
             return stale

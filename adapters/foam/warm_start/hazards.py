@@ -22,7 +22,7 @@ def run_scripts(root: Path) -> dict[str, str]:
 
 def hazards(layout: Layout, time: Time) -> list[CodedWarning]:
     """What may undo a warm start, or be lost to the run that follows it."""
-    found = []
+    warnings = []
     if time not in layout.times and time > 0:
         # A new, later time is safe from scripts, which set up time 0.
         fields = layout.partitions[0].file_names(layout.times[-1].name)
@@ -30,7 +30,7 @@ def hazards(layout: Layout, time: Time) -> list[CodedWarning]:
             return [CodedWarning("averages-restart", f"averages start anew at time {time}")]
         return []
     if later := [other for other in layout.times if other > time]:
-        found.append(
+        warnings.append(
             CodedWarning(
                 "overwrites-later-times",
                 f"the solver starts from {time} because of startFrom in system/controlDict, and"
@@ -38,23 +38,23 @@ def hazards(layout: Layout, time: Time) -> list[CodedWarning]:
             )
         )
     if not (is_transient(layout) or stops_early(layout)):
-        found.append(
+        warnings.append(
             CodedWarning(
                 "no-criteria",
                 "nothing stops the solver before its endTime, so a warm start saves no time;"
                 " add a residualControl to system/fvSolution",
             )
         )
-    steps = _OVERWRITING + (r"|decomposePar" if layout.decomposed else "")
+    steps = f"{_OVERWRITING}|decomposePar" if layout.decomposed else _OVERWRITING
     for script, text in run_scripts(layout.root).items():
         # Steps before a script's own warm start do no harm.
         text = text.rpartition("warm-start")[2]
         if matches := re.findall(rf"\b({steps}|{_RESETTING})", text, re.MULTILINE):
             names = ", ".join(dict.fromkeys(match.strip() for match in matches))
-            found.append(
+            warnings.append(
                 CodedWarning(
                     "script-overwrites",
                     f"{script} would overwrite the prediction, since it runs {names}",
                 )
             )
-    return found
+    return warnings

@@ -34,7 +34,10 @@ _STALE = re.compile(r"(rho|alphaPhi0?)(\..+)?|.+_0|ddt\w*0\(.*\)")
 
 @dataclass(frozen=True)
 class WarmStart:
-    """What a warm start did. `warnings` name what may undo it."""
+    """What a warm start wrote into `time`, which stale files it `removed`, and its `backup` folder.
+
+    `warnings` name what may undo it. `patch_warnings` name boundary values that it left stale.
+    """
 
     time: Time
     fields: list[str]
@@ -42,7 +45,7 @@ class WarmStart:
     backup: Path
     solver_command: str
     warnings: list[CodedWarning]
-    patch_warnings: list[str] = field(default_factory=list)
+    patch_warnings: list[CodedWarning] = field(default_factory=list)
 
 
 def write_start(
@@ -59,19 +62,23 @@ def write_start(
         check_later_start(layout, *later)
         return later
 
-    return write_fields(case, fields, choose, on_patches=later is not None)
+    return write_fields(case, fields, choose, as_result=later is not None)
 
 
 def write_fields(
     case: FoamCase,
     fields: dict[str, np.ndarray],
     choose: Callable[[Layout], tuple[Time, Time]],
-    on_patches: bool,
+    as_result: bool,
 ) -> WarmStart:
-    """Collective. Once the case is locked, `choose` gives the source time and the one to write."""
+    """Collective: write cell values, with boundary values and a flux that fit them.
+
+    Once the case is locked, `choose` gives the time whose files are the source, and the time to
+    write. `as_result` is that of `patch_state`.
+    """
     ranks = case.ranks
-    with ranks.together(), ExitStack() as held:
-        change = held.enter_context(transaction(case.path)) if ranks.is_root else None
+    with ranks.together(), ExitStack() as stack:
+        change = stack.enter_context(transaction(case.path)) if ranks.is_root else None
         # The solver may have run since the case was opened.
         case = case.reopened()
         layout = case.layout
@@ -81,9 +88,9 @@ def write_fields(
             raise InputError(case.path, f"has another mesh at time {source}; open it at that time")
         staging = Staging(case, source, target, case.path / BACKUP / "staging")
         ranks.on_root(lambda: staging.folder.mkdir(parents=True))
-        flow, stale = Flow(case, fields, source), list[str]()
+        flow, stale = Flow(case, fields, source), list[CodedWarning]()
         for name, values in fields.items():
-            state, notes = patch_state(flow, name, as_result=on_patches)
+            state, notes = patch_state(flow, name, as_result)
             staging.add_field(name, values, state)
             stale += notes
         names = list(fields)
@@ -91,11 +98,11 @@ def write_fields(
             staging.add_flux(case.mesh.face_order.by_piece(flux), of_mass=not flow.fluid.kinematic)
             names.append("phi")
         # The solver needs its other fields too, and they stay as they were.
-        carried = case.solved_fields(source) if source != target else []
-        for name in (name for name in carried if name not in fields):
-            staging.add_field(name, case.field(name, source))
-        initial = case.field_names(Time("0")) if source != target else []
-        ranks.on_root(lambda: _carry_given_files(staging, initial, names))
+        if source != target:
+            for name in (name for name in case.solved_fields(source) if name not in fields):
+                staging.add_field(name, case.field(name, source))
+            initial = case.field_names(Time("0"))
+            ranks.on_root(lambda: _carry_given_files(staging, initial, names))
         template = case.files.template_folder if target == 0 else None
         variances = {name: [mean_and_variance(values, ranks)[1]] for name, values in fields.items()}
         report = ranks.on_root(
@@ -116,7 +123,7 @@ def _is_stale(name: str, written: list[str]) -> bool:
 
 def _carry_given_files(staging: Staging, initial: list[str], written: list[str]) -> None:
     """A new time needs what the user gave the solver, such as a diffusivity or a frozen flux."""
-    for partition in staging.case.layout.partitions if staging.source != staging.target else []:
+    for partition in staging.case.layout.partitions:
         for name in partition.file_names(staging.source.name):
             path = partition.locate(staging.source.name, name)
             is_given = name in initial or _OF_THE_FLOW.fullmatch(name)

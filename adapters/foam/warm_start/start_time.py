@@ -28,9 +28,10 @@ def check_later_start(layout: Layout, source: Time, target: Time) -> None:
 
 
 def writable_start_time(layout: Layout) -> Time:
+    """The time that the solver will start from. Raises `InputError` if it holds results."""
     time = start_time(layout)
     if holds_results(layout, time):
-        remove = f"foamListTimes {'-processor ' * layout.decomposed}-rm"
+        remove = "foamListTimes -processor -rm" if layout.decomposed else "foamListTimes -rm"
         raise InputError(
             layout.partitions[0].path(time.name),
             "the solver would start here, and these are its own results, which are never"

@@ -11,6 +11,9 @@ from adapters.foam.writing.transaction import transaction
 from openfoam_io import InputError, Layout, Time
 from openfoam_io.case.controls import start_time
 from openfoam_io.case.layout import case_folder
+from openfoam_io.runtime.messages import CodedWarning
+
+_ROLLED_BACK = "an interrupted command was rolled back"
 
 
 @dataclass(frozen=True)
@@ -18,22 +21,28 @@ class Undone:
     """The files that were restored, and where a prediction may remain."""
 
     restored: list[str]
-    warnings: list[str]
+    warnings: list[CodedWarning]
 
 
 @dataclass(frozen=True)
 class Status:
+    """Whether the solver would start from the prediction, and a sentence that explains."""
+
     in_place: bool
     message: str
 
 
 def undo_warm_start(case: str | os.PathLike[str]) -> Undone:
-    """Restore the files that warm starts replaced."""
+    """Rank-local: restore the files that warm starts replaced in the case at this path.
+
+    Raises `InputError`, and changes nothing, if there is no warm start or if undoing it would
+    discard a later edit.
+    """
     root, warnings = case_folder(Path(case)), []
     with transaction(root) as change:
         backup = Backup(root)
         if change.recovered and not backup.manifest:
-            return Undone([], ["an interrupted command was rolled back"])
+            return Undone([], [CodedWarning("rolled-back", _ROLLED_BACK)])
         done = backup.manifest
         if (
             done
@@ -42,40 +51,47 @@ def undo_warm_start(case: str | os.PathLike[str]) -> Undone:
             and was_decomposed_after(Layout(root, done.region), Time(done.time))
         ):
             warnings.append(
-                "the processor folders still hold the prediction; run decomposePar -force"
+                CodedWarning(
+                    "still-decomposed",
+                    "the processor folders still hold the prediction; run decomposePar -force",
+                )
             )
         restored = backup.restore(change)
     if (root / BACKUP).exists():
         warnings.append(
-            "files that were changed between two warm starts are back as they were changed;"
-            f" their earlier originals are in {root / BACKUP / 'originals'}"
+            CodedWarning(
+                "earlier-originals",
+                "files that you edited between two warm starts are back as you edited them;"
+                f" their earlier originals are in {root / BACKUP / 'originals'}",
+            )
         )
     return Undone(restored, warnings)
 
 
 def warm_start_status(case: str | os.PathLike[str]) -> Status:
-    """Whether the solver would still start from the prediction."""
+    """Rank-local: whether the solver would still start from the prediction."""
     root = case_folder(Path(case))
     with transaction(root) as change:
         backup = Backup(root)
-    prefix = "an interrupted command was rolled back; " * change.recovered
-    if backup.manifest is None:
-        return Status(False, f"{prefix}the case has no warm start")
+    in_place, message = _status(backup)
+    return Status(in_place, f"{_ROLLED_BACK}; {message}" if change.recovered else message)
+
+
+def _status(backup: Backup) -> tuple[bool, str]:
+    if (manifest := backup.manifest) is None:
+        return False, "the case has no warm start"
+    if backup.is_stale and _is_rewritten(backup.root, manifest):
+        return True, "the prediction is in place, rewritten by another program"
     if backup.is_stale:
-        if _is_rewritten(root, backup.manifest):
-            return Status(True, f"{prefix}the prediction is in place, rewritten by another program")
-        return Status(False, f"{prefix}the prediction has been overwritten or removed")
+        return False, "the prediction has been overwritten or removed"
     if backup.changed:
-        return Status(False, f"{prefix}changed since the warm start: {', '.join(backup.changed)}")
+        return False, f"changed since the warm start: {', '.join(backup.changed)}"
     if backup.mesh_changed():
-        return Status(False, f"{prefix}the mesh has changed since the warm start")
-    time = backup.manifest.time
-    start = start_time(Layout(root, backup.manifest.region, backup.manifest.decomposed))
-    if start != Time(time):
-        return Status(
-            False, f"{prefix}the prediction is in {time}, but the solver starts from {start}"
-        )
-    return Status(True, f"{prefix}the prediction is in place in time {time}")
+        return False, "the mesh has changed since the warm start"
+    start = start_time(Layout(backup.root, manifest.region, manifest.decomposed))
+    if start != Time(manifest.time):
+        return False, f"the prediction is in {manifest.time}, but the solver starts from {start}"
+    return True, f"the prediction is in place in time {manifest.time}"
 
 
 def _is_rewritten(root: Path, manifest: Manifest) -> bool:

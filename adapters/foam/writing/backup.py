@@ -12,6 +12,11 @@ from openfoam_io import InputError
 
 
 class Backup:
+    """A case's backup folder, and how the case's files compare with its `manifest`.
+
+    `in_place` are the files that still hold the prediction, and `changed` those that do not.
+    """
+
     def __init__(self, root: Path) -> None:
         self.root, self.manifest = root, read_manifest(root)
         written = self.manifest.written if self.manifest else {}
@@ -22,11 +27,12 @@ class Backup:
         self.is_stale = not any(written[name] for name in self.in_place)
 
     def mesh_changed(self) -> bool:
+        """Whether the mesh files differ from those that the warm start was written for."""
         mesh = self.manifest.mesh if self.manifest else {}
         return any(digest(self.root / name) != recorded for name, recorded in mesh.items())
 
     def kept(self, name: str, original: str) -> Path:
-        """Named by content, so that no backup ever overwrites another."""
+        """Where a file's original lies. Its name has the digest, so none overwrites another."""
         return inside(self.root, f"{BACKUP}/originals/{name}.{original[:12]}")
 
     def replace(
@@ -39,8 +45,9 @@ class Backup:
                 manifest.original[name] = self.manifest.original[name]
                 manifest.written[name] = self.manifest.written[name]
         # An earlier prediction that was rewritten may be among the new originals.
-        for name, earlier in self.manifest.variances.items() if self.manifest else ():
-            manifest.variances[name] = manifest.variances.get(name, []) + earlier
+        if self.manifest:
+            for name, earlier in self.manifest.variances.items():
+                manifest.variances[name] = manifest.variances.get(name, []) + earlier
         changes = dict(files)
         for name, staged in files.items():
             path = inside(self.root, name)

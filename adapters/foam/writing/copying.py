@@ -15,7 +15,7 @@ _OUTPUTS = ("postProcessing", "VTK", "log", "logs")
 
 
 def setup_digest(root: Path, others: list[str]) -> str:
-    """Of `constant`, `system` and the files or folders `others`."""
+    """A hash of all the files in `constant`, `system` and the files or folders `others`."""
     tops = [root / name for name in ("constant", "system", *others)]
     paths = sorted(path for top in tops for path in (top, *top.rglob("*")))
     return hashlib.sha256(repr([digest(path.resolve()) for path in paths]).encode()).hexdigest()
@@ -32,7 +32,11 @@ def copy_setup(layout: Layout, time: Time, folder: Path, since: float = 0) -> No
 
 
 def copy_case(root: Path, folder: Path, is_unwanted: Callable[[Time], bool], parts: bool) -> None:
-    """Halo become copies, so that nothing done to the copy reaches the case."""
+    """Copy a case without its logs, its outputs, and the times that are unwanted.
+
+    `parts` says whether processor folders are copied. Links become copies, so that nothing done to
+    the copy reaches the case.
+    """
     holders = set(time_holders(root))
 
     def left_out(directory: str, names: list[str]) -> list[str]:

@@ -17,6 +17,7 @@ from adapters.foam.writing.processors import PatchValues, whole_patches
 from adapters.fv.gravity import geopotential
 from openfoam_io import Dictionary, Field
 from openfoam_io.fields.field import read_values
+from openfoam_io.runtime.messages import CodedWarning
 
 # The types whose `value` is known to be computed. In others, such as those of a user's own
 # library, it may be a setting.
@@ -36,34 +37,40 @@ _FIXED_FLUX = ("fixedFluxPressure", "fixedFluxExtrapolatedPressure")
 _EDDY_FIELDS = ("nut", "alphat")
 
 
-def patch_state(flow: Flow, name: str, as_result: bool) -> tuple[dict[str, PatchValues], list[str]]:
-    """Collective: by key, new values for entries that nobody set; and what is left stale.
+def patch_state(
+    flow: Flow, name: str, as_result: bool
+) -> tuple[dict[str, PatchValues], list[CodedWarning]]:
+    """Collective: a field's values on the patches by entry, such as `value`; and warnings.
 
-    A solver's start needs only those that it reads. `as_result` is for a time that post-processing
-    will read, which computes none: it takes all openings, and the eddy fields on walls.
+    Entries that the user prescribes are left out. A solver's start needs only those that it reads.
+    `as_result` is for a time that post-processing will read, which computes none: it takes all
+    openings, and the eddy fields on walls.
     """
     case, estimate = flow.case, _Estimate(flow, name)
     fields = case.files.open(name, flow.time)
     wanted = []
-    for number, part in enumerate(case.mesh.face_order.parts):
+    for part in case.mesh.face_order.parts:
         condition = (field := fields[part.piece]).condition(part.patch)
         is_state = "value" in condition and not is_prescribed(condition, "value")
         kind = condition.word("type")
         if kind in _FIXED_FLUX or (is_state and _is_needed(name, part, kind, as_result)):
-            wanted.append((number, part, field))
-    kinds = {field.condition(part.patch).word("type") for _, part, field in wanted}
+            wanted.append((part, field))
+    kinds = {field.condition(part.patch).word("type") for part, field in wanted}
     estimate.prepare(kinds.union(*case.ranks.gather_all(kinds)))
     parts: dict[str, list] = {"value": [], "gradient": []}
     stale = set()
-    for number, part, field in wanted:
-        kind, entries = field.condition(part.patch).word("type"), estimate.on(number, part, field)
+    for part, field in wanted:
+        kind, entries = field.condition(part.patch).word("type"), estimate.on(part, field)
         for key, values in entries.items():
             parts[key].append((part.piece.cell_range.partition, part.patch, part.rows, values))
         if as_result and not entries and kind.endswith("WallFunction"):
             stale.add(kind)
     warnings = [
-        f"{name} keeps its old values on {kind} walls, so run the solver for one iteration before"
-        " you take wall shear or heat flux from this case"
+        CodedWarning(
+            "stale-wall-values",
+            f"{name} keeps its old values on {kind} walls, so run the solver for one iteration"
+            " before you take wall shear or heat flux from this case",
+        )
         for kind in sorted(stale.union(*case.ranks.gather_all(stale)))
     ]
     return {key: whole_patches(case, some) for key, some in parts.items()}, warnings
@@ -81,9 +88,9 @@ class _Estimate:
     """One field on the boundary: by the condition's own rule, or else as in the adjacent cells."""
 
     def __init__(self, flow: Flow, name: str) -> None:
-        self.flow, self.name, self.mesh = flow, name, flow.case.mesh.fv
+        self.flow, self.name, self.mesh = flow, name, flow.mesh
         self.values = flow.fields[name][self.mesh.boundary_cells]
-        self.wall_viscosities: dict[int, np.ndarray | None] = {}
+        self.wall_viscosities: dict[PatchPart, np.ndarray | None] = {}
         self.velocity = np.zeros_like(self.mesh.boundary_normals)
         self.density: np.ndarray | None = None
         self.gradients: np.ndarray | None = None
@@ -104,18 +111,18 @@ class _Estimate:
             self.density = None if flow.density is None else flow.density[rows]
         elif self.name in PRESSURES and kinds & {"totalPressure", "freestreamPressure"}:
             pressure = self.mesh.with_ghosts(flow.fields[self.name])
-            rules = flow.pressure_conditions(self.name)
+            conditions = flow.pressure_conditions(self.name)
             if flow.density is not None:
-                # The rules are for a kinematic pressure, whose dynamic part is U^2 / 2.
-                rules.apply(pressure, flow.velocity * np.sqrt(flow.density)[:, None])
+                # The conditions are for a kinematic pressure, whose dynamic part is U^2 / 2.
+                conditions.apply(pressure, flow.velocity * np.sqrt(flow.density)[:, None])
                 self.values = pressure[rows]
 
-    def on(self, number: int, part: PatchPart, field: Field) -> dict[str, np.ndarray]:
+    def on(self, part: PatchPart, field: Field) -> dict[str, np.ndarray]:
         """Rank-local: a patch's entries by key, or none where we cannot tell what fits."""
         condition = field.condition(part.patch)
         kind, values = condition.word("type"), self.values[part.faces]
         if kind.endswith("WallFunction"):
-            return self._wall_function(self.wall_viscosities.get(number), part, condition)
+            return self._wall_function(self.wall_viscosities.get(part), part, condition)
         if kind in _FIXED_FLUX and self.gradients is not None:
             return {"value": values, "gradient": self.gradients[part.faces]}
         if kind in _FIXED_FLUX:
@@ -149,7 +156,7 @@ def _hydrostatic_gradients(flow: Flow) -> np.ndarray | None:
 
     The solver starts from 0, which gives the cells beside a heated wall a hard push.
     """
-    mesh, numbers, density = flow.case.mesh.fv, flow.settings.numbers, flow.density
+    mesh, numbers, density = flow.mesh, flow.settings.numbers, flow.density
     if flow.fluid.kinematic:
         expansion = numbers.get("transportProperties.beta")
         density = -expansion * flow.with_ghosts("T") if expansion and "T" in flow.fields else None
@@ -157,8 +164,8 @@ def _hydrostatic_gradients(flow: Flow) -> np.ndarray | None:
         return None
     faces = mesh.boundary_faces
     delta_coefficients = mesh.magsf_delta[faces] / mesh.boundary_magsf
-    slopes = (density[mesh.boundary_rows] - density[mesh.boundary_cells]) * delta_coefficients
-    return -geopotential(mesh.face_centres[faces], numbers) * slopes
+    sn_grad = (density[mesh.boundary_rows] - density[mesh.boundary_cells]) * delta_coefficients
+    return -geopotential(mesh.face_centres[faces], numbers) * sn_grad
 
 
 def _entering_values(condition: Dictionary, field: Field, part: PatchPart) -> np.ndarray | None:

@@ -11,7 +11,7 @@ PatchValues = dict[int, dict[Patch, np.ndarray]]
 
 
 def processor_values(case: FoamCase, values: np.ndarray) -> PatchValues:
-    """Collective: for the partitions whose first cell is on this rank."""
+    """Collective: cell `values` on the processor patches of partitions that start here."""
     order, parts, start = case.mesh.face_order, [], 0
     across = order.halo.exchange(values[order.halo.cells])
     for piece, halo_faces in zip(order.pieces, order.halo_faces, strict=True):
@@ -27,16 +27,16 @@ def whole_patches(
     case: FoamCase, parts: list[tuple[int, Patch, np.ndarray, np.ndarray]]
 ) -> PatchValues:
     """Collective: join (partition, patch, rows, values) on the rank that has the first cell."""
-    ranks = case.ranks
+    ranks, pieces = case.ranks, case.mesh.pieces
     outgoing: list[list] = [[] for _ in range(ranks.size)]
     for partition, patch, rows, values in parts:
         first = ranges_of_partition(partition, ranks.size, case.partitions)[0]
         outgoing[first.rank].append((partition, patch.name, rows, values))
-    found: PatchValues = {piece.cell_range.partition: {} for piece in case.mesh.pieces}
-    patches = {
-        (p.cell_range.partition, own.name): own for p in case.mesh.pieces for own in p.mesh.patches
-    }
+    joined: PatchValues = {piece.cell_range.partition: {} for piece in pieces}
+    patches = {(p.cell_range.partition, q.name): q for p in pieces for q in p.mesh.patches}
     for partition, name, rows, values in ranks.exchange(outgoing):
         patch = patches[partition, name]
-        found[partition].setdefault(patch, np.empty((patch.size, *values.shape[1:])))[rows] = values
-    return found
+        joined[partition].setdefault(patch, np.empty((patch.size, *values.shape[1:])))[rows] = (
+            values
+        )
+    return joined

@@ -26,7 +26,7 @@ _VOLUME_FLUX, _MASS_FLUX = (0, 3, -1, 0, 0, 0, 0), (1, 0, -1, 0, 0, 0, 0)
 
 
 def store_for(partition: Partition, time: Time, name: str) -> Store:
-    """Where a field is, else where its time is, else where the mesh is."""
+    """The folder to write a field to: where it is, else where its time is, else the mesh's."""
     with_time = (store for store in partition.stores if (store.folder / time.name).is_dir())
     return partition.find(time.name, name) or next(with_time, partition.stores[0])
 
@@ -82,12 +82,12 @@ class Staging:
         on_patches = whole_patches(case, parts)
 
         def around(piece: Piece, field: Field) -> tuple[bytes, bytes]:
-            own = on_patches[piece.cell_range.partition]
-            self._check_finite("phi", field, *own.values())
+            lists = on_patches[piece.cell_range.partition]
+            self._check_finite("phi", field, *lists.values())
             patches = {
                 patch.name: (
                     patch.type if patch.type in CONSTRAINT_TYPES else "calculated",
-                    own.get(patch),
+                    lists.get(patch),
                 )
                 for patch in piece.mesh.patches
             }
@@ -114,7 +114,7 @@ class Staging:
         return fields
 
     def _in_face_order(self, fluxes: list[np.ndarray]) -> list[np.ndarray]:
-        """For each piece, the values of its share of the partition's internal faces."""
+        """For each piece, the values of its part of the partition's internal faces."""
         case, ranks = self.case, self.case.ranks
         rows, destinations = [np.empty((0, 3))], [np.empty(0, int)]
         for piece, flux in zip(case.mesh.pieces, fluxes, strict=True):
@@ -158,22 +158,23 @@ class Staging:
             index = piece.cell_range.partition
             head, tail = around(piece, field)
             head = head.removeprefix(PREDICTED_MARK).removeprefix(b"\xef\xbb\xbf")
-            shares = ranges_of_partition(index, ranks.size, case.partitions)
-            parts: list[Part] = [head, *(self.folder / f"{name}.{index}.{s.rank}" for s in shares)]
+            ranges = ranges_of_partition(index, ranks.size, case.partitions)
+            parts: list[Part] = [head, *(self.folder / f"{name}.{index}.{s.rank}" for s in ranges)]
             store = store_for(piece.partition_in(case.layout), self.source, like)
             final = str(
                 piece.partition_in(case.layout)
                 .path(self.target.name, name, store)
                 .relative_to(case.path)
             )
-            final += ".gz" * (field.file.path.suffix == ".gz")
+            if field.file.path.suffix == ".gz":
+                final += ".gz"
             staged = self.folder / f"{name}.{index}"
             if store.block is None:
                 _write(staged, [PREDICTED_MARK, *parts, tail], zipped=final.endswith(".gz"))
             else:
                 _write(staged, [*parts, tail])
             blocks.append((final, store.block, staged, field.encoding))
-        everywhere = [block for own in ranks.gather_all(blocks) for block in own]
+        everywhere = [block for of_rank in ranks.gather_all(blocks) for block in of_rank]
         self.files |= ranks.on_root(lambda: _collate(name, everywhere))
 
 
