@@ -14,24 +14,20 @@ _TETRAHEDRON, _HEXAHEDRON, _PYRAMID = 10, 12, 14
 
 
 def grid_of(mesh: Mesh) -> Grid:
+    """The cells of a mesh, in their order, as hexahedra, pyramids, tetrahedra and polyhedra."""
     faces = mesh.faces
-    starts, sides = _sides_by_cell(mesh.enclosed, mesh.neighbour, len(mesh.cells))
-    types, offsets, vertices, face_counts, face_offsets, face_vertices = _shapes(
+    starts, sides = _sides_by_cell(mesh.unique_owner, mesh.neighbour, len(mesh.cells))
+    types, cells, polyhedra, face_counts = _shapes(
         faces.offsets, faces.vertices, starts, sides, len(faces.points)
     )
-    return Grid(
-        Faces(faces.points, offsets, vertices),
-        types,
-        Faces(faces.points, face_offsets, face_vertices),
-        face_counts,
-    )
+    return Grid(Faces(faces.points, *cells), types, Faces(faces.points, *polyhedra), face_counts)
 
 
 @kernel
 def _sides_by_cell(
     owner: np.ndarray, neighbour: np.ndarray, count: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each cell's sides: twice the face's number, plus one where the normal points inwards."""
+    """Each cell's sides: twice the face's number, plus one where the cell is the neighbour."""
     starts = np.zeros(count + 2, np.int64)
     for cells in (owner, neighbour):
         for cell in cells:
@@ -109,24 +105,23 @@ def _standard_shape(
 @kernel
 def _shapes(
     offsets: np.ndarray, vertices: np.ndarray, starts: np.ndarray, sides: np.ndarray, points: int
-) -> tuple[np.ndarray, ...]:
+) -> tuple:
+    """The arrays of a `Grid`. Its cells and its faces are each a pair of offsets and points."""
     count = len(starts) - 1
     types, face_counts = np.empty(count, np.uint8), np.zeros(count, np.int32)
     cell_offsets, face_offsets = np.zeros(count + 1, np.int32), np.empty(len(sides) + 1, np.int32)
     # Room for the worst case; pages that stay unused are never touched.
-    cell_points, face_points = (
-        np.empty(2 * len(vertices), np.int32),
-        np.empty(2 * len(vertices), np.int32),
-    )
+    cell_points = np.empty(2 * len(vertices), np.int32)
+    face_points = np.empty(2 * len(vertices), np.int32)
     last_cell = np.full(points, -1, np.int32)
     face_offsets[0] = at = faces = 0
     for cell in range(count):
-        own = sides[starts[cell] : starts[cell + 1]]
-        kind, size = _standard_shape(offsets, vertices, own, cell_points, at)
+        cell_sides = sides[starts[cell] : starts[cell + 1]]
+        kind, size = _standard_shape(offsets, vertices, cell_sides, cell_points, at)
         at += size
         if kind == POLYHEDRON:
-            face_counts[cell] = len(own)
-            for side in own:
+            face_counts[cell] = len(cell_sides)
+            for side in cell_sides:
                 first = face_offsets[faces]
                 size = _copy_face(offsets, vertices, side // 2, side % 2 == 1, face_points, first)
                 faces += 1
@@ -136,11 +131,6 @@ def _shapes(
                         last_cell[point], cell_points[at] = cell, point
                         at += 1
         types[cell], cell_offsets[cell + 1] = kind, at
-    return (
-        types,
-        cell_offsets,
-        cell_points[:at].copy(),
-        face_counts,
-        face_offsets[: faces + 1].copy(),
-        face_points[: face_offsets[faces]].copy(),
-    )
+    cells = cell_offsets, cell_points[:at].copy()
+    polyhedra = face_offsets[: faces + 1].copy(), face_points[: face_offsets[faces]].copy()
+    return types, cells, polyhedra, face_counts

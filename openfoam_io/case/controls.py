@@ -1,14 +1,17 @@
 """What a case's controls say about how its solver starts and ends. Rank-local."""
 
-from openfoam_io import Dictionary, Layout, Time
 from openfoam_io.case.criteria import has_residual_control, run_time_controls
+from openfoam_io.case.layout import Layout, Time
+from openfoam_io.syntax.dictionary import Dictionary
 
 
 def control_dictionary(layout: Layout) -> Dictionary:
+    """The case's controlDict. Raises `InputError` if it is missing."""
     return layout.required("system", "controlDict")
 
 
 def solver_name(layout: Layout, default: str | None = None) -> str:
+    """The program that solves the case. Raises `InputError` if it names none and has no default."""
     controls = control_dictionary(layout)
     # openfoam.org's cases name a solver module, or one for each region, instead of a program.
     if "regionSolvers" in controls:
@@ -30,6 +33,7 @@ def as_solver_names_it(layout: Layout, time: Time) -> Time:
 
 
 def is_transient(layout: Layout) -> bool:
+    """Whether the case's times are a history, by its ddtSchemes and its solver's name."""
     schemes = layout.dictionary("system", "fvSchemes")
     if schemes is None or "ddtSchemes" not in schemes:
         return False
@@ -46,16 +50,15 @@ def stops_early(layout: Layout) -> bool:
 
 
 def start_time(layout: Layout) -> Time:
-    """The time that the solver will start from."""
+    """The time that the solver will start from. Raises `InputError` if the case lacks it."""
     controls = control_dictionary(layout)
     times = layout.times or [Time("0")]
     start_from = controls.word("startFrom", "latestTime")
     if start_from in ("latestTime", "firstTime"):
         return times[-1 if start_from == "latestTime" else 0]
     if start_from != "startTime":
-        raise controls.error(
-            "startFrom", f"is {start_from}, not startTime, firstTime or latestTime"
-        )
+        cause = f"is {start_from}, not startTime, firstTime or latestTime"
+        raise controls.error("startFrom", cause)
     wanted = controls.number("startTime")
     if wanted != 0 and wanted not in times:
         cause = f"is {wanted:g}, but the case has no such time; set it to {times[0]}"

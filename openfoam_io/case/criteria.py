@@ -2,15 +2,16 @@
 
 from dataclasses import dataclass
 
-from openfoam_io import Dictionary, Layout
 from openfoam_io.case.function_objects import function_objects
+from openfoam_io.case.layout import Layout
+from openfoam_io.syntax.dictionary import Dictionary
 
 ALGORITHMS = ("SIMPLE", "PIMPLE")
 
 
 @dataclass(frozen=True)
 class RunTimeControl:
-    """A function object of that type.
+    """A function object of the type runTimeControl.
 
     `converging` names its conditions that show convergence. The others are time limits and
     emergency stops. `waits_for` is the trigger that starts it, if one does.
@@ -22,6 +23,7 @@ class RunTimeControl:
 
 
 def run_time_controls(layout: Layout) -> list[RunTimeControl]:
+    """The case's enabled runTimeControl objects, in the order of the file."""
     controls = []
     for item in function_objects(layout, "runTimeControl"):
         conditions = item.section("conditions")
@@ -33,21 +35,18 @@ def run_time_controls(layout: Layout) -> list[RunTimeControl]:
 
 
 def has_residual_control(layout: Layout) -> bool:
+    """Whether fvSolution has a residualControl that ends the run."""
     solution = layout.dictionary("system", "fvSolution") or Dictionary(layout.root)
     for algorithm in (solution.get(name) for name in ALGORITHMS):
         limits = algorithm.get("residualControl") if isinstance(algorithm, Dictionary) else None
         # Limits that are dictionaries end PIMPLE's outer correctors, and not the run.
-        if isinstance(limits, Dictionary) and any(
-            not isinstance(entry.value, Dictionary) for entry in limits.entries.values()
-        ):
+        if isinstance(limits, Dictionary) and len(limits.sections()) < len(limits.entries):
             return True
     return False
 
 
 def _shows_convergence(condition: object) -> bool:
-    if not isinstance(condition, Dictionary):
-        return False
-    if condition.get("active") in ("no", "off", "false", 0):
+    if not isinstance(condition, Dictionary) or not condition.switch("active", True):
         return False
     if condition.get("type") in ("equationInitialResidual", "minMax"):
         return condition.get("mode") == "minimum"

@@ -3,8 +3,11 @@
 from itertools import pairwise
 from typing import Any
 
-from openfoam_io import Dictionary, InputError, Layout, read_dictionary
+from openfoam_io.case.layout import Layout
+from openfoam_io.runtime.errors import InputError
+from openfoam_io.syntax.dictionary import Dictionary
 from openfoam_io.syntax.files import locate
+from openfoam_io.syntax.parser import read_dictionary
 
 
 def function_objects(layout: Layout, kind: str) -> list[Dictionary]:
@@ -14,7 +17,7 @@ def function_objects(layout: Layout, kind: str) -> list[Dictionary]:
 
 
 def type_of(item: Dictionary) -> str | None:
-    """None where it cannot be read, as under an #if that cannot be evaluated."""
+    """A function object's type, or None if it cannot be read, as under an unknown #if."""
     try:
         return item.word("type")
     except InputError:
@@ -22,7 +25,10 @@ def type_of(item: Dictionary) -> str | None:
 
 
 def functions_of(layout: Layout) -> Dictionary:
-    """openfoam.org prefers `system/functions` to controlDict's entry; openfoam.com ignores it."""
+    """All the case's function objects, as the sub-dictionaries of one dictionary.
+
+    openfoam.org prefers the file system/functions to controlDict's entry; openfoam.com ignores it.
+    """
     path = layout.root / "system" / "functions"
     if locate(path) and is_openfoam_org(layout):
         return read_dictionary(path, layout.root)
@@ -32,9 +38,8 @@ def functions_of(layout: Layout) -> Dictionary:
     functions = controls.entries["functions"].value
     if isinstance(functions, Dictionary):
         return functions
-    listed = (
-        functions[-1] if functions and isinstance(functions[-1], list) else controls["functions"]
-    )
+    is_list = functions and isinstance(functions[-1], list)
+    listed = functions[-1] if is_list else controls["functions"]
     return listed_sections(listed, Dictionary(controls.path, "functions", controls))
 
 
@@ -51,8 +56,7 @@ def is_openfoam_org(layout: Layout) -> bool:
     """Whether the case is written for openfoam.org's solvers, by the names that only they use."""
     controls = layout.dictionary("system", "controlDict") or Dictionary(layout.root)
     files = {name.partition(".")[0] for name in layout.whole.file_names("constant")}
-    return (
-        bool({"solver", "regionSolvers"} & set(controls))
-        or controls.get("application") in ("foamRun", "foamMultiRun")
-        or bool(files & {"momentumTransport", "physicalProperties"})
-    )
+    if {"solver", "regionSolvers"} & set(controls):
+        return True
+    has_files = bool(files & {"momentumTransport", "physicalProperties"})
+    return controls.get("application") in ("foamRun", "foamMultiRun") or has_files

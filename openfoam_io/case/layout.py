@@ -39,6 +39,7 @@ class Time(float):
 
 
 def times_in(folder: Path) -> list[Time]:
+    """The times whose folders lie directly in `folder`, in order."""
     names = (entry.name for entry in os.scandir(folder) if entry.is_dir())
     return sorted(Time(name) for name in names if _NUMBER.fullmatch(name))
 
@@ -49,6 +50,7 @@ def time_holders(root: Path) -> list[Path]:
 
 
 def remove_times(root: Path, is_unwanted: Callable[[Time], bool]) -> None:
+    """Delete the folders of the unwanted times, in the case and in its processor folders."""
     for holder in time_holders(root):
         for time in filter(is_unwanted, times_in(holder)):
             shutil.rmtree(holder / time.name)
@@ -64,7 +66,10 @@ class Store:
 
 @dataclass(frozen=True)
 class Partition:
-    """One mesh with its fields: a whole case, or what one solver rank holds."""
+    """One mesh with its fields: a whole case, or what one solver rank holds.
+
+    An `instance` is, as in OpenFOAM, the name of a time folder or "constant".
+    """
 
     case: Path
     stores: tuple[Store, ...]
@@ -75,6 +80,7 @@ class Partition:
         return next((s for s in self.stores if locate(self.path(instance, name, s))), None)
 
     def path(self, instance: str, name: str = "", store: Store | None = None) -> Path:
+        """Where a file would lie in `store`, by default the first, whether it exists or not."""
         return (store or self.stores[0]).folder / instance / self.region / name
 
     def locate(self, instance: str, name: str) -> Path | None:
@@ -82,6 +88,7 @@ class Partition:
         return locate(self.path(instance, name, self.find(instance, name)))
 
     def open(self, instance: str, name: str) -> FoamFile:
+        """Open a file, or this partition's block of it. Raises `InputError` if it is missing."""
         holders = (store for store in self.stores if (store.folder / instance).is_dir())
         store = self.find(instance, name) or next(holders, self.stores[0])
         return open_file(self.path(instance, name, store), store.block)
@@ -95,6 +102,7 @@ class Partition:
 
     @cached_property
     def times(self) -> list[Time]:
+        """The times of all its stores, in order."""
         return sorted({time for store in self.stores for time in times_in(store.folder)})
 
     @cached_property
@@ -111,14 +119,16 @@ class Partition:
         return next((i for i in [*earlier, "constant"] if self.find(i, f"polyMesh/{name}")), None)
 
     def has_mesh(self) -> bool:
+        """Whether `constant` or any time holds mesh files."""
         return any(self.mesh_instance(name) for name in ("faces", "owner", "points"))
 
 
 class Layout:
     """The partitions of a case, given as its folder, its .foam file or its controlDict.
 
-    Processor folders are preferred, since after parallel meshing the root holds only the
-    background mesh. The root is taken where it has later times, or where `decomposed` is False.
+    Processor folders are preferred, since after parallel meshing the root holds only the background
+    mesh. The root is taken where it has later times. `decomposed` forces either choice. `whole` is
+    always the root's partition. Raises `InputError` if there is no mesh. Rank-local.
     """
 
     def __init__(
@@ -131,7 +141,7 @@ class Layout:
         self.region = "" if region in (None, "region0") else str(region)
         self.whole = whole = Partition(self.root, (Store(self.root),), self.region)
         parts = [] if decomposed is False else self._decomposition()
-        if parts and not any(part.has_mesh() for part in parts):
+        if not any(part.has_mesh() for part in parts):
             parts = []
         if parts and decomposed is None and whole.has_mesh():
             latest = max(max(part.times, default=0.0) for part in parts)
@@ -143,18 +153,20 @@ class Layout:
         self.times = sorted({time for part in self.partitions for time in part.times})
 
     def regions(self) -> list[str]:
+        """The names of the regions that have a mesh, without the default region."""
         patterns = ("constant/*/polyMesh", "processor*/constant/*/polyMesh")
         return sorted({path.parent.name for p in patterns for path in self.root.glob(p)})
 
     def dictionary(self, folder: str, name: str) -> Dictionary | None:
-        """A file of `system` or `constant` for this region, if it exists."""
-        path = self.root / folder / ("" if name == "controlDict" else self.region) / name
-        return read_dictionary(path, self.root) if locate(path) else None
+        """A file of `system` or `constant` for this region, or None if it is missing."""
+        return self.required(folder, name) if locate(self._path(folder, name)) else None
 
     def required(self, folder: str, name: str) -> Dictionary:
-        if (content := self.dictionary(folder, name)) is None:
-            raise InputError(self.root / folder / name, "the file is missing")
-        return content
+        """A file of `system` or `constant` for this region; an `InputError` if it is missing."""
+        return read_dictionary(self._path(folder, name), self.root)
+
+    def _path(self, folder: str, name: str) -> Path:
+        return self.root / folder / ("" if name == "controlDict" else self.region) / name
 
     def _no_mesh(self, decomposed: bool | None) -> InputError:
         if decomposed:
@@ -188,7 +200,8 @@ class Layout:
             count = int(settings.number("numberOfSubdomains")) if settings else 0
             if count not in by_count:
                 counts = " and ".join(map(str, by_count))
-                raise InputError(self.root, f"is decomposed for {counts} ranks; remove the old one")
+                cause = f"is decomposed for {counts} ranks; remove the processor folders not in use"
+                raise InputError(self.root, cause)
         for rank in range(count):
             if rank not in by_count[count]:
                 raise InputError(self.root / f"processor{rank}", "the folder is missing")
@@ -200,6 +213,7 @@ class Layout:
 
 
 def case_folder(path: Path) -> Path:
+    """The folder of a case that is given as its folder, its .foam file or its controlDict."""
     if path.suffix in (".foam", ".OpenFOAM") and not path.is_dir() and path.parent.is_dir():
         return path.parent
     if not path.exists():

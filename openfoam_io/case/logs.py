@@ -26,6 +26,8 @@ _SIGNALS = {
 
 
 class Log:
+    """The text of a log, split into `steps`: one for each iteration or time step."""
+
     def __init__(self, text: str) -> None:
         self.text = text
         self.steps = re.split(r"^Time = ", text, flags=re.MULTILINE)[1:]
@@ -40,6 +42,7 @@ class Log:
                     self._has_nan = True
 
     def execution_times(self) -> list[float]:
+        """The processor time in seconds since the start, after each step."""
         return [float(x) for x in re.findall(r"^ExecutionTime = (\S+)", self.text, re.MULTILINE)]
 
     def is_converged(self, controls: Sequence[RunTimeControl]) -> bool:
@@ -52,8 +55,8 @@ class Log:
         by_name = {control.name: control for control in controls}
         # The trigger that stands, if convergence set it.
         trigger: int | None = None
-        events = (_SATISFIED.finditer(step) for step in self.steps if "satisfied" in step)
-        for event in (event for in_step in events for event in in_step):
+        steps = (step for step in self.steps if "satisfied" in step)
+        for event in (event for step in steps for event in _SATISFIED.finditer(step)):
             if (control := by_name.get(event["control"])) is None:
                 continue
             satisfied = re.findall(r"(\w+): (\S+) condition", event["conditions"])
@@ -71,7 +74,10 @@ class Log:
         return bool(self.steps) and "Stopping calculation" in self.steps[-1]
 
     def failure(self, status: int) -> str | None:
-        """Why the program failed, in words that follow "it failed with"."""
+        """Why a program that ended with `status` failed, or None if it did not.
+
+        The words are to follow "it failed with".
+        """
         when = f" at time {self.steps[-1].split()[0]}" if self.steps and self.steps[-1] else ""
         if status == 0:
             return f"residuals that are not numbers{when}: it diverged" if self._has_nan else None

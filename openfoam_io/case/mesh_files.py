@@ -15,45 +15,54 @@ from openfoam_io.syntax.lists import read_count, read_face_list, read_list
 from openfoam_io.syntax.parser import Parser
 from openfoam_io.syntax.scanner import Scanner
 
-MESH_FILES = ("points", "faces", "owner", "neighbour", "boundary")
 _MAX_LABEL = 2**31 - 1
 
 
 def mesh_instances(partition: Partition, time: float | None) -> dict[str, str]:
-    """The folder that holds each mesh file at a time."""
+    """For each mesh file, the folder that holds it at a time, by default the latest."""
     faces = partition.mesh_instance("faces", time) or "constant"
-    own_search = {name: partition.mesh_instance(name, time) for name in ("points", "boundary")}
-    return {name: own_search.get(name) or faces for name in MESH_FILES}
+    moved = {name: partition.mesh_instance(name, time) or faces for name in ("points", "boundary")}
+    return dict.fromkeys(("points", "faces", "owner", "neighbour", "boundary"), faces) | moved
 
 
 class MeshFiles:
-    """The mesh files of one partition. Binary arrays stay on disk until parts of them are used."""
+    """The mesh files of one partition at a time, by default the latest. Rank-local.
+
+    Binary arrays stay on disk until parts of them are used. Whatever reads a file raises
+    `InputError` if that is missing, damaged, or at odds with the others.
+    """
 
     def __init__(self, partition: Partition, time: float | None = None) -> None:
         self.partition = partition
         self.instances = mesh_instances(partition, time)
 
     def open(self, name: str) -> FoamFile:
+        """Open a file of the polyMesh folder, such as "owner"."""
         instance = self.instances.get(name, self.instances["faces"])
         return self.partition.open(instance, f"polyMesh/{name}")
 
     def path(self, name: str) -> Path:
+        """Where one of the five files of the mesh lies."""
         instance, name = self.instances[name], f"polyMesh/{name}"
         return self.partition.path(instance, name, self.partition.find(instance, name))
 
     @property
     def points(self) -> np.ndarray:
+        """The coordinates, as (points, 3). They are read anew each time."""
         return self._list("points", "vector")
 
     @cached_property
     def owner(self) -> np.ndarray:
+        """The owner cell of each face."""
         owner = self._list("owner", "label")
+        # A list such as 9999999999{0} is a view that takes no memory until it is used.
         if not owner.flags.c_contiguous and len(owner) > len(self.open("faces").data):
             raise InputError(self.path("owner"), "lists more faces than the faces file can hold")
         return owner
 
     @cached_property
     def neighbour(self) -> np.ndarray:
+        """The neighbour cell of each internal face."""
         neighbour = self._list("neighbour", "label")
         if len(neighbour) > len(self.owner):
             raise InputError(self.path("neighbour"), "lists more faces than owner does")
@@ -63,6 +72,7 @@ class MeshFiles:
 
     @cached_property
     def patches(self) -> list[Patch]:
+        """The patches of the boundary file, in its order."""
         patches = self.open("boundary").parse(self._read_patches)
         start = len(self.neighbour)
         for patch in patches:
@@ -100,9 +110,7 @@ class MeshFiles:
         for name, entries in self.open("cellZones").parse(self._named_entries).items():
             listed = entries.tokens("cellLabels")[-1:]
             cells = np.ravel(listed if listed and np.ndim(listed[0]) else [])
-            if len(cells) and not (
-                cells.dtype.kind == "i" and 0 <= cells.min() <= cells.max() < size
-            ):
+            if len(cells) and (cells.dtype.kind != "i" or cells.min() < 0 or cells.max() >= size):
                 raise entries.error("cellLabels", "names cells that the mesh does not have")
             zones[name] = cells.astype(np.int64)
         return zones
@@ -127,7 +135,7 @@ class MeshFiles:
         points, offsets, vertices = self._faces()
         starts, stops = offsets[face_ids], offsets[face_ids + 1]
         if np.any((starts < 0) | (stops < starts) | (stops > len(vertices))):
-            raise InputError(self.path("faces"), "its offsets are damaged")
+            raise InputError(self.path("faces"), "is damaged: its offsets are out of range")
         offsets, vertices = gather_rows(offsets, vertices, face_ids)
         self._check_faces(offsets, vertices, len(points))
 
@@ -168,7 +176,7 @@ class MeshFiles:
         points = self.points
         for name, values in (("faces", vertices), ("points", points)):
             if len(values) and not values.flags.c_contiguous:
-                raise InputError(self.path(name), "repeats one value, which cannot make a mesh")
+                raise InputError(self.path(name), "is damaged: all its items are the same")
         return points, offsets, vertices
 
     def _check_faces(self, offsets: np.ndarray, vertices: np.ndarray, point_count: int) -> None:
@@ -185,7 +193,7 @@ class MeshFiles:
         if not np.isfinite(mesh.faces.points).all():
             raise InputError(self.path("points"), "has coordinates that are not finite")
         if not np.isfinite(mesh.geometry[0]).all():
-            raise InputError(self.path("owner"), "leaves a cell without faces")
+            raise InputError(self.path("owner"), "is damaged: a cell has no faces")
         return mesh
 
     def _named_entries(self, scanner: Scanner) -> dict[str, Dictionary]:
@@ -208,15 +216,14 @@ class MeshFiles:
             listed = entries.tokens("inGroups")[-1:] if "inGroups" in entries else []
             groups = [str(group) for item in listed if isinstance(item, list) for group in item]
             # Wall and constraint patches belong to the group of their type without saying so.
-            groups += [kind] * (kind != "patch") + ["wall"] * (kind == "mappedWall")
+            groups += {"patch": [], "mappedWall": [kind, "wall"]}.get(kind, [kind])
             start, size = (_whole_number(entries, key) for key in ("startFace", "nFaces"))
             patches.append(Patch(name, kind, start, size, tuple(groups), entries))
         return patches
 
 
 def _whole_number(entries: Dictionary, key: str) -> int:
-    value = entries.number(key)
-    if not isinstance(value, int):
+    if not isinstance(value := entries.number(key), int):
         raise entries.error(key, "is not a whole number")
     return value
 

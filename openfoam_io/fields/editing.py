@@ -3,7 +3,7 @@
 import numpy as np
 
 from openfoam_io.fields.field import Field
-from openfoam_io.fields.writer import condition_text, list_brackets, nonuniform, type_entry
+from openfoam_io.fields.writer import condition_text, nonuniform, nonuniform_brackets, type_entry
 from openfoam_io.mesh.polymesh import Patch
 from openfoam_io.syntax.dictionary import Entry
 from openfoam_io.syntax.files import open_file
@@ -20,8 +20,7 @@ def around_new_values(field: Field, size: int, patches: PatchLists) -> tuple[byt
     `$internalField` goes on meaning the old value. `patches` get new values too.
     """
     data, internal = field.file.data, field.entries.entries[field.internal_key]
-    opening, closing = list_brackets(size, field.encoding)
-    opening = f"nonuniform List<{field.item}> ".encode() + opening
+    opening, closing = nonuniform_brackets(size, field.item, field.encoding)
     in_place = {patch: _edits_in_place(field, patch, lists) for patch, lists in patches.items()}
     rewritten = {patch: lists for patch, lists in patches.items() if not in_place[patch]}
     edits = _patch_edits(field, rewritten) + [edit for some in in_place.values() for edit in some]
@@ -31,8 +30,8 @@ def around_new_values(field: Field, size: int, patches: PatchLists) -> tuple[byt
     repeats_text = not all(patch.is_processor for patch in rewritten)
     if replaceable and not repeats_text and _span(field, internal) and internal.value_span:
         replaced = [span for span, _ in edits]
-        for span in (use.span for use in uses if use.span):
-            if not any(other.start <= span.start < other.stop for other in replaced):
+        for span in (use.span for use in uses):
+            if span and not any(other.start <= span.start < other.stop for other in replaced):
                 edits.append((span, bytes(data[internal.value_span])))
         edits.append((internal.value_span, None))
     else:
@@ -58,8 +57,8 @@ def _span(field: Field, entry: Entry | None) -> slice | None:
 
 
 def _edits_in_place(field: Field, patch: Patch, lists: dict[str, np.ndarray]) -> list[Edit]:
-    """None unless the patch's entries stand in this file, and are its own."""
-    if patch.is_processor or not (value_span := _own_span(field, patch, "value")):
+    """No edits unless the patch's entries stand in this file, and serve this patch alone."""
+    if patch.is_processor or not (value_span := _unshared_span(field, patch, "value")):
         return []
     edits: list[Edit] = []
     for key, values in lists.items():
@@ -67,22 +66,22 @@ def _edits_in_place(field: Field, patch: Patch, lists: dict[str, np.ndarray]) ->
         if key not in field.condition(patch):
             after_value = slice(value_span.stop, value_span.stop)
             edits.append((after_value, f";\n        {key:16}".encode() + text))
-        elif span := _own_span(field, patch, key):
+        elif span := _unshared_span(field, patch, key):
             edits.append((span, text))
         else:
             return []
     return edits
 
 
-def _own_span(field: Field, patch: Patch, key: str) -> slice | None:
+def _unshared_span(field: Field, patch: Patch, key: str) -> slice | None:
     """Where the value of a patch's entry stands, if it has one that nothing else shares."""
     boundary = field.entries.entries["boundaryField"]
-    own = field.entries.section("boundaryField").entries.get(patch.name)
+    named = field.entries.section("boundaryField").entries.get(patch.name)
     value = field.condition(patch).entries.get(key)
-    around, inner = _span(field, own), _span(field, value)
+    around, inner = _span(field, named), _span(field, value)
     if not (value and around and inner and around.start <= inner.start < around.stop):
         return None
-    is_shared = any(use.entry is e for use in field.references for e in (boundary, own, value))
+    is_shared = any(use.entry is e for use in field.references for e in (boundary, named, value))
     return None if is_shared else value.value_span
 
 

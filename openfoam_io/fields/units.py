@@ -5,82 +5,50 @@ import re
 
 import numpy as np
 
+# The exponents of kg, m, s, K, kmol, A and Cd.
 Dimensions = tuple[float, ...]
 
 _BASE = ("kg", "m", "s", "K", "kmol", "A", "Cd")
-_DERIVED: dict[str, tuple[float, str]] = {
-    "g": (1e-3, "kg"),
-    "km": (1e3, "m"),
-    "cm": (1e-2, "m"),
-    "mm": (1e-3, "m"),
-    "um": (1e-6, "m"),
-    "ft": (0.3048, "m"),
-    "in": (0.0254, "m"),
-    "ms": (1e-3, "s"),
-    "us": (1e-6, "s"),
-    "min": (60, "s"),
-    "hr": (3600, "s"),
-    "day": (86400, "s"),
-    "mol": (1e-3, "kmol"),
-    "l": (1e-3, "m^3"),
-    "ml": (1e-6, "m^3"),
-    "Hz": (1, "s^-1"),
-    "rpm": (math.tau / 60, "s^-1"),
-    "rad": (1, ""),
-    "deg": (math.pi / 180, ""),
-    "rot": (math.tau, ""),
-    "%": (0.01, ""),
-    "N": (1, "kg m s^-2"),
-    "J": (1, "N m"),
-    "kJ": (1e3, "J"),
-    "W": (1, "J/s"),
-    "kW": (1e3, "W"),
-    "Pa": (1, "N/m^2"),
-    "kPa": (1e3, "Pa"),
-    "MPa": (1e6, "Pa"),
-    "bar": (1e5, "Pa"),
-    "atm": (101325, "Pa"),
-    "cSt": (1e-6, "m^2/s"),
-    "cP": (1e-3, "Pa s"),
+# For each SI unit, the other names for it or for a multiple of it, with their factors.
+_MULTIPLES: dict[str, dict[str, float]] = {
+    "": {"dimless": 1, "rad": 1, "deg": math.pi / 180, "rot": math.tau, "%": 0.01},
+    "kg": {"mass": 1, "g": 1e-3},
+    "m": {"length": 1, "km": 1e3, "cm": 1e-2, "mm": 1e-3, "um": 1e-6, "ft": 0.3048, "in": 0.0254},
+    "s": {"time": 1, "ms": 1e-3, "us": 1e-6, "min": 60, "hr": 3600, "day": 86400},
+    "K": {"temperature": 1},
+    "kmol": {"moles": 1, "mol": 1e-3},
+    "A": {"current": 1},
+    "Cd": {"luminousIntensity": 1},
+    "m^2": {"area": 1},
+    "m^3": {"volume": 1, "l": 1e-3, "ml": 1e-6},
+    "s^-1": {"rate": 1, "turbulentOmega": 1, "Hz": 1, "rpm": math.tau / 60},
+    "m/s": {"velocity": 1},
+    "m/s^2": {"acceleration": 1},
+    "kg m/s": {"momentum": 1},
+    "kg/m^3": {"density": 1},
+    "kg m/s^2": {"force": 1, "N": 1},
+    "N m": {"energy": 1, "J": 1, "kJ": 1e3},
+    "J/s": {"power": 1, "W": 1, "kW": 1e3},
+    "N/m^2": {"pressure": 1, "Pa": 1, "kPa": 1e3, "MPa": 1e6, "bar": 1e5, "atm": 101325},
+    "m^2/s^2": {"kinematicPressure": 1, "turbulentKineticEnergy": 1},
+    "m^2/s^3": {"turbulentEpsilon": 1},
+    "s^2/m^2": {"compressibility": 1},
+    "m^2/s": {"kinematicViscosity": 1, "turbulentViscosity": 1, "cSt": 1e-6},
+    "Pa s": {"dynamicViscosity": 1, "cP": 1e-3},
+    "W/m/K": {"thermalConductivity": 1},
+    "J/kg/K": {"specificHeatCapacity": 1},
+    "m^3/s": {"volumetricFlux": 1},
+    "kg/s": {"massFlux": 1},
 }
-_NAMED = {
-    "dimless": "",
-    "mass": "kg",
-    "length": "m",
-    "time": "s",
-    "temperature": "K",
-    "moles": "kmol",
-    "current": "A",
-    "luminousIntensity": "Cd",
-    "area": "m^2",
-    "volume": "m^3",
-    "rate": "s^-1",
-    "velocity": "m/s",
-    "momentum": "kg m/s",
-    "acceleration": "m/s^2",
-    "density": "kg/m^3",
-    "force": "N",
-    "energy": "J",
-    "power": "W",
-    "pressure": "Pa",
-    "kinematicPressure": "m^2/s^2",
-    "compressibility": "s^2/m^2",
-    "kinematicViscosity": "m^2/s",
-    "dynamicViscosity": "Pa s",
-    "thermalConductivity": "W/m/K",
-    "specificHeatCapacity": "J/kg/K",
-    "turbulentKineticEnergy": "m^2/s^2",
-    "turbulentEpsilon": "m^2/s^3",
-    "turbulentOmega": "s^-1",
-    "turbulentViscosity": "m^2/s",
-    "volumetricFlux": "m^3/s",
-    "massFlux": "kg/s",
-}
+_SI_UNIT = {name: unit for unit, names in _MULTIPLES.items() for name in names}
 _TERM = re.compile(r"\s*([*/]?)\s*([A-Za-z%]+|1)(?:\^([-+]?\d+(?:\.\d+)?))?\s*")
 
 
 def parse_unit(text: str) -> tuple[float, Dimensions]:
-    """Read what stands between square brackets. Raises ValueError for an unknown unit."""
+    """The factor to SI and the dimensions of what stands between square brackets.
+
+    `text` is five or seven exponents, or a unit such as "mm/s". Raises ValueError if it is neither.
+    """
     if re.fullmatch(r"\s*(?:[-+]?[\d.]+\s*){5,7}", text) and len(text.split()) in (5, 7):
         return 1.0, tuple(float(power) for power in [*text.split(), "0", "0"][:7])
     factor, exponents, position = 1.0, np.zeros(7), 0
@@ -91,15 +59,14 @@ def parse_unit(text: str) -> tuple[float, Dimensions]:
         sign, name, position = -1 if term[1] == "/" else 1, term[2], term.end()
         if name in _BASE:
             exponents[_BASE.index(name)] += sign * power
-        elif name in _DERIVED or name in _NAMED:
-            scale, definition = _DERIVED[name] if name in _DERIVED else (1, _NAMED[name])
-            inner_factor, inner = parse_unit(definition)
-            factor *= (scale * inner_factor) ** (sign * power)
-            exponents += sign * power * np.array(inner)
+        elif name in _SI_UNIT:
+            factor *= float(_MULTIPLES[_SI_UNIT[name]][name]) ** (sign * power)
+            exponents += sign * power * np.array(parse_unit(_SI_UNIT[name])[1])
         elif name != "1":
             raise ValueError(f"[{text}] holds the unknown unit {name!r}")
     return factor, tuple((exponents + 0.0).tolist())
 
 
 def format_dimensions(dimensions: Dimensions) -> str:
+    """As OpenFOAM writes them, such as `[0 1 -1 0 0 0 0]`."""
     return "[" + " ".join(f"{power:g}" for power in dimensions) + "]"

@@ -21,9 +21,8 @@ def item_of(values: np.ndarray) -> str:
 def encode_rows(values: np.ndarray, item: str, encoding: Encoding) -> Iterator[bytes]:
     """The inside of a list, without loss. The results of successive calls may be joined."""
     if encoding.binary:
-        yield np.ascontiguousarray(
-            values, encoding.label if item == "label" else encoding.scalar
-        ).tobytes()
+        dtype = encoding.label if item == "label" else encoding.scalar
+        yield np.ascontiguousarray(values, dtype).tobytes()
         return
     # The shortest digits that read back exactly, without a Python call for each number.
     import orjson
@@ -43,13 +42,20 @@ def list_brackets(size: int, encoding: Encoding) -> tuple[bytes, bytes]:
     return b"\n%d\n(\n" % size, b")\n"
 
 
+def nonuniform_brackets(size: int, item: str, encoding: Encoding) -> tuple[bytes, bytes]:
+    """What stands before and after the rows of a `nonuniform` value."""
+    opening, closing = list_brackets(size, encoding)
+    return f"nonuniform List<{item}> ".encode() + opening, closing
+
+
 def nonuniform(values: np.ndarray, item: str, encoding: Encoding) -> bytes:
-    opening, closing = list_brackets(len(values), encoding)
-    rows = b"".join(encode_rows(values, item, encoding))
-    return f"nonuniform List<{item}> ".encode() + opening + rows + closing
+    """The text of a `nonuniform` value, without its keyword and semicolon."""
+    opening, closing = nonuniform_brackets(len(values), item, encoding)
+    return b"".join([opening, *encode_rows(values, item, encoding), closing])
 
 
 def header(kind: str, name: str, encoding: Encoding) -> bytes:
+    """The `FoamFile { }` header of a file of class `kind` that holds the object `name`."""
     label, scalar = (8 * np.dtype(dtype).itemsize for dtype in (encoding.label, encoding.scalar))
     return encode(
         "FoamFile\n{\n    version     2.0;\n"
@@ -72,21 +78,15 @@ def around_new_field(
     `patches` gives each patch's condition type and, if it has any, its values.
     """
     location, item = field_class(kind) or ("", "")
-    opening, closing = list_brackets(size, encoding)
+    opening, closing = nonuniform_brackets(size, item, encoding)
     # openfoam.com marks a flux, whose sign follows the face; openfoam.org ignores the entry.
-    oriented = "oriented        oriented;\n" * (location == "surface" and item == "scalar")
-    entries = f"dimensions      {format_dimensions(dimensions)};\n{oriented}\n"
-    conditions = (
-        condition_text(
-            patch, type_entry(kind), {} if values is None else {"value": values}, item, encoding
-        )
-        for patch, (kind, values) in patches.items()
-    )
-    boundary = b"".join(b"    " + condition + b"\n" for condition in conditions)
-    head = f"{entries}internalField   nonuniform List<{item}> ".encode() + opening
-    return header(
-        kind, name, encoding
-    ) + head, closing + b";\n\nboundaryField\n{\n" + boundary + b"}\n"
+    oriented = "oriented        oriented;\n" if (location, item) == ("surface", "scalar") else ""
+    entries = f"dimensions      {format_dimensions(dimensions)};\n{oriented}\ninternalField   "
+    after = [closing, b";\n\nboundaryField\n{\n"]
+    for patch, (condition, values) in patches.items():
+        lists = {} if values is None else {"value": values}
+        after += [b"    %b\n" % condition_text(patch, type_entry(condition), lists, item, encoding)]
+    return header(kind, name, encoding) + entries.encode() + opening, b"".join([*after, b"}\n"])
 
 
 def condition_text(
@@ -100,4 +100,5 @@ def condition_text(
 
 
 def type_entry(kind: str) -> bytes:
+    """The `type` entry of a boundary condition."""
     return encode(f"type            {kind};")

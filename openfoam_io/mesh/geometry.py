@@ -6,6 +6,7 @@ from openfoam_io.runtime.kernels import kernel
 
 
 def unit_vectors(vectors: np.ndarray) -> np.ndarray:
+    """Each row of (count, 3) scaled to length 1. A row of zeros stays zero."""
     return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-300)
 
 
@@ -13,7 +14,10 @@ def unit_vectors(vectors: np.ndarray) -> np.ndarray:
 def face_geometry(
     points: np.ndarray, offsets: np.ndarray, vertices: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Centres and area vectors. A warped face is a fan of triangles around its mean point."""
+    """The centres and area vectors (Cf and Sf) of the faces of a `Faces`, each as (faces, 3).
+
+    A warped face is a fan of triangles around the mean of its points, as in OpenFOAM.
+    """
     count = len(offsets) - 1
     centres, areas = np.empty((count, 3)), np.empty((count, 3))
     for face in range(count):
@@ -51,7 +55,11 @@ def cell_geometry(
     neighbour: np.ndarray,
     count: int,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Centres and volumes. The pyramids meet at the mean of the cell's face centres."""
+    """The centres (count, 3) and volumes (count,) of `count` cells, from their faces' Cf and Sf.
+
+    Area vectors point from `owner` to `neighbour`, which lists only the internal faces. A label of
+    -1 is skipped. Each cell is split into pyramids that meet at the mean of its face centres.
+    """
     apexes, face_counts = np.zeros((count, 3)), np.zeros(count, np.int32)
     for cells in (owner, neighbour):
         for face, cell in enumerate(cells):

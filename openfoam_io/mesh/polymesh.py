@@ -17,7 +17,7 @@ OPENING_TYPES = ("patch", "mappedPatch", "mapped", "mappedInternal")
 
 @dataclass(frozen=True)
 class Patch:
-    """A patch as its boundary file lists it."""
+    """A patch as its boundary file lists it. `start` is its startFace and `size` its nFaces."""
 
     name: str
     type: str
@@ -28,14 +28,17 @@ class Patch:
 
     @property
     def is_wall(self) -> bool:
+        """Whether OpenFOAM treats it as a wall."""
         return self.type in WALL_TYPES
 
     @property
     def is_opening(self) -> bool:
+        """Whether it is an inlet, an outlet or a far field: neither a wall nor a constraint."""
         return self.type in OPENING_TYPES
 
     @property
     def is_processor(self) -> bool:
+        """Whether it lies between two partitions."""
         return self.type in ("processor", "processorCyclic", "nonConformalProcessorCyclic")
 
 
@@ -52,11 +55,12 @@ class Faces:
 
     @cached_property
     def geometry(self) -> tuple[np.ndarray, np.ndarray]:
-        """Centres, and area vectors that follow the right-hand rule."""
+        """The centres, and the area vectors by the right-hand rule, each as (faces, 3)."""
         return face_geometry(self.points, self.offsets, self.vertices)
 
     @property
     def areas(self) -> np.ndarray:
+        """The magnitudes of the area vectors, as (faces,)."""
         return np.linalg.norm(self.geometry[1], axis=1)
 
     def corners(self) -> tuple[np.ndarray, np.ndarray]:
@@ -74,6 +78,7 @@ class Faces:
 
     @staticmethod
     def join(parts: list[Faces]) -> Faces:
+        """The faces of all parts in turn. Points that parts have in common are not merged."""
         if len(parts) == 1:
             return parts[0]
         point_starts = np.cumsum([0, *(len(part.points) for part in parts)])
@@ -91,8 +96,8 @@ def gather_rows(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Some rows of a ragged array, as new offsets and values."""
     if len(rows) and np.all(np.diff(rows) == 1):
-        own = offsets[rows[0] : rows[-1] + 2].astype(np.int64)
-        return own - own[0], values[own[0] : own[-1]]
+        kept = offsets[rows[0] : rows[-1] + 2].astype(np.int64)
+        return kept - kept[0], values[kept[0] : kept[-1]]
     starts = offsets[rows].astype(np.int64)
     sizes = offsets[rows + 1] - starts
     new_offsets = np.concatenate([[0], np.cumsum(sizes)])
@@ -101,15 +106,15 @@ def gather_rows(
 
 def compact_faces(points: np.ndarray, offsets: np.ndarray, vertices: np.ndarray) -> Faces:
     """Faces that keep only the points that they use."""
+    # Sorting is quicker than marking where few of the points are used.
     if 16 * len(vertices) < len(points):
         kept, renumbered = np.unique(vertices, return_inverse=True)
     else:
         used = np.zeros(len(points), bool)
         used[vertices] = True
         kept, renumbered = np.flatnonzero(used), (np.cumsum(used, dtype=np.int32) - 1)[vertices]
-    return Faces(
-        np.asarray(points[kept], np.float64), offsets.astype(np.int32), renumbered.astype(np.int32)
-    )
+    points = np.asarray(points[kept], np.float64)
+    return Faces(points, offsets.astype(np.int32), renumbered.astype(np.int32))
 
 
 @dataclass
@@ -130,13 +135,13 @@ class Mesh:
 
     @cached_property
     def geometry(self) -> tuple[np.ndarray, np.ndarray]:
-        """Cell centres and volumes, as OpenFOAM computes them."""
-        faces = self.faces
-        centres, areas = face_geometry(faces.points, faces.offsets, faces.vertices)
-        return cell_geometry(centres, areas, self.enclosed, self.neighbour, len(self.cells))
+        """The cell centres (cells, 3) and volumes (cells,), as OpenFOAM computes them."""
+        # Not `faces.geometry`, which would keep these two large arrays.
+        centres, areas = face_geometry(self.faces.points, self.faces.offsets, self.faces.vertices)
+        return cell_geometry(centres, areas, self.unique_owner, self.neighbour, len(self.cells))
 
     @property
-    def enclosed(self) -> np.ndarray:
+    def unique_owner(self) -> np.ndarray:
         """`owner`, but -1 on cyclicACMI faces, which repeat those of their non-overlap patch."""
         repeated = [patch for patch in self.patches if "nonOverlapPatch" in patch.entries]
         cells = self.owner.copy() if repeated else self.owner
@@ -146,9 +151,9 @@ class Mesh:
 
     @property
     def partition_internal_faces(self) -> int:
-        return min(
-            (patch.start for patch in self.patches if patch.size), default=len(self.neighbour)
-        )
+        """The number of internal faces in the whole partition."""
+        starts = (patch.start for patch in self.patches if patch.size)
+        return min(starts, default=len(self.neighbour))
 
     def patch_faces(self, patch: Patch) -> tuple[np.ndarray, np.ndarray]:
         """A patch's faces that are here: their numbers in this mesh, and within the patch."""

@@ -4,7 +4,10 @@ from os import PathLike
 
 
 class InputError(Exception):
-    """A file or setting that cannot be used. The message names it and gives the cause."""
+    """A file or setting that cannot be used. It prints as `source: cause`.
+
+    `source` is the file, folder or option at fault. `cause` says what is wrong and what to do.
+    """
 
     def __init__(self, source: str | PathLike[str], cause: str) -> None:
         super().__init__(str(source), cause)

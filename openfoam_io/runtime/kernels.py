@@ -1,4 +1,9 @@
-"""Compiled loops, with a cache on disk that many ranks can fill at once."""
+"""Compiled loops, with a cache on disk that many ranks can fill at once.
+
+This is the only file that uses private parts of numba: `FunctionCache` with its `_load_overload`,
+`rtsys`, and a dispatcher's `_cache`. test_kernels.py fails if they change, and pyproject.toml
+bounds numba's version.
+"""
 
 import os
 from collections.abc import Callable
@@ -29,6 +34,10 @@ class _SharedCache(FunctionCache):
 
 
 def kernel(function: Callable) -> Any:
+    """A decorator that compiles a loop over arrays at its first call, and caches it on disk.
+
+    The loop releases the GIL and checks no indices. Dividing by zero gives inf or NaN, as in NumPy.
+    """
     compiled = njit(nogil=True, error_model="numpy")(function)
     # With no writable folder at all, each process compiles for itself.
     with suppress(RuntimeError):

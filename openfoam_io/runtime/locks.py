@@ -30,7 +30,11 @@ def locked(
     shared: bool = False,
     keep_file: bool = False,
 ) -> Iterator[int]:
-    """Gives the descriptor that holds the lock. `busy` is called before any waiting."""
+    """Hold the lock of a folder during the block, and give the descriptor that holds it.
+
+    If another process has the lock, `busy` is called first, and then this one waits. A `shared`
+    lock admits other shared ones. The lock file is removed afterwards, unless `keep_file` is set.
+    """
     descriptor = _acquire(Path(folder, LOCK_FILE), fcntl.LOCK_SH if shared else fcntl.LOCK_EX, busy)
     try:
         yield descriptor
@@ -41,7 +45,7 @@ def locked(
 
 
 def remove_unused_lock(folder: str | os.PathLike[str]) -> None:
-    """The file stays while anyone holds it, such as a child that inherited the descriptor."""
+    """Remove a folder's lock file, unless a process holds it, such as a child that inherited it."""
     path = Path(folder, LOCK_FILE)
     # One that cannot be removed does no harm.
     with suppress(OSError):
@@ -54,10 +58,10 @@ def remove_unused_lock(folder: str | os.PathLike[str]) -> None:
 
 
 def refusal(path: os.PathLike[str]) -> Callable[[], NoReturn]:
-    """A `busy` that does not wait."""
+    """A `busy` for `locked` that raises an `InputError` about `path` instead of waiting."""
 
     def refuse() -> NoReturn:
-        raise InputError(path, "another foam-surrogate command is changing it")
+        raise InputError(path, "another foam-surrogate command is changing it; wait for it to end")
 
     return refuse
 

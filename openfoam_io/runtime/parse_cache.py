@@ -22,6 +22,7 @@ def unchanging_files() -> Iterator[None]:
 
 
 def remembered(key: Hashable, parse: Callable[[], Parsed]) -> Parsed:
+    """The result of `parse()`. Inside `unchanging_files`, a recent one for `key` is used again."""
     if (recent := _recent.get()) is None:
         return parse()
     recent[key] = parsed = recent.pop(key) if key in recent else parse()

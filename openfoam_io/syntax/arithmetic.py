@@ -51,10 +51,11 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
 }
 
 
-def evaluate(expression: str, whole_division: bool) -> float | list[float]:
-    """The value of an expression whose macros are expanded. Raises ValueError if it has none.
+def evaluate(expression: str, integer_division: bool) -> float | list[float]:
+    """The number or vector that an expression gives, once its macros are expanded.
 
-    #calc is C++, where 1/2 is 0: that is `whole_division`.
+    With `integer_division`, 1/2 is 0, as in the C++ of #calc. Raises ValueError if the expression
+    is not plain arithmetic or its value is not finite.
     """
     if len(expression) > _MAX_LENGTH:
         raise ValueError("it is too long")
@@ -62,7 +63,7 @@ def evaluate(expression: str, whole_division: bool) -> float | list[float]:
     text = " ".join(text.replace("&&", " and ").replace("||", " or ").split()).rstrip(";")
     try:
         with np.errstate(all="raise"):
-            value = np.asarray(_value(ast.parse(text, mode="eval").body, whole_division), float)
+            value = np.asarray(_value(ast.parse(text, mode="eval").body, integer_division), float)
     except (SyntaxError, TypeError, LookupError, ArithmeticError, RecursionError, MemoryError):
         raise ValueError("it is not plain arithmetic") from None
     if not np.isfinite(value).all():
@@ -70,13 +71,13 @@ def evaluate(expression: str, whole_division: bool) -> float | list[float]:
     return value.tolist()
 
 
-def _value(node: ast.expr, whole_division: bool) -> Any:
+def _value(node: ast.expr, integer_division: bool) -> Any:
     def of(child: ast.expr) -> Any:
-        return _value(child, whole_division)
+        return _value(child, integer_division)
 
     match node:
         case ast.Constant(value=int() | float() as number):
-            return number if whole_division else float(number)
+            return number if integer_division else float(number)
         case ast.Name(id=name):
             return _CONSTANTS[name]
         case ast.UnaryOp(op=sign, operand=operand):
@@ -84,8 +85,7 @@ def _value(node: ast.expr, whole_division: bool) -> Any:
         case ast.BinOp(left=left, op=operation, right=right):
             first, second = of(left), of(right)
             result = _OPERATORS[type(operation)](first, second)
-            whole = isinstance(first, int) and isinstance(second, int)
-            return int(result) if whole else result
+            return int(result) if isinstance(first, int) and isinstance(second, int) else result
         case ast.Compare(left=left, ops=[comparison], comparators=[right]):
             return _OPERATORS[type(comparison)](of(left), of(right))
         case ast.BoolOp(op=junction, values=values):

@@ -45,6 +45,7 @@ class Entry:
     value_span: slice | None = None
 
     def matches(self, name: str) -> bool:
+        """Whether `name` is this keyword, or matches it if it is a regular expression."""
         if not self.is_pattern:
             return name == self.key
         pattern = re.sub(r"\[:(\w+):\]", lambda m: _POSIX_CLASSES.get(m[1], "a-z"), self.key)
@@ -60,15 +61,21 @@ def matches(pattern: str, name: str, path: Path) -> bool:
 
 
 def first_unresolved(tokens: list[Any]) -> Unresolved | None:
+    """The first token that could not be evaluated, in these or in the lists among them."""
     for token in tokens:
-        found = first_unresolved(token) if isinstance(token, list) else token
-        if isinstance(found, Unresolved):
-            return found
+        inner = first_unresolved(token) if isinstance(token, list) else token
+        if isinstance(inner, Unresolved):
+            return inner
     return None
 
 
 class Dictionary:
-    """Entries in the order of the file, with macros and includes expanded."""
+    """Entries in the order of the file, with macros and includes expanded.
+
+    A keyword is looked up as OpenFOAM does: by name, and then among the patterns. The methods that
+    return a value raise an `InputError` that names the file and the entry if that is missing or of
+    another kind, and an `UnresolvedError` if it cannot be evaluated.
+    """
 
     def __init__(self, path: Path, name: str = "", parent: Dictionary | None = None) -> None:
         self.path = path
@@ -86,13 +93,13 @@ class Dictionary:
 
     def __getitem__(self, key: str) -> Any:
         """A sub-dictionary, a single token, or a list where the entry has several."""
-        value = self._entry(key).value
-        if isinstance(value, Dictionary):
+        if isinstance(value := self._entry(key).value, Dictionary):
             return value
         tokens = self.tokens(key)
         return tokens[0] if len(tokens) == 1 else tokens
 
     def get(self, key: str, default: Any = None) -> Any:
+        """As `self[key]`, but `default` where the entry is missing."""
         return self[key] if key in self else default  # noqa: SIM401
 
     def find(self, key: str) -> Entry | None:
@@ -103,6 +110,7 @@ class Dictionary:
         return next((entry for entry in patterns if entry.matches(key)), None)
 
     def tokens(self, key: str) -> list[Any]:
+        """An entry's tokens, always as a list, however many there are."""
         entry = self._entry(key)
         if isinstance(entry.value, Dictionary):
             raise self.error(key, "is a dictionary where a value is expected")
@@ -112,29 +120,31 @@ class Dictionary:
         return entry.value
 
     def section(self, key: str) -> Dictionary:
-        value = self[key]
-        if not isinstance(value, Dictionary):
+        """The sub-dictionary of this name."""
+        if not isinstance(value := self[key], Dictionary):
             raise self.error(key, "is not a dictionary")
         return value
 
     def word(self, key: str, default: str | None = None) -> str:
+        """An entry of one word or string. It may be missing only if there is a `default`."""
         if default is not None and key not in self:
             return default
-        value = self[key]
-        if not isinstance(value, str):
+        if not isinstance(value := self[key], str):
             raise self.error(key, "is not a word")
         return value
 
     def number(self, key: str) -> float:
-        value = self[key]
-        if not isinstance(value, int | float):
+        """An entry of one number, without dimensions or a unit."""
+        if not isinstance(value := self[key], int | float):
             raise self.error(key, "is not a number")
         return value
 
     def switch(self, key: str, default: bool) -> bool:
+        """An on/off entry in any of OpenFOAM's spellings, or `default` if it is missing."""
         return self[key] not in FALSE if key in self else default
 
     def sections(self) -> list[Dictionary]:
+        """All sub-dictionaries, in the order of the file."""
         return [e.value for e in self.entries.values() if isinstance(e.value, Dictionary)]
 
     def coefficients(self, model: str) -> Dictionary:
@@ -142,10 +152,12 @@ class Dictionary:
         return self.section(f"{model}Coeffs") if f"{model}Coeffs" in self else self
 
     def error(self, key: str, cause: str) -> InputError:
+        """An error to raise about an entry. `cause` follows its name, as in "is not a word"."""
         entry = self.find(key)
         return InputError(entry.path if entry else self.path, f"{self.full_name(key)} {cause}")
 
     def full_name(self, key: str) -> str:
+        """A keyword with the dictionaries around it, as in `boundaryField/inlet/value`."""
         return f"{self.parent.full_name(self.name)}/{key}" if self.parent else key
 
     def merge(self, other: Dictionary) -> None:
@@ -166,8 +178,11 @@ class Dictionary:
         self.entries[key] = Entry(key, section, path, is_pattern)
         return section
 
+    def set_word(self, key: str, word: str, path: Path) -> None:
+        """Add an entry of one word that stands in no file, as if `path` held it."""
+        self.entries[key] = Entry(key, [word], path)
+
     def _entry(self, key: str) -> Entry:
-        entry = self.find(key)
-        if entry is None:
+        if (entry := self.find(key)) is None:
             raise self.error(key, "is missing" + (f" ({self.gap})" if self.gap else ""))
         return entry

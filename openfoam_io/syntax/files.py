@@ -12,17 +12,16 @@ from typing import TypeVar
 
 from openfoam_io.runtime.errors import InputError
 from openfoam_io.syntax.lists import read_count
-from openfoam_io.syntax.scanner import Encoding, Scanner
+from openfoam_io.syntax.scanner import COMMENT, Encoding, Scanner
 
 Result = TypeVar("Result")
 
-GZIP_ALWAYS_ALLOWED = 256 * 2**20
-GZIP_MAX_RATIO = 200
+_GZIP_ALWAYS_ALLOWED = 256 * 2**20
+_GZIP_MAX_RATIO = 200
 COLLATED = "decomposedBlockData"
 # Smaller files are copied, since each mapping keeps a file descriptor open.
 _MAP_FROM = 4 * 2**20
 _HEADER_BYTES = 16384
-_COMMENT = re.compile(rb"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _WIDTHS = [(32, 64), (64, 64), (32, 32), (64, 32)]
 
 
@@ -56,20 +55,22 @@ def read_bytes(path: Path) -> memoryview:
 
 
 def _gunzip(path: Path, stream: gzip.GzipFile, size: int) -> memoryview:
-    limit = max(GZIP_ALWAYS_ALLOWED, GZIP_MAX_RATIO * size)
+    limit = max(_GZIP_ALWAYS_ALLOWED, _GZIP_MAX_RATIO * size)
     content = bytearray()
     while chunk := stream.read(2**24):
         content += chunk
         if len(content) > limit:
-            raise InputError(
-                path, f"expands to over {limit // 2**20} MiB; gunzip it if it is sound"
-            )
+            cause = f"expands to over {limit // 2**20} MiB; if that is right, unpack it with gunzip"
+            raise InputError(path, cause)
     return memoryview(content).toreadonly()
 
 
 @dataclass
 class FoamFile:
-    """The bytes of a file, or of one rank's block of a collated file, and what the header says."""
+    """The bytes of a file, or of one rank's block of a collated file.
+
+    `header` holds the entries of `FoamFile { }`, and `body` is the first byte after that.
+    """
 
     path: Path
     data: memoryview
@@ -78,6 +79,7 @@ class FoamFile:
 
     @property
     def kind(self) -> str:
+        """The header's class, such as volScalarField, or "" if it states none."""
         return self.header.get("class", "")
 
     def parse(self, read: Callable[[Scanner], Result]) -> Result:
@@ -105,20 +107,23 @@ class FoamFile:
 
 
 def open_file(path: Path, block: int | None = None) -> FoamFile:
-    """Open `path` or its gzipped twin. `block` chooses a rank's part, if the file is collated."""
-    found = locate(path)
-    if found is None:
+    """Open the file that `locate` finds for `path`, and read its header.
+
+    `block` chooses a rank's part, if the file is collated. Raises `InputError` if the file is
+    missing or cut off.
+    """
+    if (located := locate(path)) is None:
         raise InputError(path, "the file is missing")
-    file = _with_header(found, read_bytes(found))
+    file = _with_header(located, read_bytes(located))
     if file.kind != COLLATED or block is None:
         return file
     blocks = collated_blocks(file, block + 1)
     if len(blocks) <= block:
-        raise InputError(found, f"the file is cut off: it has no block {block}")
-    own = _with_header(found, blocks[block])
+        raise InputError(located, f"the file is cut off: it has no block {block}")
+    part = _with_header(located, blocks[block])
     # Only the first block has to say what all of them hold.
-    header = own.header or _with_header(found, blocks[0]).header
-    return FoamFile(found, own.data, header, own.body)
+    part.header = part.header or _with_header(located, blocks[0]).header
+    return part
 
 
 def first_bytes(path: Path) -> bytes:
@@ -128,12 +133,16 @@ def first_bytes(path: Path) -> bytes:
 
 
 def stated_class(path: Path) -> str | None:
-    """The class in a file's header, or in its first block's. None if it is cut off before that."""
+    """The class in a file's header, or in its first block's.
+
+    It is "" for a file that has no header, and None for one that is cut off before its class.
+    """
     start = first_bytes(path)
-    classes = re.findall(rb"(?<![.\w])class\s+\"?([\w:]+)\"?\s*;", _COMMENT.sub(b"", start))
-    own = [name.decode() for name in classes if name != COLLATED.encode()]
+    for name in re.findall(rb"(?<![.\w])class\s+\"?([\w:]+)\"?\s*;", COMMENT.sub(b"", start)):
+        if name.decode() != COLLATED:
+            return name.decode()
     is_cut_off = len(start) < _HEADER_BYTES and re.match(rb"\s*(/\*|FoamFile|$)", start)
-    return own[0] if own else None if is_cut_off else ""
+    return None if is_cut_off else ""
 
 
 def collated_blocks(file: FoamFile, most: int | None = None) -> list[memoryview]:

@@ -1,22 +1,15 @@
 """`#includeFunc name(key=value, ...)`: a function object from a template and arguments."""
 
-from __future__ import annotations
-
 import os
 import re
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from openfoam_io.runtime.errors import InputError
 from openfoam_io.syntax.dictionary import Dictionary, Entry
+from openfoam_io.syntax.entries import EntryParser
 from openfoam_io.syntax.files import locate
-from openfoam_io.syntax.scanner import Scanner, decode
+from openfoam_io.syntax.scanner import COMMENT, Scanner, decode, encode
 
-if TYPE_CHECKING:
-    from openfoam_io.syntax.parser import Parser
-
-_COMMENT = re.compile(rb"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _PUNCTUATION = re.compile(rb'"[^"]*"|[(){},]')
 _NAMED = re.compile(rb"\s*([\w./:]+)\s*=\s*(.*?)\s*", re.DOTALL)
 _FORCE_TEMPLATE = re.compile(
@@ -24,55 +17,48 @@ _FORCE_TEMPLATE = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Call:
-    """`arguments` gives where each named argument's value stands in the calling file."""
+def include_function(parser: EntryParser, scanner: Scanner, scope: Dictionary) -> None:
+    """Add to `scope` the function object of the `#includeFunc` that `scanner` has just passed.
 
-    template: str
-    name: str
-    arguments: dict[str, slice]
-
-
-def include_function(parser: Parser, scanner: Scanner, scope: Dictionary) -> None:
-    """An object that cannot be read has a gap and no type, and spoils nothing else in the file."""
-    call = _read_call(scanner)
-    item = scope.open_section(call.name, scanner.path)
+    An object that cannot be read has a gap and no type, and spoils nothing else in the file.
+    """
+    template, name, arguments = _read_call(scanner)
+    function = scope.open_section(name, scanner.path)
+    region = decode(scanner.data[arguments["region"]]) if "region" in arguments else ""
     try:
         # The template may use the arguments as macros, and they override what it sets.
-        _read_arguments(parser, scanner, call, item)
-        _read_template(parser, scanner, call, item)
-        _read_arguments(parser, scanner, call, item)
+        _read_arguments(parser, scanner, arguments, function)
+        if path := _template_path(template, parser.case, region):
+            parser.include_file(scanner, path, function)
+        elif text := force_template(template):
+            parser.include_text(template, text, function)
+        else:
+            function.gap = f"{template} is neither in system nor among OpenFOAM's templates"
+        # The file may hold the entries themselves, or a dictionary of its own name.
+        inner = function.entries.get(template)
+        if inner and isinstance(inner.value, Dictionary):
+            function.entries, function.gap = inner.value.entries, inner.value.gap
+        _read_arguments(parser, scanner, arguments, function)
     except InputError as error:
-        item.entries.pop("type", None)
-        item.gap = str(error)
+        function.entries.pop("type", None)
+        function.gap = str(error)
 
 
-def _read_arguments(parser: Parser, scanner: Scanner, call: Call, item: Dictionary) -> None:
-    for key, span in call.arguments.items():
+def _read_arguments(
+    parser: EntryParser, scanner: Scanner, arguments: dict[str, slice], function: Dictionary
+) -> None:
+    for key, span in arguments.items():
         *sections, keyword = key.split("/")
-        owner = item
+        scope = function
         for section in sections:
-            owner = owner.open_section(section, scanner.path)
+            scope = scope.open_section(section, scanner.path)
         text = memoryview(bytes(scanner.data[: span.stop]) + b"\n;")
-        tokens = parser.value(Scanner(scanner.path, text, span.start), owner, ";")
-        owner.entries[keyword] = Entry(keyword, tokens, scanner.path, value_span=span)
+        tokens = parser.value(Scanner(scanner.path, text, span.start), scope, ";")
+        scope.entries[keyword] = Entry(keyword, tokens, scanner.path, value_span=span)
 
 
-def _read_template(parser: Parser, scanner: Scanner, call: Call, item: Dictionary) -> None:
-    region = decode(scanner.data[call.arguments.get("region", slice(0))])
-    if path := _template_path(call.template, parser.case, region):
-        parser.read_into(scanner, path, item)
-    elif text := force_template(call.template):
-        parser.read_text(call.template, text, item)
-    else:
-        item.gap = f"{call.template} is neither in system nor among OpenFOAM's templates"
-    # The file may hold the entries themselves, or a dictionary of its own name.
-    inner = item.entries.get(call.template)
-    if inner and isinstance(inner.value, Dictionary):
-        item.entries, item.gap = inner.value.entries, inner.value.gap
-
-
-def _read_call(scanner: Scanner) -> Call:
+def _read_call(scanner: Scanner) -> tuple[str, str, dict[str, slice]]:
+    """The template, the object's name, and where each named argument's value stands in the file."""
     token = scanner.next()
     if token.kind not in ("word", "string"):
         raise scanner.unexpected(token, "the name of a function object")
@@ -80,21 +66,20 @@ def _read_call(scanner: Scanner) -> Call:
     if bracket and token.kind == "word":
         scanner.position = token.start + bytes(scanner.data[token.start :]).index(b"(")
     if not scanner.peek().is_mark("("):
-        return Call(template, template, {})
+        return template, template, {}
     start = scanner.peek().start + 1
-    scanner.enclosed(b"(")
-    text = _COMMENT.sub(
-        lambda comment: b" " * len(comment[0]), bytes(scanner.data[start : scanner.position - 1])
-    )
+    # Comments become blanks of the same length, so that positions stay those of the file.
+    text = COMMENT.sub(lambda comment: b" " * len(comment[0]), encode(scanner.enclosed(b"(")))
     arguments = {
         decode(named[1]): slice(start + named.start(2), start + named.end(2))
         for part in _between_commas(text)
         if (named := _NAMED.fullmatch(text, part.start, part.stop))
     }
     name = f"{template}({decode(b''.join(text.split()))})".replace('"', "")
-    for key in arguments.keys() & {"name", "funcName"}:
-        name = decode(scanner.data[arguments[key]])
-    return Call(template, name, arguments)
+    for key in ("funcName", "name"):
+        if key in arguments:
+            name = decode(scanner.data[arguments[key]])
+    return template, name, arguments
 
 
 def _between_commas(text: bytes) -> list[slice]:
@@ -115,28 +100,30 @@ def _template_path(template: str, case: Path, region: str) -> Path | None:
     for folder in (case / "system" / region, case / "system"):
         if path := locate(folder / template):
             return path
-    project = os.environ.get("WM_PROJECT_DIR")
-    for group in ("postProcessing", "functions") if project else ():
-        for parent, _, names in os.walk(f"{project}/etc/caseDicts/{group}"):
-            if template in names:
-                return Path(parent, template)
+    if project := os.environ.get("WM_PROJECT_DIR"):
+        for group in ("postProcessing", "functions"):
+            for parent, _, names in os.walk(f"{project}/etc/caseDicts/{group}"):
+                if template in names:
+                    return Path(parent, template)
     return None
 
 
 def force_template(name: str) -> str | None:
-    """The entries that OpenFOAM's stock templates for forces give, where those are not at hand."""
+    """The text of OpenFOAM's stock template `name` for forces, or None for any other name.
+
+    It stands in for the file where no OpenFOAM is active.
+    """
     match = _FORCE_TEMPLATE.fullmatch(name)
     if match is None or not (match[2] or match[3]):
         return None
-    kind, is_kinematic, is_whole = match[1], match[2] == "Incompressible", not match[3]
+    # A .cfg file holds only the entries that a user does not set.
+    kind, flow, is_cfg = match.groups()
     entries = {"type": kind}
-    if is_whole:
+    if not is_cfg:
         entries |= {"CofR": "(0 0 0)", "rhoInf": "1.225"}
-    if is_whole and kind == "forceCoeffs":
+    if not is_cfg and kind == "forceCoeffs":
         entries |= {"magUInf": "20", "lRef": "1", "Aref": "1"}
         entries |= {"dragDir": "(1 0 0)", "pitchAxis": "(0 1 0)", "liftDir": "(0 0 1)"}
-    if is_kinematic:
-        entries["rho"] = "rhoInf"
-    if is_kinematic and kind == "forceCoeffs":
-        entries["rhoInf"] = "1"
+    if flow == "Incompressible":
+        entries |= {"rho": "rhoInf", "rhoInf": "1"} if kind == "forceCoeffs" else {"rho": "rhoInf"}
     return "".join(f"{key} {value};" for key, value in entries.items())

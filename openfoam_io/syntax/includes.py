@@ -4,6 +4,7 @@ import os
 import re
 from pathlib import Path
 
+# The patch types that fix the boundary condition of every field, as setConstraintTypes lists them.
 CONSTRAINT_TYPES = (
     "cyclic",
     "cyclicAMI",
@@ -24,6 +25,10 @@ CONSTRAINT_TYPES = (
 
 
 def included_path(name: str, including: Path, case: Path) -> Path:
+    """The file that `#include "name"` means in the file `including` of the folder `case`.
+
+    `<case>`, `<constant>`, `<system>`, `~` and environment variables are expanded.
+    """
     for tag, folder in (("case", ""), ("constant", "constant"), ("system", "system")):
         name = name.replace(f"<{tag}>", str(case.absolute() / folder))
     name = re.sub(r"\$FOAM_CASE\b|\$\{FOAM_CASE\}", lambda _: str(case.absolute()), name)

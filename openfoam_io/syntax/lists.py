@@ -21,7 +21,11 @@ def read_count(scanner: Scanner) -> int | None:
 
 
 def read_list(scanner: Scanner, item: str) -> np.ndarray:
-    """One list, a row an item. Binary and repeated lists are read-only views that cost nothing."""
+    """Read a list of one of the `ITEMS`, as (count,) or (count, components).
+
+    Binary and repeated lists are read-only views that cost nothing. Raises `InputError` if the list
+    is cut off, or holds other items or another number of them than it states.
+    """
     width = ITEMS[item]
     count = read_count(scanner)
     opening = scanner.peek()
@@ -37,7 +41,7 @@ def read_list(scanner: Scanner, item: str) -> np.ndarray:
 
 
 def read_face_list(scanner: Scanner) -> tuple[np.ndarray, np.ndarray]:
-    """A list of label lists, as offsets and labels."""
+    """Read a faceList as offsets and labels: face i is `labels[offsets[i]:offsets[i + 1]]`."""
     count = read_count(scanner)
     if count == 0 and not scanner.peek().is_mark("("):
         return np.zeros(1, np.int64), np.empty(0, np.int64)
@@ -73,7 +77,7 @@ def _binary(scanner: Scanner, item: str, size: int) -> np.ndarray:
         raise scanner.error(f"the file is cut off: a list needs {needed} bytes and {left} are left")
     scanner.position += needed
     if not scanner.follows(b")"):
-        raise scanner.error("a binary list does not end where its length says: it is damaged")
+        raise scanner.error("the file is damaged: a binary list does not end at its stated length")
     scanner.position += 1
     return np.frombuffer(scanner.data, dtype, size, start)
 
@@ -98,9 +102,9 @@ def _room(scanner: Scanner, count: int | None) -> int:
     return most if count is None else count
 
 
-def _check_length(scanner: Scanner, count: int | None, found: int) -> None:
-    if count is not None and found != count:
-        raise scanner.error(f"the list that ends here has {found} items, not the stated {count}")
+def _check_length(scanner: Scanner, stated: int | None, actual: int) -> None:
+    if stated is not None and actual != stated:
+        raise scanner.error(f"the list that ends here has {actual} items, not the stated {stated}")
 
 
 def _parse(scanner: Scanner, size: int, groups: int, labels: bool) -> tuple[np.ndarray, np.ndarray]:
@@ -114,6 +118,6 @@ def _parse(scanner: Scanner, size: int, groups: int, labels: bool) -> tuple[np.n
     if status == numbers.TOO_LONG:
         raise scanner.error("a list has more items than its stated length")
     if status == numbers.NOT_A_NUMBER:
-        found = decode(scanner.data[scanner.position : scanner.position + 20]).partition("\n")[0]
-        raise scanner.error(f"expected a {'label' if labels else 'number'}, found {found!r}")
+        word = decode(scanner.data[scanner.position : scanner.position + 20]).partition("\n")[0]
+        raise scanner.error(f"expected a {'label' if labels else 'number'}, found {word!r}")
     return values[:size], ends[:groups]

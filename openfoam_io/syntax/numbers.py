@@ -7,6 +7,8 @@ from openfoam_io.runtime.kernels import helper, kernel
 
 DONE, CUT_OFF, NOT_A_NUMBER, TOO_LONG = range(4)
 
+_ZERO, _NINE, _DOT, _MINUS, _PLUS, _SMALL_E, _CAPITAL_E = b"09.-+eE"
+_OPEN, _CLOSE, _SLASH, _STAR, _SPACE, _TAB, _NEWLINE, _RETURN = b"()/* \t\n\r"
 _POWERS = np.array([float(f"1e{power}") for power in range(23)])
 _MAX_DIGITS = 40
 _strtod = types.ExternalFunction("strtod", types.float64(types.uintp, types.uintp))
@@ -22,7 +24,7 @@ def _round_exactly(
     """
     size = 0
     for index in range(start, stop):
-        if data[index] == 46 or (size == 0 and data[index] == 48):
+        if data[index] == _DOT or (size == 0 and data[index] == _ZERO):
             continue
         if size < _MAX_DIGITS:
             scratch[size] = data[index]
@@ -31,11 +33,11 @@ def _round_exactly(
             exponent += 1
     if size == 0:
         return 0.0
-    scratch[size] = 101
-    scratch[size + 1] = 45 if exponent < 0 else 43
+    scratch[size] = _SMALL_E
+    scratch[size + 1] = _MINUS if exponent < 0 else _PLUS
     remaining = min(abs(exponent), 9999)
     for place in range(4):
-        scratch[size + 5 - place] = 48 + remaining % 10
+        scratch[size + 5 - place] = _ZERO + remaining % 10
         remaining //= 10
     scratch[size + 6] = 0
     return _strtod(scratch.ctypes.data, np.uintp(0))  # type: ignore[operator]
@@ -44,12 +46,12 @@ def _round_exactly(
 @helper
 def _skip_comment(data: np.ndarray, at: int) -> int:
     end = len(data)
-    if data[at + 1] == 47:
-        while at < end and data[at] != 10:
+    if data[at + 1] == _SLASH:
+        while at < end and data[at] != _NEWLINE:
             at += 1
         return at
     at += 3
-    while at < end and not (data[at - 1] == 42 and data[at] == 47):
+    while at < end and not (data[at - 1] == _STAR and data[at] == _SLASH):
         at += 1
     return at + 1
 
@@ -71,14 +73,14 @@ def parse_numbers(
     inside = False
     while at < end:
         byte = data[at]
-        if byte == 32 or 9 <= byte <= 13:
+        if byte == _SPACE or _TAB <= byte <= _RETURN:
             at += 1
             continue
-        if byte == 40 and grouped and not inside:
+        if byte == _OPEN and grouped and not inside:
             inside = True
             at += 1
             continue
-        if byte == 41:
+        if byte == _CLOSE:
             at += 1
             if not inside:
                 return DONE, at, count, groups
@@ -88,41 +90,42 @@ def parse_numbers(
             groups += 1
             inside = False
             continue
-        if byte == 47 and at + 1 < end and (data[at + 1] == 47 or data[at + 1] == 42):
+        if byte == _SLASH and at + 1 < end and (data[at + 1] == _SLASH or data[at + 1] == _STAR):
             at = _skip_comment(data, at)
             continue
 
         token = at
-        negative = byte == 45
-        if negative or byte == 43:
+        negative = byte == _MINUS
+        if negative or byte == _PLUS:
             at += 1
         first = at
         mantissa = exponent = 0
-        while at < end and 48 <= data[at] <= 57:
-            mantissa = mantissa * 10 + (data[at] - 48)
+        while at < end and _ZERO <= data[at] <= _NINE:
+            mantissa = mantissa * 10 + (data[at] - _ZERO)
             at += 1
         digits = at - first
-        if not labels and at < end and data[at] == 46:
+        if not labels and at < end and data[at] == _DOT:
             at += 1
-            while at < end and 48 <= data[at] <= 57:
-                mantissa = mantissa * 10 + (data[at] - 48)
+            while at < end and _ZERO <= data[at] <= _NINE:
+                mantissa = mantissa * 10 + (data[at] - _ZERO)
                 exponent -= 1
                 at += 1
             digits -= exponent
         last = at
-        if not labels and at + 1 < end and (data[at] == 101 or data[at] == 69):
-            sign = -1 if data[at + 1] == 45 else 1
-            at += 2 if data[at + 1] == 45 or data[at + 1] == 43 else 1
+        if not labels and at + 1 < end and (data[at] == _SMALL_E or data[at] == _CAPITAL_E):
+            sign = -1 if data[at + 1] == _MINUS else 1
+            at += 2 if data[at + 1] == _MINUS or data[at + 1] == _PLUS else 1
             power = 0
-            if at < end and not 48 <= data[at] <= 57:
+            if at < end and not _ZERO <= data[at] <= _NINE:
                 digits = 0
-            while at < end and 48 <= data[at] <= 57:
-                power = min(power * 10 + (data[at] - 48), 99999)
+            while at < end and _ZERO <= data[at] <= _NINE:
+                power = min(power * 10 + (data[at] - _ZERO), 99999)
                 at += 1
             exponent += sign * power
         if at >= end:
             break
-        if digits == 0 or (labels and digits > 15) or (data[at] > 41 and data[at] != 47):
+        # Blanks and the opening bracket come before the closing one in ASCII.
+        if digits == 0 or (labels and digits > 15) or (data[at] > _CLOSE and data[at] != _SLASH):
             return NOT_A_NUMBER, token, count, groups
         if grouped and not inside:
             continue

@@ -11,6 +11,7 @@ from openfoam_io.runtime.errors import InputError
 
 Kind = Literal["number", "word", "string", "macro", "directive", "code", "bracket", "mark", "end"]
 
+COMMENT = re.compile(rb"//[^\n]*|/\*.*?\*/", re.DOTALL)
 # Atomic groups, since Python matches a possessive group wrongly before 3.11.5, as in Debian 12.
 _BLANK = re.compile(rb"(?>(?:\s+|//[^\n]*|/\*.*?\*/|\xef\xbb\xbf)*)", re.DOTALL)
 _TOKEN = re.compile(
@@ -26,12 +27,12 @@ _TOKEN = re.compile(
 )
 _WORD_TAIL = re.compile(rb'[^\s"/;{}]{0,1024}')
 _PAIRS = {b"{": re.compile(rb"#\{.*?#\}|[{}]", re.DOTALL), b"(": re.compile(rb"[()]")}
-_NEWLINE = ord("\n")
+_DEPTH_CHANGE = {b"(": 1, b"{": 1, b")": -1, b"}": -1}
 
 
 @dataclass(frozen=True)
 class Encoding:
-    """How the lists of a file are stored."""
+    """How a file stores its lists. `label` and `scalar` are NumPy's types for binary ones."""
 
     binary: bool = False
     label: str = "<i4"
@@ -39,11 +40,14 @@ class Encoding:
 
 
 class Token(NamedTuple):
+    """A token without its quotes, brackets or `#`. `start` is its first byte in the file."""
+
     kind: Kind
     text: str
     start: int
 
     def is_mark(self, mark: str) -> bool:
+        """Whether this is the punctuation `mark`, and not a string with the same text."""
         return self.kind == "mark" and self.text == mark
 
 
@@ -53,11 +57,12 @@ def decode(raw: bytes | memoryview) -> str:
 
 
 def encode(text: str) -> bytes:
+    """The reverse of `decode`."""
     return text.encode("utf-8", "surrogateescape")
 
 
 class Scanner:
-    """A position in the bytes of one file."""
+    """Reads the tokens of the file `path` from its bytes `data`, starting at `position`."""
 
     def __init__(
         self, path: Path, data: memoryview, position: int = 0, encoding: Encoding | None = None
@@ -68,25 +73,28 @@ class Scanner:
         self.encoding = encoding or Encoding()
 
     def error(self, cause: str, position: int | None = None) -> InputError:
+        """An error to raise, with the line of `position`, or its byte in a binary file."""
         position = self.position if position is None else position
         if self.encoding.binary:
             return InputError(self.path, f"byte {position}: {cause}")
-        before = np.frombuffer(self.data, np.uint8)[:position]
-        return InputError(self.path, f"line {np.count_nonzero(before == _NEWLINE) + 1}: {cause}")
+        newlines = np.count_nonzero(np.frombuffer(self.data, np.uint8)[:position] == ord("\n"))
+        return InputError(self.path, f"line {newlines + 1}: {cause}")
 
     def unexpected(self, token: Token, wanted: str) -> InputError:
+        """An error to raise where `token` stands in place of what `wanted` describes."""
         if token.kind == "end":
             return self.error(f"the file is cut off where {wanted} should follow")
         return self.error(f"expected {wanted}, found {token.text[:40]!r}", token.start)
 
     def next(self) -> Token:
+        """Read a token, skipping blanks and comments. After the last, the kind is "end"."""
         start = self._match_end(_BLANK)
         if start >= len(self.data):
             self.position = len(self.data)
             return Token("end", "", self.position)
         match = _TOKEN.match(self.data, start)
         if match is None:
-            raise self.error("an unclosed string or comment, or bytes that are not text", start)
+            raise self.error("a string or comment is unclosed, or the bytes are not text", start)
         kind: Kind = match.lastgroup  # type: ignore[assignment]
         text = decode(match.group(kind))
         self.position = match.end()
@@ -97,14 +105,15 @@ class Scanner:
         return Token(kind, text, start)
 
     def peek(self) -> Token:
+        """The token that `next` would read, without moving on."""
         position = self.position
         token = self.next()
         self.position = position
         return token
 
     def expect(self, mark: str) -> None:
-        token = self.next()
-        if not token.is_mark(mark):
+        """Read the punctuation `mark`. Raises `InputError` if anything else comes next."""
+        if not (token := self.next()).is_mark(mark):
             raise self.unexpected(token, repr(mark))
 
     def follows(self, byte: bytes) -> bool:
@@ -116,7 +125,7 @@ class Scanner:
         self.expect(opening.decode())
         start, depth = self.position, 1
         for match in _PAIRS[opening].finditer(self.data, start):
-            depth += 1 if match.group() == opening else -1 if len(match.group()) == 1 else 0
+            depth += _DEPTH_CHANGE.get(match[0], 0)
             if depth == 0:
                 self.position = match.end()
                 return decode(self.data[start : match.start()])

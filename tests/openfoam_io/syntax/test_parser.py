@@ -135,3 +135,12 @@ def test_bad_files_are_refused_at_once(read, text, cause):
 def test_gzip_bombs_are_refused(read):
     with pytest.raises(InputError, match=r"bomb\.gz: expands to over 256 MiB"):
         read('#include "bomb"', **{"bomb.gz": gzip.compress(b" " * 2**24) * 40})
+
+
+def test_a_function_object_from_a_template_with_arguments(read):
+    call = "#includeFunc probe(name=wake, /* a, b */ at=(1 2 3), options/order=2)\n"
+    content = read(call, probe="type probes; at (0 0 0); locations ($at); options { order 1; }")
+    wake = content.section("wake")
+    assert (wake["at"], wake["options"]["order"], wake["type"]) == ([1, 2, 3], 2, "probes")
+    span = wake.entries["at"].value_span
+    assert content.path.read_text()[span] == "(1 2 3)"
