@@ -13,7 +13,7 @@ import pyvista
 from vtkmodules.vtkCommonCore import vtkLogger, vtkOutputWindow, vtkStringOutputWindow
 from vtkmodules.vtkCommonExecutionModel import vtkStreamingDemandDrivenPipeline as Pipeline
 
-from adapters.vtk.reading.ensight import check_fields_are_whole
+from adapters.vtk.reading.ensight import check_fields_are_whole, check_geometry_is_whole
 from openfoam_io import InputError
 from openfoam_io.syntax.files import first_bytes, read_bytes
 
@@ -27,17 +27,22 @@ _PYVISTA = (
 )
 _ALIASES = {".msh": ".cas", ".encas": ".case", ".stlb": ".stl", ".tec": ".dat", ".xmf": ".xdmf"}
 # These readers also warn of what they skip in a sound file, such as a boundary condition.
-_TALKATIVE = (".cgns", ".e", ".exo", ".ex2", ".exii", ".obj")
+_WARNS_OF_SOUND_FILES = (".cgns", ".e", ".exo", ".ex2", ".exii", ".obj")
 _FLUENT_REMEDY = "convert it with fluentMeshToFoam or fluent3DMeshToFoam"
 
 
 def read_mesh(path: Path, step: int = 0) -> Any:
-    """The mesh at its `step`-th stored time."""
+    """The PyVista mesh or blocks of a file, at its `step`-th stored time.
+
+    Raises `InputError` if the file is missing, damaged or of an unknown format.
+    """
     kind = _pyvista_format(path)
     if kind is None:
         return _read_with_meshio(path)
     if kind == ".cas":
         return _read_fluent(path)
+    if kind == ".case":
+        check_geometry_is_whole(path, step)
     with _unpacked(path) as plain, _complaints_as_errors(path, kind):
         reader = pyvista.get_reader(plain, force_ext=kind)
         if kind in _HDF:
@@ -103,7 +108,7 @@ def _read_with_meshio(path: Path) -> Any:
 
     name = path.name.removesuffix(".gz").lower()
     if not name.endswith(tuple(meshio.extension_to_filetypes)):
-        raise InputError(path, "is in no mesh format that can be read; save it as .vtu or .vtp")
+        raise InputError(path, "is not in a known mesh format; save it as .vtu or .vtp")
     with _unpacked(path) as plain, _complaints_as_errors(path):
         return pyvista.from_meshio(meshio.read(plain))
 
@@ -112,7 +117,7 @@ def _read_fluent(path: Path) -> Any:
     """The zones of cells. For each zone of faces, VTK repeats the cells beside it."""
     # Without these names, which end the file, VTK aborts the whole process.
     if not re.search(rb"\((39|45) *\(\d+ +(fluid|solid) ", read_bytes(path)):
-        cause = f"is cut off, or names no fluid or solid zone; if it is sound, {_FLUENT_REMEDY}"
+        cause = f"is cut off, or names no fluid or solid zone; if it is complete, {_FLUENT_REMEDY}"
         raise InputError(path, cause)
     try:
         with _unpacked(path) as plain, _complaints_as_errors(path):
@@ -122,8 +127,7 @@ def _read_fluent(path: Path) -> Any:
         raise InputError(path, cause) from error
     if not isinstance(zones, pyvista.MultiBlock):
         return zones
-    names = zones.keys()
-    kept = [zones[n] for n, name in enumerate(names) if name.endswith((":fluid", ":solid"))]
+    kept = [zones[n] for n, name in enumerate(zones.keys()) if name.endswith((":fluid", ":solid"))]
     return pyvista.MultiBlock(kept)
 
 
@@ -161,7 +165,7 @@ def _complaints_as_errors(path: Path, kind: str | None = None) -> Iterator[None]
     complaints = [
         message.partition("\n")[2].rpartition("): ")[2]
         for message in messages
-        if kind not in _TALKATIVE or message.startswith("ERROR")
+        if kind not in _WARNS_OF_SOUND_FILES or message.startswith("ERROR")
     ]
     if cause := " ".join((complaints[0] if complaints else failure).split()):
         doubt = "is cut off, damaged, or written in a way that its reader does not know"
