@@ -4,7 +4,11 @@ import numpy as np
 
 
 def axes_from(exact: np.ndarray, following: np.ndarray, number: int) -> np.ndarray:
-    """Right-handed axes. Axis `number` is along `exact`, and the next is nearest to `following`."""
+    """Right-handed unit axes, as the rows of (3, 3).
+
+    Axis `number` is along `exact`, and the next is as near to `following` as it can be. If those
+    two are parallel, or `following` is zero, the next axis is arbitrary.
+    """
     first = exact / np.linalg.norm(exact)
     third = np.cross(first, following)
     if not third.any():

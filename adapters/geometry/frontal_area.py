@@ -12,7 +12,11 @@ _EDGE_ON = 1e-6
 
 
 def frontal_area(faces: Faces, direction: np.ndarray, ranks: Ranks) -> float:
-    """Collective: of all ranks' `faces`, as seen along the unit vector `direction`."""
+    """Collective: the area of the shadow that all ranks' `faces` cast along `direction`.
+
+    `direction` is a unit vector. The area is exact for simple shapes, and else summed over 4,096
+    strips.
+    """
     outline = np.concatenate(ranks.gather_all(_outline(_projected_edges(faces, direction))))
     return _enclosed_area(_outline(outline))
 

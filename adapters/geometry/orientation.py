@@ -1,5 +1,7 @@
 """Which way the faces of a surface point, decided by its shape and not by its winding."""
 
+from functools import partial
+
 import numpy as np
 import scipy
 
@@ -8,12 +10,12 @@ from openfoam_io import Faces
 
 # Close to +z, then +y, then +x, but at an angle that no designed face is parallel to.
 _UP = np.array([0.1372, 0.3419, 0.9297])
-# A part counts as a sheet if it lies closer to the surface's centre than this share of its radius.
+# A part is a sheet if it lies closer to the surface's centre than this fraction of its radius.
 _SHEET = 0.5
 
 
 def outward_signs(faces: Faces) -> np.ndarray:
-    """-1 for each face that must be turned over, else 1.
+    """-1 for each face that must be flipped, else 1.
 
     Neighbours agree. A closed part then points outwards, an open one away from the centre of the
     whole surface, and a sheet that passes near that centre upwards.
@@ -54,8 +56,8 @@ def agreeing_signs(faces: Faces, groups: np.ndarray | None = None) -> tuple[np.n
     return np.where(front < back, 1.0, -1.0), parts
 
 
-def turned(faces: Faces, signs: np.ndarray) -> Faces:
-    """With the faces of negative sign wound the other way, from the same first point."""
+def flipped(faces: Faces, signs: np.ndarray) -> Faces:
+    """The faces, with those of negative sign wound the other way from the same first point."""
     face, _ = faces.corners()
     corner, first, stop = np.arange(len(face)), faces.offsets[face], faces.offsets[face + 1]
     moves = (signs[face] < 0) & (corner != first)
@@ -69,11 +71,20 @@ def face_keys(faces: Faces) -> np.ndarray:
 
 
 def sum_over_points(faces: Faces, values: np.ndarray) -> np.ndarray:
+    """For each face, the sum of `values`, which has an integer for each point."""
     running = np.concatenate([np.zeros(1, values.dtype), values[faces.vertices]]).cumsum()
     return np.diff(running[faces.offsets])
 
 
+def sum_by_group(groups: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
+    """For each of `count` groups, the sum of the rows of `values` that `groups` assigns to it."""
+    sums = np.zeros((count, *values.shape[1:]))
+    np.add.at(sums, groups, values)
+    return sums
+
+
 def occurrences(keys: np.ndarray) -> np.ndarray:
+    """For each key, how many of the keys are equal to it."""
     _, inverse, counts = np.unique(keys, return_inverse=True, return_counts=True)
     return counts[inverse]
 
@@ -82,12 +93,7 @@ def _outward(faces: Faces, keys: np.ndarray) -> np.ndarray:
     signs, parts = agreeing_signs(faces)
     centres, vectors = faces.geometry[0], faces.geometry[1] * signs[:, None]
     weights = np.maximum(faces.areas, 1e-300)
-
-    def total(values: np.ndarray) -> np.ndarray:
-        sums = np.zeros((parts.max() + 1, *values.shape[1:]))
-        np.add.at(sums, parts, values)
-        return sums
-
+    total = partial(sum_by_group, parts, count=parts.max() + 1)
     area = total(weights)
     offsets = centres - weights @ centres / area.sum()
     in_part = offsets - (total(weights[:, None] * offsets) / area[:, None])[parts]
@@ -121,6 +127,6 @@ def _neighbours(faces: Faces, groups: np.ndarray | None) -> tuple[np.ndarray, ..
 def _sides(count: int, one: np.ndarray, other: np.ndarray, opposed: np.ndarray) -> list[np.ndarray]:
     """Labels for the front and for the back of each face, equal where one leads to the other."""
     rows = np.r_[one, one + count]
-    columns = np.r_[other + count * opposed, other + count * ~opposed]
+    columns = np.r_[other + np.where(opposed, count, 0), other + np.where(opposed, 0, count)]
     graph = scipy.sparse.coo_matrix((np.ones(len(rows), bool), (rows, columns)), (2 * count,) * 2)
     return np.split(scipy.sparse.csgraph.connected_components(graph, directed=False)[1], 2)

@@ -8,7 +8,10 @@ from openfoam_io.runtime.kernels import kernel
 
 
 def covered_shares(faces: Faces, across: Faces) -> np.ndarray:
-    """The share of each convex face that the faces `across` cover, as seen along its normal."""
+    """The fraction of each convex face that the faces `across` cover, as seen along its normal.
+
+    Only those faces count whose normals oppose its own.
+    """
     if not len(faces) or not len(across):
         return np.zeros(len(faces))
     (centres, areas), (other_centres, other_areas) = faces.geometry, across.geometry
@@ -40,9 +43,8 @@ def _common_area(window: np.ndarray, polygon: np.ndarray, normal: np.ndarray) ->
         for corner in range(len(polygon)):
             before, now = depths[corner - 1], depths[corner]
             if (before < 0) != (now < 0):
-                kept[count] = (now * polygon[corner - 1] - before * polygon[corner]) / (
-                    now - before
-                )
+                crossing = now * polygon[corner - 1] - before * polygon[corner]
+                kept[count] = crossing / (now - before)
                 count += 1
             if now >= 0:
                 kept[count] = polygon[corner]

@@ -19,7 +19,10 @@ def triangles(walls: Faces) -> np.ndarray:
 
 
 def sharp_edges(walls: Faces) -> np.ndarray:
-    """The edges at which a wall juts into the flow, as triangles without area."""
+    """The edges at which a wall juts into the flow, as (count, 3, 3) triangles without area.
+
+    The normals of `walls` must point out of the flow, as those of a patch do.
+    """
     face, following = walls.corners()
     # Ranks number their points separately, so edges are matched by position.
     keys = point_keys(walls.points)[walls.vertices]

@@ -11,19 +11,19 @@ import numpy as np
 
 from openfoam_io.runtime.kernels import helper, inlined, kernel
 
-# A group of triangles stands in as one point once it spans less than this share of its distance.
+# A group of triangles counts as one point once it spans less than this fraction of its distance.
 _COARSENESS = 0.05
 _LEAF = 2
 _BITS = 21
 _CHUNK = 4096
-# Directions are differences of the distance over this share of it, which blends them at ties.
-_STENCIL = 0.25
+# The gradient is a difference over this fraction of the distance, which blends it where walls tie.
+_STEP = 0.25
 
 
 class DistanceField:
-    """`triangles` is (count, 3 corners, 3). A segment is a triangle without area.
+    """The distance to the nearest of some `triangles`, given as (count, 3 corners, 3).
 
-    Only the coordinates along `axes` count.
+    A segment is a triangle without area. Only the coordinates along `axes` count.
     """
 
     def __init__(self, triangles: np.ndarray, axes: Sequence[int] = (0, 1, 2)) -> None:
@@ -39,7 +39,11 @@ class DistanceField:
         self._tree = _build(self._triangles, codes[order])
 
     def query(self, points: np.ndarray, axes: list[int], threads: int = 1) -> np.ndarray:
-        """For each point the distance, and its slope along each of `axes`: a blended direction."""
+        """Rank-local: the distance and its gradient at (count, 3) `points`, as (count, 4).
+
+        The gradient points away from the surface, and is 0 except along `axes`. It is shorter than
+        1 where two parts of the surface are about equally near.
+        """
         points, result = points * self._kept, np.zeros((len(points), 4))
 
         def fill(start: int) -> None:
@@ -135,8 +139,8 @@ def _to_triangle(point: Vector, a: Vector, b: Vector, c: Vector) -> float:
             ab[0] * ac[1] - ab[1] * ac[0],
         )
         return _dot(ap, normal) ** 2 / _dot(normal, normal)
-    far_edge = _to_segment(_minus(point, b), _minus(c, b))
-    return min(_to_segment(ap, ab), _to_segment(ap, ac), far_edge)
+    third_edge = _to_segment(_minus(point, b), _minus(c, b))
+    return min(_to_segment(ap, ab), _to_segment(ap, ac), third_edge)
 
 
 @inlined
@@ -186,7 +190,7 @@ def _query(
     for row in range(len(points)):
         point = _row(points, row, 0)
         result[row, 0] = _nearest(corners, links, boxes, point, stack)
-        step = _STENCIL * result[row, 0]
+        step = _STEP * result[row, 0]
         for axis in axes:
             for signed in (step, -step):
                 shift = signed * (axis == 0), signed * (axis == 1), signed * (axis == 2)

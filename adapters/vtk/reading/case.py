@@ -16,24 +16,26 @@ from adapters.case.conditions import Conditions
 from adapters.case.mesh import Boundary
 from adapters.files.names import case_name
 from adapters.geometry.grid import POLYHEDRON, Grid, from_vtk_order
-from adapters.geometry.orientation import turned
+from adapters.geometry.orientation import flipped, sum_by_group
 from adapters.parallel.partitioning import cell_numbers, ranges_of_rank
 from adapters.parallel.ranks import Ranks
-from adapters.vtk.reading import field_data, formats, measures, outside
-from adapters.vtk.reading.cells import data_cells, plain_grid, some_cells
-from adapters.vtk.reading.sources import regions_only, time_steps
+from adapters.vtk.reading import boundary, field_data, formats, measures
+from adapters.vtk.reading.cells import data_cells, extract_cells, plain_grid
+from adapters.vtk.reading.sources import time_steps
 from adapters.vtk.writing.step import MISSING, PREDICTED, STEADY
 from openfoam_io import Faces, InputError, Time
 from openfoam_io.fields.field import MESH_FIELDS
+from openfoam_io.mesh.geometry import unit_vectors
 
 _ID_ARRAYS = ("cell_id", "cellID", "GlobalCellIds", "GlobalIds")
 _TRANSIENT_FROM = 11
 
 
 class MeshCase(Case):
-    """Made by `open_case`. Point data are averaged over each cell, and ghost cells are left out.
+    """A mesh file or a PyVista mesh, as `open_case` makes it. `Case` describes the methods.
 
-    Of a surface mesh, `volumes` are the areas.
+    Point data are averaged over each cell, and ghost cells are left out. The `volumes` of a surface
+    mesh are its areas.
     """
 
     has_setup = False
@@ -48,7 +50,7 @@ class MeshCase(Case):
         region: str | None = None,
     ) -> None:
         self.source, self.ranks, self._given, self._region = source, ranks, given, region
-        in_memory = not isinstance(source, str | os.PathLike)
+        self._in_memory = in_memory = not isinstance(source, str | os.PathLike)
         if in_memory and not hasattr(source, "field_data"):
             raise InputError("case", f"is a {type(source).__name__}, not a path or a PyVista mesh")
         self.path = Path("mesh" if in_memory else source)
@@ -57,7 +59,7 @@ class MeshCase(Case):
         self.times = list(self._files)
         self.mesh_time = self.find_time(time)
         self.partitions = len(self._files[self.mesh_time])
-        self.description = f"{self.partitions} mesh piece{'s' * (self.partitions > 1)}"
+        self.description = f"{self.partitions} mesh {'piece' if self.partitions == 1 else 'pieces'}"
 
         self._pieces = self._read(self.mesh_time)
         self._latest_read = self.mesh_time, self._pieces
@@ -72,19 +74,17 @@ class MeshCase(Case):
         recorded = _join([p.cell_data[named] for p in self._pieces], ()) if named else None
         self.cell_ids = cell_numbers(recorded, len(self.volumes), ranks)
 
-        self._dimension = max(
-            ranks.gather_all(max(map(measures.dimension, self._pieces), default=0))
-        )
+        self._dimension = self._highest_dimension(self._pieces)
         self.flat_axis = measures.flat_axis(self.points, self.bounds, self._dimension == 3, ranks)
+        # A copy from before anything is derived from the direction of the faces.
+        self._unoriented = copy.copy(self)
         if self._dimension == 2 and self.flat_axis is None:
             self.normals = self._normals(measures.outward_signs_across(self._surface[0], ranks))
 
     def as_wound(self) -> MeshCase:
         """Rank-local: the case with its faces as the file winds them, as older models saw it."""
-        case = copy.copy(self)
-        for cached in ("patches", "walls", "to_walls"):
-            vars(case).pop(cached, None)
-        case._follows_winding = True
+        case = copy.copy(self._unoriented)
+        case._unoriented, case._given, case._follows_winding = self._unoriented, self._given, True
         if self.normals is not None:
             case.normals = self._normals(np.ones(len(self._surface[0])))
         return case
@@ -93,18 +93,19 @@ class MeshCase(Case):
     def patches(self) -> list[Boundary]:
         faces, cells = self._surface
         if self._dimension == 2 and self.flat_axis is not None:
-            faces, cells = outside.rim(faces, cells, self.flat_axis)
+            faces, cells = boundary.extruded_edges(faces, cells, self.flat_axis)
         elif self._dimension < 3:
             return []
         elif not self._follows_winding:
             # The faces of a mirrored or left-handed cell come out pointing into it.
             centres, areas = faces.geometry
-            faces = turned(faces, np.sum(areas * (centres - self.centres[cells]), axis=1))
-        return outside.as_patches(*outside.outer_boundary(faces, cells, self.ranks), self.flat_axis)
+            faces = flipped(faces, np.sum(areas * (centres - self.centres[cells]), axis=1))
+        faces, cells = boundary.outer_boundary(faces, cells, self.ranks)
+        return boundary.as_patches(faces, cells, self.flat_axis)
 
     @cached_property
     def grid(self) -> Grid:
-        return Grid.join([plain_grid(piece) for piece in self._pieces or [None]])
+        return Grid.join([plain_grid(piece) for piece in self._pieces])
 
     def at(self, time: float | str) -> MeshCase:
         with self.ranks.together():
@@ -124,14 +125,12 @@ class MeshCase(Case):
         with self.ranks.together():
             shapes = self._row_shapes(time)
             if name not in shapes:
-                raise InputError(
-                    self.path, f"has no field {name}; it has {', '.join(shapes) or 'none'}"
-                )
+                names = ", ".join(sorted(shapes)) or "none"
+                raise InputError(self.path, f"has no field {name}; it has {names}")
             values = _join([piece.cell_data[name] for piece in self._at(time)], shapes[name])
             if len(values) != len(self.volumes):
-                raise InputError(
-                    self.path, f"has another mesh at time {time}; open it at that time"
-                )
+                cause = f"has another mesh at time {time}; open the case at that time"
+                raise InputError(self.path, cause)
             return from_vtk_order(values)
 
     def dimensions(self, name: str, time: float | str | None = None) -> None:
@@ -160,8 +159,8 @@ class MeshCase(Case):
     def solved_fields(self, time: float | str) -> list[str]:
         """Fields of floating-point numbers, since whole ones are labels."""
         names = self.field_names(time)
-        own = [n for p in self._at(time) for n in names if p.cell_data[n].dtype.kind != "f"]
-        left_out = MESH_FIELDS.union(*self.ranks.gather_all(own), ["Normals"])
+        labels = [n for p in self._at(time) for n in names if p.cell_data[n].dtype.kind != "f"]
+        left_out = MESH_FIELDS.union(*self.ranks.gather_all(labels), ["Normals"])
         self.refuse_prediction(time)
         return [name for name in names if name not in left_out]
 
@@ -177,68 +176,72 @@ class MeshCase(Case):
         return field_data.short_arrays(self._at(time), self.ranks)
 
     def _row_shapes(self, time: float | str | None) -> dict[str, tuple[int, ...]]:
-        """The numeric arrays that every piece has."""
+        """Collective: the fields that every piece has, with the shape of a row of each."""
         with self.ranks.together():
-            own = [
-                {
-                    name: values.shape[1:]
-                    for name, values in piece.cell_data.items()
-                    if values.dtype.kind in "fiu"
-                    and not np.any(piece.field_data.get(MISSING + name))
-                }
-                for piece in self._at(time)
-            ]
-            first, *others = (shapes for part in self.ranks.gather_all(own) for shapes in part)
-            return {
-                name: shape
-                for name, shape in first.items()
-                if all(other.get(name) == shape for other in others)
-                and not (name in _ID_ARRAYS or name.startswith("vtk"))
-            }
+            by_piece = [_field_shapes(piece) for piece in self._at(time)]
+            first, *others = (shapes for part in self.ranks.gather_all(by_piece) for shapes in part)
+            return dict(set(first.items()).intersection(*(other.items() for other in others)))
 
     def _list_files(self) -> dict[Time, list[Path]]:
-        if times := formats.stored_times(self.path):
-            if self._region is not None:
+        times = formats.stored_times(self.path) or []
+        steps = {Time(repr(time).removesuffix(".0")): [self.path] for time in times}
+        steps = steps or time_steps(self.path)
+        if self._region is not None:
+            # foamToVTK puts each region's files in a folder of the region's name.
+            for time, files in steps.items():
+                steps[time] = [file for file in files if self._region in file.parts[-3:-1]]
+            if times or not all(steps.values()):
                 raise InputError(self.path, f"has no region {self._region}")
-            return {Time(repr(time).removesuffix(".0")): [self.path] for time in times}
-        steps = time_steps(self.path).items()
-        return {time: regions_only(files, self._region, self.path) for time, files in steps}
+        return steps
 
     def _at(self, time: float | str | None) -> list[Any]:
-        found = self.find_time(time)
-        if found == self.mesh_time:
+        if (stored := self.find_time(time)) == self.mesh_time:
             return self._pieces
-        if found != self._latest_read[0]:
-            self._latest_read = found, self._read(found)
+        if stored != self._latest_read[0]:
+            self._latest_read = stored, self._read(stored)
         return self._latest_read[1]
 
     def _read(self, time: Time) -> list[Any]:
-        """Collective: this rank's share of the pieces. A shared one is read by each and cut."""
+        """Collective: this rank's pieces. Ranks that share a file each read it and keep a part."""
         files, pieces = self._files[time], []
         # The files of an index each hold one time.
         step = self.times.index(time) if files == [self.path] else 0
-        for share in ranges_of_rank(self.ranks.rank, self.ranks.size, len(files)):
-            path = files[share.partition]
-            is_file = isinstance(self.source, str | os.PathLike)
-            grid = data_cells(formats.read_mesh(path, step) if is_file else self.source, path)
-            if cells := share.of(grid.n_cells):
-                pieces.append(grid if share.is_whole else some_cells(grid, np.array(cells)))
+        for cell_range in ranges_of_rank(self.ranks.rank, self.ranks.size, len(files)):
+            path = files[cell_range.partition]
+            grid = data_cells(
+                self.source if self._in_memory else formats.read_mesh(path, step), path
+            )
+            if cells := cell_range.of(grid.n_cells):
+                pieces.append(grid if cell_range.is_whole else extract_cells(grid, np.array(cells)))
         # Beside a volume mesh, surfaces are its patches and not further cells.
-        highest = max(self.ranks.gather_all(max(map(measures.dimension, pieces), default=0)))
+        highest = self._highest_dimension(pieces)
         return [piece for piece in pieces if measures.dimension(piece) == highest]
+
+    def _highest_dimension(self, pieces: list[Any]) -> int:
+        return max(self.ranks.gather_all(max(map(measures.dimension, pieces), default=0)))
 
     def _normals(self, signs: np.ndarray) -> np.ndarray:
         polygons, cells = self._surface
-        return measures.cell_normals(
-            polygons.geometry[1] * signs[:, None], cells, len(self.volumes)
-        )
+        areas = polygons.geometry[1] * signs[:, None]
+        return unit_vectors(sum_by_group(cells, areas, len(self.volumes)))
 
     @cached_property
     def _surface(self) -> tuple[Faces, np.ndarray]:
-        parts = [outside.surface_of(piece) for piece in self._pieces]
+        """The outer polygons of this rank's pieces, and the owner cell of each."""
+        parts = [boundary.surface_of(piece) for piece in self._pieces]
         starts = np.cumsum([0, *(piece.n_cells for piece in self._pieces)])
-        cells = (own + start for (_, own), start in zip(parts, starts, strict=False))
+        cells = (owners + start for (_, owners), start in zip(parts, starts, strict=False))
         return Faces.join([faces for faces, _ in parts]), np.concatenate([np.empty(0, int), *cells])
+
+
+def _field_shapes(piece: Any) -> dict[str, tuple[int, ...]]:
+    """The row shape of each array of numbers on a piece's cells, without VTK's bookkeeping."""
+    shapes = {}
+    for name, values in piece.cell_data.items():
+        is_field = values.dtype.kind in "fiu" and name not in _ID_ARRAYS and name[:3] != "vtk"
+        if is_field and not np.any(piece.field_data.get(MISSING + name)):
+            shapes[name] = values.shape[1:]
+    return shapes
 
 
 def _join(arrays: list[Any], row_shape: tuple[int, ...]) -> np.ndarray:

@@ -22,21 +22,19 @@ _EMPTY_CELL, _TRIANGLE_STRIP = 0, 6
 
 
 def data_cells(mesh: Any, source: Path) -> Any:
-    """One grid of the cells of the highest dimension, each once, with all data on the cells."""
+    """One grid of the cells of the highest dimension, each once, with all data on the cells.
+
+    `mesh` is any PyVista mesh or blocks, and is not changed. Errors name the file `source`.
+    """
     blocks = list(_leaves(mesh))
     field_data = {name: b.field_data[name] for b in [*blocks, mesh] for name in b.field_data}
     grids = [_as_grid(block) for block in blocks if block.n_points]
     dimensions = [_cell_dimensions(grid) for grid in grids]
     highest = max((of_cells.max(initial=0) for of_cells in dimensions), default=0)
-    wanted = [
-        (of_cells == highest) & _holds_data(grid)
-        for grid, of_cells in zip(grids, dimensions, strict=True)
-    ]
-    kept = [
-        _with_cell_data(_only(grid, cells))
-        for grid, cells in zip(grids, wanted, strict=True)
-        if cells.any()
-    ]
+    kept = []
+    for grid, of_cells in zip(grids, dimensions, strict=True):
+        if (wanted := (of_cells == highest) & _holds_data(grid)).any():
+            kept.append(_with_cell_data(_only(grid, wanted)))
     if not kept:
         return pyvista.UnstructuredGrid()
     grid = kept[0] if len(kept) == 1 else pyvista.MultiBlock(kept).combine()
@@ -50,7 +48,8 @@ def data_cells(mesh: Any, source: Path) -> Any:
     return grid
 
 
-def some_cells(grid: Any, cells: np.ndarray) -> Any:
+def extract_cells(grid: Any, cells: np.ndarray) -> Any:
+    """The cells of these numbers. Unlike VTK's filter, this keeps the grid's field data."""
     part = grid.extract_cells(cells)
     part.field_data.update(grid.field_data)
     return part
@@ -120,7 +119,7 @@ def _only(grid: Any, wanted: np.ndarray) -> Any:
     is_used[grid.cell_connectivity] = True
     if wanted.all() and is_used.all():
         return grid
-    part = some_cells(grid, np.flatnonzero(wanted))
+    part = extract_cells(grid, np.flatnonzero(wanted))
     # Asked for all cells, VTK keeps all points.
     return part.remove_unused_points() if wanted.all() else part
 
@@ -138,22 +137,19 @@ def _cell_dimensions(grid: Any) -> np.ndarray:
 
 
 def cell_array(points: np.ndarray, cells: Any) -> Faces:
+    """A vtkCellArray as offsets and point numbers into `points`."""
     offsets, vertices = cells.GetOffsetsArray(), cells.GetConnectivityArray()
     return Faces(points, *(vtk_to_numpy(a).astype(np.int32) for a in (offsets, vertices)))
 
 
 def plain_grid(grid: Any) -> Grid:
-    """The arrays of a PyVista grid, or of no cells for None."""
-    no_faces = Faces.join([])
-    if grid is None:
-        return Grid(no_faces, np.empty(0, np.uint8), no_faces, np.empty(0, np.int32))
+    """The arrays of a PyVista unstructured grid."""
     points, types = np.array(grid.points, float), np.array(grid.celltypes, np.uint8)
-    faces, counts = (
-        Faces(points, no_faces.offsets, no_faces.vertices),
-        np.zeros(len(types), np.int32),
-    )
-    if POLYHEDRON in types:
-        lists = cell_array(points, grid.GetPolyhedronFaceLocations())
-        stored = cell_array(points, grid.GetPolyhedronFaces())
-        faces, counts = stored.select(lists.vertices, keep_points=True), np.diff(lists.offsets)
-    return Grid(cell_array(points, grid.GetCells()), types, faces, counts)
+    cells = cell_array(points, grid.GetCells())
+    if POLYHEDRON not in types:
+        no_faces = Faces(points, np.zeros(1, np.int32), np.empty(0, np.int32))
+        return Grid(cells, types, no_faces, np.zeros(len(types), np.int32))
+    locations = cell_array(points, grid.GetPolyhedronFaceLocations())
+    faces = cell_array(points, grid.GetPolyhedronFaces())
+    faces = faces.select(locations.vertices, keep_points=True)
+    return Grid(cells, types, faces, np.diff(locations.offsets))

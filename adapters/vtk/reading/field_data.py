@@ -10,7 +10,7 @@ from adapters.parallel.ranks import Ranks
 from adapters.vtk.writing.step import MISSING, NO_CONDITIONS, PREDICTED, STEADY
 from openfoam_io import InputError
 
-# A word among the conditions, which a model keeps if its faces did not follow the file's winding.
+# A word among the conditions. A model that lacks it was trained on faces as the files wind them.
 NORMALS = "normals"
 _CLOCKS = ("TimeValue", "TIME", "Time", "time", "CYCLE", "TimeStep", "TimeIndex")
 _MARKS = (NO_CONDITIONS, PREDICTED, STEADY)
@@ -18,7 +18,7 @@ _MOST_NUMBERS = 9
 
 
 def short_arrays(pieces: list[Any], ranks: Ranks) -> dict[str, np.ndarray]:
-    """Collective: those of all ranks' pieces."""
+    """Collective: the field data of all ranks' pieces that hold from one to nine numbers."""
     arrays = {
         name: np.array(values)
         for piece in pieces
@@ -29,6 +29,7 @@ def short_arrays(pieces: list[Any], ranks: Ranks) -> dict[str, np.ndarray]:
 
 
 def conditions_in(arrays: dict[str, np.ndarray], given: dict[str, float], path: Path) -> Conditions:
+    """The conditions among the `short_arrays` of the file `path`, overridden by those `given`."""
     if np.any(arrays.get(NO_CONDITIONS, 0)) and not given:
         cause = "was converted from a case whose conditions could not be read"
         raise InputError(path, f"{cause}; give them with --condition or --conditions")

@@ -5,17 +5,19 @@ from typing import Any
 import numpy as np
 
 from adapters.geometry.grid import Grid
-from adapters.geometry.orientation import agreeing_signs, outward_signs
+from adapters.geometry.orientation import agreeing_signs, outward_signs, sum_by_group
 from adapters.parallel.ranks import Ranks
 from openfoam_io import Faces
-from openfoam_io.mesh.geometry import cell_geometry, unit_vectors
+from openfoam_io.mesh.geometry import cell_geometry
 
 
 def dimension(piece: Any) -> int:
+    """The dimension of a piece's cells, which all have the same: from 0 for points to 3."""
     return piece.GetCell(0).GetCellDimension()
 
 
 def sizes(piece: Any) -> np.ndarray:
+    """The volume, area or length of each cell of a piece, by its dimension; 1 for a point."""
     name = {3: "Volume", 2: "Area", 1: "Length"}.get(dimension(piece))
     if name is None:
         return np.ones(piece.n_cells)
@@ -35,9 +37,8 @@ def polyhedra(grid: Grid) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     face_centres, areas = grid.faces.geometry
 
     def is_closed(areas: np.ndarray) -> np.ndarray:
-        gap = np.zeros((count, 3))
-        np.add.at(gap, cells, areas)
-        return np.linalg.norm(gap, axis=1) < 1e-7 * np.bincount(cells, grid.faces.areas, count)
+        gap = np.linalg.norm(sum_by_group(cells, areas, count), axis=1)
+        return gap < 1e-7 * np.bincount(cells, grid.faces.areas, count)
 
     # Other programs' faces need not point outwards.
     if not is_closed(areas)[cells].all():
@@ -51,19 +52,12 @@ def polyhedra(grid: Grid) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 def outward_signs_across(polygons: Faces, ranks: Ranks) -> np.ndarray:
     """Collective: `outward_signs` for this rank's part of a surface. Rank 0 sees all of it."""
-    nothing: list[list[Any]] = [[] for _ in range(ranks.size)]
-    parts = ranks.exchange([[polygons], *nothing[1:]])
-    outgoing = nothing
+    outgoing: list[list[Any]] = [[] for _ in range(ranks.size)]
+    parts = ranks.exchange([[polygons], *outgoing[1:]])
     if ranks.is_root:
         stops = np.cumsum([len(part) for part in parts])[:-1]
         outgoing = [[signs] for signs in np.split(outward_signs(Faces.join(parts)), stops)]
     return ranks.exchange(outgoing)[0]
-
-
-def cell_normals(area_vectors: np.ndarray, cells: np.ndarray, count: int) -> np.ndarray:
-    normals = np.zeros((count, 3))
-    np.add.at(normals, cells, area_vectors)
-    return unit_vectors(normals)
 
 
 def flat_axis(points: np.ndarray, bounds: np.ndarray, is_volume: bool, ranks: Ranks) -> int | None:

@@ -20,7 +20,7 @@ def time_steps(path: Path) -> dict[Time, list[Path]]:
         elif path.suffix.lower() == ".series":
             files = json.loads(path.read_bytes())["files"]
             # Each file is a whole mesh, so one that a restart wrote for the same time replaces it.
-            names = {float(item["time"]): _whole_name(path, item["name"]) for item in files}
+            names = {float(item["time"]): _full_name(path, item["name"]) for item in files}
             listed = [(repr(time), name) for time, name in names.items()]
         else:
             listed = [("0", path.name)]
@@ -36,15 +36,7 @@ def time_steps(path: Path) -> dict[Time, list[Path]]:
     return {t: _without_patches(list(dict.fromkeys(files))) for t, files in sorted(steps.items())}
 
 
-def regions_only(files: list[Path], region: str | None, index: Path) -> list[Path]:
-    """foamToVTK puts each region's files in a folder of the region's name."""
-    chosen = [file for file in files if region is None or region in file.parts[-3:-1]]
-    if not chosen:
-        raise InputError(index, f"has no region {region}")
-    return chosen
-
-
-def _whole_name(series: Path, name: str) -> str:
+def _full_name(series: Path, name: str) -> str:
     """`foamToVTK -legacy` lists case_20.vtk as _20."""
     if not re.fullmatch(r"_\d+", name):
         return name
@@ -58,9 +50,9 @@ def _pieces(path: Path, depth: int) -> list[Path]:
     if depth > _MAX_DEPTH:
         raise InputError(path, f"indexes nest more than {_MAX_DEPTH} deep, or form a loop")
     index = _xml(path)
-    # Field data of a .vtm's own, which may hold the run's conditions, is in none of its pieces.
-    own = {array.get("Name") for array in index.findall("FieldData/*")} - {"TimeValue"}
-    if own and path.suffix.lower() == ".vtm":
+    # A .vtm may hold the run's conditions as field data, which is in none of its pieces.
+    arrays = {array.get("Name") for array in index.findall("FieldData/*")} - {"TimeValue"}
+    if arrays and path.suffix.lower() == ".vtm":
         return [path]
     names = (item.get("Source") or item.get("file") for item in index.iter())
     return [piece for name in names if name for piece in _pieces(_beside(path, name), depth + 1)]

@@ -12,13 +12,11 @@ from adapters.parallel.ranks import Ranks
 from adapters.vtk.writing.step import MISSING, NO_CONDITIONS, PREDICTED, Step
 
 # For each table of offsets under Steps, the dataset whose length it records.
-_OFFSETS = {
+_MESH_OFFSETS = {
     "PartOffsets": "NumberOfCells",
     "PointOffsets": "Points",
     "CellOffsets": "Types",
     "ConnectivityIdOffsets": "Connectivity",
-}
-_POLYHEDRON_OFFSETS = {
     "FaceConnectivityOffsets": "FaceConnectivity",
     "FaceOffsetsOffsets": "PolyhedronToFaces",
     "PolyhedronToFaceIdOffsets": "PolyhedronToFaces",
@@ -28,13 +26,15 @@ _BY_TOPOLOGY = ("CellOffsets", "ConnectivityIdOffsets")
 
 
 class HdfSeries:
-    """Ranks take turns to append their cells, since h5py's usual build has no parallel writing."""
+    """The `Series` of a .vtkhdf file.
+
+    Ranks take turns to append their cells, since h5py's usual build has no parallel writing.
+    """
 
     def __init__(self, path: Path, ranks: Ranks) -> None:
         self.path, self.ranks = path, ranks
         self.draft = ranks.on_root(lambda: draft_beside(path))
         self.mesh: Case | None = None
-        self.mesh_offsets: dict[str, int] = {}
         self.steps: list[dict[str, int]] = []
         self.cell_counts: list[int] = []
         self.times: list[float] = []
@@ -44,23 +44,21 @@ class HdfSeries:
         step.check_destination(self.path)
         ranks, case = self.ranks, step.case
         lengths = ranks.on_root(self._lengths)
-        is_new_mesh = case is not self.mesh
-        if is_new_mesh:
-            tables = _OFFSETS | _POLYHEDRON_OFFSETS
-            self.mesh_offsets = {table: lengths.get(name, 0) for table, name in tables.items()}
-            self.mesh = case
         arrays = {f"CellData/{name.replace('/', '_')}": a for name, a in step.cell_arrays.items()}
         offsets = {name.replace("/", "Offsets/"): lengths.get(name, 0) for name in arrays}
-        if not is_new_mesh:
+        if case is self.mesh:
             del arrays["CellData/cell_id"]
-            offsets["CellDataOffsets/cell_id"] = self.steps[-1]["CellDataOffsets/cell_id"]
+            kept = (*_MESH_OFFSETS, "CellDataOffsets/cell_id")
+            offsets |= {table: self.steps[-1][table] for table in kept}
         else:
+            self.mesh = case
             arrays |= _mesh_arrays(case.grid, ranks)
+            offsets |= {table: lengths.get(name, 0) for table, name in _MESH_OFFSETS.items()}
         for rank in range(ranks.size):
             if rank == ranks.rank:
                 self._append(arrays)
             ranks.barrier()
-        self.steps.append({"NumberOfParts": 1, **self.mesh_offsets, **offsets})
+        self.steps.append({"NumberOfParts": 1, **offsets})
         self.cell_counts.append(case.cell_count)
         self.times.append(float(step.time))
         self.constants.append({PREDICTED: 0.0, NO_CONDITIONS: 0.0, **step.conditions})
@@ -88,9 +86,7 @@ class HdfSeries:
                 row = values.shape[1:]
                 if name not in root:
                     chunk = (int(np.clip(len(values) // 8, 64, 2**16)), *row)
-                    root.create_dataset(
-                        name, (0, *row), values.dtype, maxshape=(None, *row), chunks=chunk
-                    )
+                    root.create_dataset(name, data=values[:0], maxshape=(None, *row), chunks=chunk)
                 start = len(root[name])
                 root[name].resize(start + len(values), axis=0)
                 root[name][start:] = values
@@ -99,8 +95,7 @@ class HdfSeries:
         # Every array needs an offset at every time, so a field that a time lacks points at zeros.
         lengths = self._lengths()
         for table in {table for step in self.steps for table in step}:
-            lacking = [index for index, step in enumerate(self.steps) if table not in step]
-            if lacking:
+            if lacking := [index for index, step in enumerate(self.steps) if table not in step]:
                 name = table.replace("Offsets/", "/")
                 with self._open() as file:
                     row = file["VTKHDF"][name].shape[1:]
@@ -128,7 +123,7 @@ class HdfSeries:
 def _mesh_arrays(grid: Grid, ranks: Ranks) -> dict[str, np.ndarray]:
     """Collective: this rank's stretch of the arrays of one grid that holds all ranks' cells."""
     cells, faces = grid.cells, grid.faces
-    own = {
+    sizes = {
         "NumberOfPoints": len(grid.points),
         "NumberOfCells": len(cells),
         "NumberOfConnectivityIds": len(cells.vertices),
@@ -136,12 +131,12 @@ def _mesh_arrays(grid: Grid, ranks: Ranks) -> dict[str, np.ndarray]:
         "NumberOfPolyhedronToFaceIds": len(faces),
         "NumberOfFaceConnectivityIds": len(faces.vertices),
     }
-    counts = np.array(ranks.gather_all(list(own.values())), np.int64)
+    counts = np.array(ranks.gather_all(list(sizes.values())), np.int64)
     points, _, cell_ids, face_count, _, face_ids = counts[: ranks.rank].sum(axis=0)
     # Only the first rank writes the leading zero of a list of offsets.
-    first = int(not ranks.is_root)
+    first = 0 if ranks.is_root else 1
     labels = {
-        **{name: counts[:, column].sum(keepdims=True)[first:] for column, name in enumerate(own)},
+        **{name: counts[:, column].sum(keepdims=True)[first:] for column, name in enumerate(sizes)},
         "Connectivity": cells.vertices + points,
         "Offsets": cells.offsets[first:] + cell_ids,
         "FaceConnectivity": faces.vertices + points,

@@ -20,7 +20,10 @@ _RUN = "run-" + "[0-9a-f]" * 8
 
 
 class PvdSeries:
-    """Each run writes to a new folder, so the index never points at a half-written piece."""
+    """The `Series` of a .pvd file. `held` keeps its folder locked until the series is closed.
+
+    Each run writes to a new folder, so the index never points at a half-written piece.
+    """
 
     def __init__(self, path: Path, ranks: Ranks, held: ExitStack) -> None:
         self.path, self.ranks = path, ranks
@@ -65,23 +68,18 @@ class PvdSeries:
         patches = [patch for patch in step.case.patches if patch.type != "empty"]
         outgoing: list[list[Any]] = [[] for _ in range(ranks.size)]
         for number, patch in enumerate(patches):
-            arrays = {
-                **step.on_patches.get(patch.name, {}),
-                "cell_id": step.case.cell_ids[patch.cells],
-            }
+            cell_ids = step.case.cell_ids[patch.cells]
+            arrays = step.on_patches.get(patch.name, {}) | {"cell_id": cell_ids}
             if len(patch.faces):
                 outgoing[number % ranks.size].append((number, patch.faces, arrays))
         arrived = ranks.exchange(outgoing)
         numbers = sorted({number for number, *_ in arrived})
         for number in numbers:
             faces, parts = zip(*(rest for other, *rest in arrived if other == number), strict=True)
-            arrays = {
-                name: np.concatenate([part[name] for part in parts])
-                for name in parts[0]
-                if all(name in part for part in parts)
-            }
+            names = [name for name in parts[0] if all(name in part for part in parts)]
+            arrays = {name: np.concatenate([part[name] for part in parts]) for name in names}
             xml.write_surface(folder / f"patch_{number}.vtp", Faces.join(list(faces)), arrays)
-        written = sorted(number for own in ranks.gather_all(numbers) for number in own)
+        written = sorted(number for of_rank in ranks.gather_all(numbers) for number in of_rank)
         if ranks.is_root:
             root, body = xml.document("vtkMultiBlockDataSet")
             for index, number in enumerate(written):

@@ -1,7 +1,7 @@
 """Time steps for ParaView. An earlier output stays whole until the new one is complete."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Protocol
@@ -11,12 +11,20 @@ from adapters.parallel.ranks import Ranks
 from adapters.vtk.writing.pvd import PvdSeries
 from adapters.vtk.writing.step import NO_CONDITIONS, PREDICTED, STEADY, Step
 from openfoam_io import InputError
+from openfoam_io.runtime.messages import Progress, ProgressCallback
 
 
 class Series(Protocol):
-    def add(self, step: Step) -> None: ...
-    def finish(self) -> None: ...
-    def discard(self) -> None: ...
+    """An output file that takes time steps. Its users call only `add`."""
+
+    def add(self, step: Step) -> None:
+        """Collective: write one more time."""
+
+    def finish(self) -> None:
+        """Collective: put the output in place of any earlier one."""
+
+    def discard(self) -> None:
+        """On rank 0, after an error: remove what has been written."""
 
 
 @contextmanager
@@ -45,15 +53,18 @@ def open_series(path: str | os.PathLike[str], ranks: Ranks) -> Iterator[Series]:
 
 
 def convert(
-    case: Case, path: str | os.PathLike[str], progress: Callable[[str], None] = lambda _: None
+    case: Case, path: str | os.PathLike[str], progress: ProgressCallback = lambda _: None
 ) -> list[float]:
-    """Collective: write each of a case's times with all its cell fields. Returns the times."""
+    """Collective: write each of a case's times with all its cell fields. Returns the times.
+
+    `path` ends in .pvd or .vtkhdf. `progress` gets a `Progress` after each time.
+    """
     times = case.times or [case.find_time(None)]
     marks: dict[str, float] = {}
     with suppress(InputError):
         marks = {STEADY: 1} if case.has_setup and not case.is_transient() else {}
     with open_series(path, case.ranks) as series:
-        for time in times:
+        for done, time in enumerate(times, 1):
             case = case.at(time)
             step = Step(case, time, conditions=dict(marks))
             if case.holds_prediction(time):
@@ -66,5 +77,6 @@ def convert(
             except InputError:
                 step.conditions[NO_CONDITIONS] = 1
             series.add(step)
-            progress(f"time {time}: {', '.join(step.fields)}")
+            line = f"time {time}: {', '.join(step.fields)}"
+            progress(Progress(line, "converting", done / len(times)))
     return list(times)

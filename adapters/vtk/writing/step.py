@@ -21,7 +21,10 @@ MISSING = "missing_"
 
 @dataclass
 class Step:
-    """This rank's arrays in VTK's component order: `fields` on cells, `on_patches` by patch."""
+    """This rank's arrays in VTK's component order: `fields` on cells, `on_patches` by patch.
+
+    `conditions` are numbers for the whole step, which become the file's field data.
+    """
 
     case: Case
     time: float
@@ -38,9 +41,11 @@ class Step:
             self.on_patches.setdefault(patch, {})[name] = to_vtk_order(on_patch)
 
     def check_destination(self, path: Path) -> None:
+        """Raise `InputError` if `path` is the file that the case was read from."""
         if path.exists() and self.case.path.exists() and path.samefile(self.case.path):
             raise InputError(path, "is the input, which is never replaced; write somewhere else")
 
     @property
     def cell_arrays(self) -> dict[str, np.ndarray]:
+        """The fields, and `cell_id`: each cell's number in the whole case."""
         return {**self.fields, "cell_id": self.case.cell_ids}

@@ -14,26 +14,27 @@ from adapters.geometry.grid import POLYHEDRON, Grid
 from openfoam_io import Faces
 
 Arrays = dict[str, np.ndarray]
+# Numbers by name, which are written as field data.
+Constants = dict[str, float]
 _KINDS = {"f": "Float", "i": "Int", "u": "UInt"}
 
 
 def document(kind: str) -> tuple[Element, Element]:
+    """The root of a new VTK file of the type `kind`, and the element that takes its content."""
     order = f"{sys.byteorder.title()}Endian"
     root = Element("VTKFile", type=kind, version="1.0", byte_order=order, header_type="UInt64")
     return root, SubElement(root, kind)
 
 
 def save(path: Path, root: Element) -> None:
+    """Write a `document` that holds no appended data."""
     ElementTree.indent(root)
     ElementTree.ElementTree(root).write(path, encoding="utf-8", xml_declaration=True)
 
 
-def write_grid(path: Path, grid: Grid, arrays: Arrays, constants: dict[str, float]) -> None:
-    cells = {
-        "connectivity": grid.cells.vertices,
-        "offsets": grid.cells.offsets[1:],
-        "types": grid.types,
-    }
+def write_grid(path: Path, grid: Grid, arrays: Arrays, constants: Constants) -> None:
+    """Write a .vtu file. `arrays` have a row for each cell."""
+    cells = _cell_array(grid.cells) | {"types": grid.types}
     if len(grid.faces):
         cells |= _face_stream(grid)
     sizes = {"NumberOfPoints": len(grid.points), "NumberOfCells": len(grid.types)}
@@ -42,14 +43,14 @@ def write_grid(path: Path, grid: Grid, arrays: Arrays, constants: dict[str, floa
 
 
 def write_surface(path: Path, faces: Faces, arrays: Arrays) -> None:
-    polygons = {"connectivity": faces.vertices, "offsets": faces.offsets[1:]}
+    """Write a .vtp file. `arrays` have a row for each face."""
     sizes = {"NumberOfPoints": len(faces.points), "NumberOfPolys": len(faces)}
-    sections = {"Points": {"Points": faces.points}, "Polys": polygons, "CellData": arrays}
+    sections = {"Points": {"Points": faces.points}, "Polys": _cell_array(faces), "CellData": arrays}
     _write_piece(path, "PolyData", sizes, sections, {})
 
 
-def write_index(path: Path, pieces: list[str], arrays: Arrays, constants: dict[str, float]) -> None:
-    """The .pvtu file that joins the ranks' pieces."""
+def write_index(path: Path, pieces: list[str], arrays: Arrays, constants: Constants) -> None:
+    """Write the .pvtu file that joins the ranks' `pieces`. `arrays` give only names and types."""
     root, body = document("PUnstructuredGrid")
     body.set("GhostLevel", "0")
     _add_constants(body, constants)
@@ -60,6 +61,10 @@ def write_index(path: Path, pieces: list[str], arrays: Arrays, constants: dict[s
     for piece in pieces:
         SubElement(body, "Piece", Source=piece)
     save(path, root)
+
+
+def _cell_array(cells: Faces) -> Arrays:
+    return {"connectivity": cells.vertices, "offsets": cells.offsets[1:]}
 
 
 def _face_stream(grid: Grid) -> Arrays:
@@ -80,7 +85,7 @@ def _describe(parent: Element, tag: str, name: str, values: np.ndarray) -> Eleme
     return SubElement(parent, tag, type=kind, Name=name, NumberOfComponents=components)
 
 
-def _add_constants(body: Element, constants: dict[str, float]) -> None:
+def _add_constants(body: Element, constants: Constants) -> None:
     field_data = SubElement(body, "FieldData")
     for name, value in constants.items():
         element = _describe(field_data, "DataArray", name, np.empty(1))
@@ -89,11 +94,7 @@ def _add_constants(body: Element, constants: dict[str, float]) -> None:
 
 
 def _write_piece(
-    path: Path,
-    kind: str,
-    sizes: dict[str, int],
-    sections: dict[str, Arrays],
-    constants: dict[str, float],
+    path: Path, kind: str, sizes: dict[str, int], sections: dict[str, Arrays], constants: Constants
 ) -> None:
     root, body = document(kind)
     _add_constants(body, constants)

@@ -50,3 +50,19 @@ def test_strips_are_triangles():
 def test_older_models_can_have_the_files_winding():
     case = adapters.open_case(wound(SPHERE, slice(None)))
     assert np.allclose(case.as_wound().normals, -case.normals)
+
+
+def test_the_files_winding_does_not_depend_on_what_was_asked_before():
+    mirrored = pyvista.ImageData(dimensions=(3, 3, 3)).cast_to_unstructured_grid()
+    mirrored.points[:, 0] *= -1
+
+    def enclosed_volume(case):
+        centres, areas = case.walls.geometry
+        return np.sum(centres * areas) / 3
+
+    case = adapters.open_case(mirrored)
+    assert enclosed_volume(case) == pytest.approx(8)
+    as_wound = case.with_conditions({"Re": 3}).as_wound()
+    assert enclosed_volume(as_wound) == enclosed_volume(as_wound.as_wound()) == pytest.approx(-8)
+    assert enclosed_volume(case) == pytest.approx(8)
+    assert as_wound.supplied == {"Re": 3}

@@ -25,3 +25,13 @@ def test_a_failed_run_leaves_the_earlier_output(solved_step, tmp_path, name):
     with pytest.raises(InputError, match="cut off"):
         adapters.convert(adapters.open_case(solved_step), path)
     assert snapshot(path.parent) == before
+
+
+def test_convert_reports_its_progress(solved_step, tmp_path):
+    lines = []
+    times = adapters.convert(adapters.open_case(solved_step), tmp_path / "a.pvd", lines.append)
+    assert [line.partition(":")[0] for line in lines] == [f"time {time}" for time in times]
+    assert [(line.task, line.fraction) for line in lines] == [
+        ("converting", 0.5),
+        ("converting", 1),
+    ]

@@ -28,8 +28,11 @@ def surface_of(grid: Any) -> tuple[Faces, np.ndarray]:
     return polygons, np.array(surface.cell_data["cell"][first : first + len(polygons)])
 
 
-def rim(polygons: Faces, cells: np.ndarray, axis: int) -> tuple[Faces, np.ndarray]:
-    """The open edges of polygons that lie in a plane, drawn out across it into outward faces."""
+def extruded_edges(polygons: Faces, cells: np.ndarray, axis: int) -> tuple[Faces, np.ndarray]:
+    """The boundary edges of polygons in a plane, extruded along `axis` into outward faces.
+
+    `cells` gives the cell of each polygon. The owner cell of each new face is returned with it.
+    """
     face, following = polygons.corners()
     keys = point_keys(polygons.points)[polygons.vertices]
     corners = np.flatnonzero(occurrences(keys + keys[following]) == 1)
@@ -44,7 +47,7 @@ def rim(polygons: Faces, cells: np.ndarray, axis: int) -> tuple[Faces, np.ndarra
 
 
 def outer_boundary(faces: Faces, cells: np.ndarray, ranks: Ranks) -> tuple[Faces, np.ndarray]:
-    """Collective: without the faces that only separate one piece from another."""
+    """Collective: the faces and their owner `cells`, without those between two pieces."""
     keys = face_keys(faces)
     # Equal keys meet on one rank, so that none holds them all.
     rows = np.arange(len(keys), dtype=np.uint64)
@@ -56,12 +59,12 @@ def outer_boundary(faces: Faces, cells: np.ndarray, ranks: Ranks) -> tuple[Faces
 
 
 def as_patches(faces: Faces, cells: np.ndarray, flat_axis: int | None) -> list[Boundary]:
-    """The two sides of a 2-D mesh are no walls."""
+    """The outer faces, whose owners are `cells`, as a wall named "boundary".
+
+    The front and back of a 2-D mesh become an empty patch named "sides".
+    """
     across = np.abs(faces.geometry[1][:, flat_axis]) if flat_axis is not None else 0
     is_side = across > 0.999 * faces.areas
-    parts = (
-        ("boundary", "wall", np.flatnonzero(~is_side)),
-        ("sides", "empty", np.flatnonzero(is_side)),
-    )
-    patches = [Boundary(name, kind, faces.select(rows), cells[rows]) for name, kind, rows in parts]
-    return patches if flat_axis is not None else patches[:1]
+    wall = Boundary("boundary", "wall", faces.select(np.flatnonzero(~is_side)), cells[~is_side])
+    sides = Boundary("sides", "empty", faces.select(np.flatnonzero(is_side)), cells[is_side])
+    return [wall] if flat_axis is None else [wall, sides]
