@@ -1,7 +1,5 @@
 """An OpenFOAM case as this rank's cells."""
 
-from __future__ import annotations
-
 import math
 import os
 from functools import cached_property
@@ -14,12 +12,12 @@ import numpy as np
 from adapters.case.case import SPEED, Case
 from adapters.case.conditions import Conditions
 from adapters.foam.reading.conditions import boundary_values
-from adapters.foam.reading.field_files import FieldFiles
+from adapters.foam.reading.field_files import FieldFiles, cell_values
 from adapters.foam.reading.mesh import FoamMesh
 from adapters.foam.reading.pieces import join
 from adapters.foam.reading.prescribed import PrescribedValues
 from adapters.foam.reading.results import holds_results, is_predicted, latest_results, solved_fields
-from adapters.foam.setup.frames import Frame, read_frames
+from adapters.foam.setup.frames import Frame, required_frames
 from adapters.foam.setup.settings import settings
 from adapters.parallel.ranks import Ranks
 from openfoam_io import InputError, Layout, Time
@@ -31,7 +29,8 @@ from openfoam_io.fields.units import Dimensions
 class FoamCase(Case):
     """The fields and conditions of an OpenFOAM case, on its `mesh` and from its `files`.
 
-    It lists the times once. `reopened` gives a case that sees later changes.
+    It lists the times once; `reopened` gives a case that sees later changes. Methods are
+    collective unless they say otherwise, and `Case` documents those that it declares.
     """
 
     has_setup = True
@@ -44,7 +43,10 @@ class FoamCase(Case):
         given: dict[str, float],
         mesh: FoamMesh | None = None,
     ) -> None:
-        """Collective. The mesh is read as it is at `time`, unless one is given."""
+        """Collective. Unless a `mesh` is passed, it is read as it is at `time`, or the latest.
+
+        `given` holds the conditions that the user adds to those of the files.
+        """
         self.layout, self.ranks, self._given = layout, ranks, given
         self.path, self.times = layout.root, layout.times
         self.name = os.path.basename(os.path.abspath(layout.root))
@@ -66,7 +68,10 @@ class FoamCase(Case):
     @cached_property
     def rotating_frames(self) -> list[Frame] | None:
         """Rank-local: the rotating frames, or None where one cannot be evaluated."""
-        return read_frames(self.layout)
+        try:
+            return required_frames(self.layout)
+        except InputError:
+            return None
 
     @cached_property
     def frame_velocity(self) -> np.ndarray:  # type: ignore[override]
@@ -91,36 +96,32 @@ class FoamCase(Case):
 
     def at(self, time: float | str) -> Self:
         with self.ranks.together():
-            first, found = self.layout.partitions[0], self.find_time(time)
-            if mesh_instances(first, found) == mesh_instances(first, self.mesh.time):
+            first, time = self.layout.partitions[0], self.find_time(time)
+            if mesh_instances(first, time) == mesh_instances(first, self.mesh.time):
                 return self
-            return type(self)(self.layout, self.ranks, found, self._given)
+            return type(self)(self.layout, self.ranks, time, self._given)
 
     def field_names(self, time: float | str | None = None) -> list[str]:
         return self.files.names(self.find_time(time))
 
     def field(self, name: str, time: float | str | None = None) -> np.ndarray:
         with self.ranks.together():
-            fields = self.files.open_again(name, self.find_time(time), afresh=True).items()
-            return join([f.internal(p.mesh.partition_size, p.partition_rows) for p, f in fields])
+            return cell_values(self.files.open_again(name, self.find_time(time), afresh=True))
 
     def dimensions(self, name: str, time: float | str | None = None) -> Dimensions:
         with self.ranks.together():
             return self.files.open_again(name, self.find_time(time))[self.mesh.pieces[0]].dimensions
 
     def prescribed(self) -> PrescribedValues:
-        """What evaluates this case's boundary conditions."""
+        """An evaluator of this case's boundary conditions, whose methods are rank-local."""
         return PrescribedValues(self.layout, self.mesh, self.rotating_frames or [])
 
     def patch_values(
         self, name: str, values: np.ndarray, time: float | str | None, predicted: bool
     ) -> dict[str, np.ndarray]:
         with self.ranks.together():
-            prescribed, fields = (
-                self.prescribed(),
-                self.files.open_again(name, self.find_time(time)),
-            )
-            on_parts = prescribed.on_all_patches(name, fields, values, predicted)
+            fields = self.files.open_again(name, self.find_time(time))
+            on_parts = self.prescribed().on_all_patches(name, fields, values, predicted)
         return {
             patch_name: join([on_parts[piece, patch.name] for piece, patch in parts])
             for patch_name, parts in self.mesh.parts_by_patch.items()
@@ -132,47 +133,43 @@ class FoamCase(Case):
 
     def result_times(self, until: float = math.inf, most: int | None = None) -> list[Time]:
         earlier = (time for time in reversed(self.layout.times) if time <= until)
-        found = (time for time in earlier if holds_results(self.layout, time))
-        return self.ranks.on_root(lambda: sorted(islice(found, most)))
+        solved = (time for time in earlier if holds_results(self.layout, time))
+        return self.ranks.on_root(lambda: sorted(islice(solved, most)))
 
     def holds_prediction(self, time: float | str) -> bool:
-        found = self.find_time(time)
-        return self.ranks.on_root(lambda: is_predicted(self.layout, found))
+        return self.ranks.on_root(lambda: is_predicted(self.layout, self.find_time(time)))
 
     def is_transient(self) -> bool:
         return self.ranks.on_root(lambda: is_transient(self.layout))
 
     def solved_fields(self, time: float | str) -> list[str]:
-        found = self.find_time(time)
-        self.refuse_prediction(found)
-        initial = self.field_names(Time("0")) if found != 0 else []
-        return self.ranks.on_root(lambda: solved_fields(self.layout, found, initial))
+        stored = self.find_time(time)
+        self.refuse_prediction(stored)
+        initial = self.field_names(Time("0")) if stored != 0 else []
+        return self.ranks.on_root(lambda: solved_fields(self.layout, stored, initial))
 
     def setup_time(self, fields: list[str]) -> Time:
         for time in [Time("0"), *self.times] if self.files.template_folder else self.times:
             if set(fields) & set(self.field_names(time)):
                 return time
-        raise InputError(self.path, f"no time folder holds the fields {', '.join(fields)}")
+        raise InputError(self.path, f"no time folder holds any of the fields {', '.join(fields)}")
 
     def conditions(self, fields: list[str], time: float | str | None = None) -> Conditions:
         with self.ranks.together():
             time = self.setup_time(fields) if time is None and fields else time
-            found = self.ranks.on_root(lambda: settings(self.layout))
+            conditions = self.ranks.on_root(lambda: settings(self.layout))
+            speeds = [0.0]
             for name in fields:
-                more = boundary_values(
-                    name, self.files.open(name, self.find_time(time)), self.layout, self.ranks
-                )
-                if SPEED in found.numbers:
-                    more.numbers[SPEED] = max(found.numbers[SPEED], more.numbers.get(SPEED, 0))
-                found.update(more)
-            if (
-                fields
-                and self.rotating_frames
-                and SPEED not in found.numbers
-                and (speed := self.frame_speed)
-            ):
-                found.numbers[SPEED] = speed
-            if clash := sorted(self._given.keys() & found.numbers.keys()):
-                raise InputError(self.path, f"the case itself sets {clash[0]}; change it there")
-            found.numbers.update(self._given)
-            return found
+                files = self.files.open(name, self.find_time(time))
+                conditions.update(boundary_values(name, files, self.layout, self.ranks))
+                speeds.append(conditions.numbers.get(SPEED, 0))
+            # Where no boundary prescribes a speed, a rotating frame may drive the flow.
+            if fields and not max(speeds) and self.rotating_frames:
+                speeds.append(self.frame_speed)
+            if max(speeds):
+                conditions.numbers[SPEED] = max(speeds)
+            if clash := sorted(self._given.keys() & conditions.numbers.keys()):
+                cause = f"{clash[0]} is set by the case's own files, so it cannot be given as well"
+                raise InputError(self.path, f"{cause}; change it in those files")
+            conditions.numbers.update(self._given)
+            return conditions

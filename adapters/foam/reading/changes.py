@@ -9,16 +9,16 @@ import numpy as np
 from adapters.case.case import SPEED
 from adapters.case.conditions import Conditions, entry_of
 from adapters.foam.reading.case import FoamCase
-from adapters.foam.reading.conditions import boundary_data_folder
+from adapters.foam.reading.conditions import boundary_data
 from adapters.foam.setup.constancy import constant_until, table_end
 from adapters.foam.setup.settings import settings_files
-from openfoam_io import Dictionary, Layout, MeshFiles, Time
-from openfoam_io.case.layout import times_in
+from adapters.foam.setup.time_functions import Function1
+from openfoam_io import Dictionary, Layout, MeshFiles, Patch, Time
 from openfoam_io.syntax.files import locate, open_file, read_bytes
 from openfoam_io.syntax.parser import Parser
 
 # Boundary conditions that follow the clock, or a random number, whatever their entries.
-_RESTLESS = re.compile(
+_ALWAYS_CHANGING = re.compile(
     r"wave(Velocity|Alpha|InletOutlet|Pressure)|turbulent(DFSEM|DigitalFilter)?Inlet"
     r"|syringePressure|oscillating.*|timeVaryingUniform.*|externalCoupled.*"
 )
@@ -29,11 +29,14 @@ _EDITABLE = re.compile(
     r"|refValue|p0|T0|q|Q|h|Ta|omega|rpm|intensity|mixingLength|Uref|meanValue)?"
 )
 # The files of a copied case are written within about this many seconds of their neighbours.
-_COPYING = 2.0
+_COPY_SECONDS = 2.0
 
 
 def next_change(case: FoamCase, fields: list[str], now: Time) -> tuple[float, str]:
-    """Collective: the time up to which boundary values and sources rest, and what changes then."""
+    """Collective: the time up to which the sources, and the conditions of `fields`, stay as `now`.
+
+    Also gives the name of the entry that changes then. The time is infinite if none ever does.
+    """
     ends = [case.ranks.on_root(lambda: _next_source_change(case.layout, now))]
     for name in fields:
         for piece, field in case.files.open(name, now).items():
@@ -41,11 +44,11 @@ def next_change(case: FoamCase, fields: list[str], now: Time) -> tuple[float, st
                 condition, prefix = field.condition(patch), f"{patch.name}.{name}"
                 end, key = constant_until(condition, case.path, now)
                 ends.append((end, f"{prefix}.{key}"))
-                if _RESTLESS.fullmatch(condition.word("type")):
+                if _ALWAYS_CHANGING.fullmatch(condition.word("type")):
                     ends.append((now, prefix))
                 if _is_mapped(condition):
-                    folder = boundary_data_folder(case.layout, patch)
-                    ends.append((_mapped_end(folder, condition, name, now), prefix))
+                    table = condition.word("fieldTable", name)
+                    ends.append((_mapped_end(case.layout, patch, table, now), prefix))
     return min(case.ranks.gather_all(min(ends)))
 
 
@@ -54,8 +57,9 @@ def changed_at_restart(
 ) -> list[str]:
     """Collective: signs that these written times were not all solved with the present set-up.
 
-    Times record their boundary values. They do not record the settings, so for those that are
-    `varying`, and might have been otherwise, the files' dates have to tell.
+    Each sign is a phrase for a message. A time folder records its boundary values, but not the
+    settings. So for the settings in `varying`, those that differed among the training cases, the
+    dates of their files have to tell.
     """
     before, after = (case.conditions(fields, time) for time in (times[0], times[-1]))
     signs = [
@@ -78,7 +82,7 @@ def _next_source_change(layout: Layout, now: float) -> tuple[float, str]:
 
 
 def _switching_times(content: Dictionary, name: str, now: float) -> list[tuple[float, str]]:
-    """Of sources that act for a `duration` from their `timeStart`."""
+    """When sources that act for a `duration` from their `timeStart` next switch on or off."""
     ends = []
     if "timeStart" in content.entries and "duration" in content.entries:
         start = content.number("timeStart")
@@ -90,19 +94,16 @@ def _switching_times(content: Dictionary, name: str, now: float) -> list[tuple[f
 
 
 def _is_mapped(condition: Dictionary) -> bool:
-    values = [entry.value for entry in condition.entries.values()]
-    kinds = [v.get("type") if isinstance(v, Dictionary) else next(iter(v), "") for v in values]
-    return any(kind in ("timeVaryingMappedFixedValue", "mappedFile") for kind in map(str, kinds))
+    kinds = (Function1(condition, key).kind for key in condition)
+    return any(kind in ("timeVaryingMappedFixedValue", "mappedFile") for kind in kinds)
 
 
-def _mapped_end(folder: Path, condition: Dictionary, name: str, now: float) -> float:
-    table = condition.word("fieldTable", name)
-    times = times_in(folder) if folder.is_dir() else []
-    files = {time: path for time in times if (path := locate(folder / time.name / table))}
-    if not files:
+def _mapped_end(layout: Layout, patch: Patch, name: str, now: float) -> float:
+    """The time up to which the files in boundaryData hold the same values as they do `now`."""
+    if not (files := sorted(boundary_data(layout, patch, name))):
         return now
-    contents = [[hash(bytes(read_bytes(path)))] for path in files.values()]
-    return table_end(np.array(list(files)), np.array(contents), now)
+    contents = [[hash(bytes(read_bytes(path)))] for _, path in files]
+    return table_end(np.array([time for time, _ in files]), np.array(contents), now)
 
 
 def _changed_entries(before: Conditions, after: Conditions, fields: list[str]) -> list[str]:
@@ -117,6 +118,7 @@ def _changed_entries(before: Conditions, after: Conditions, fields: list[str]) -
 
 
 def _edited_files(layout: Layout, time: Time, titles: set[str]) -> list[str]:
+    """The files behind the settings `titles` that are newer than the fields of `time`."""
     partition = layout.partitions[0]
     fields = (partition.locate(time.name, name) for name in partition.file_names(time.name))
     written = min(path.stat().st_mtime for path in fields if path)
@@ -124,15 +126,18 @@ def _edited_files(layout: Layout, time: Time, titles: set[str]) -> list[str]:
     mesh_dates = [path.stat().st_mtime for path in meshed if path]
     edited = set()
     for title, content in settings_files(layout):
-        for path in _read_for(content, layout.root) if title.partition(".")[0] in titles else ():
+        if title.partition(".")[0] not in titles:
+            continue
+        for path in _source_files(content, layout.root):
             beside = [other for other in path.parent.iterdir() if other != path and other.exists()]
             oldest = min((other.stat().st_mtime for other in beside), default=0)
-            if path.stat().st_mtime > max(written, max([oldest, *mesh_dates]) + _COPYING):
+            # A file that is only as new as its neighbours or the mesh was copied, not edited.
+            if path.stat().st_mtime > max(written, max([oldest, *mesh_dates]) + _COPY_SECONDS):
                 edited.add(f"{path.parent.name}/{path.name}")
     return sorted(edited)
 
 
-def _read_for(content: Dictionary, case: Path) -> set[Path]:
+def _source_files(content: Dictionary, case: Path) -> set[Path]:
     """A settings file, and the files from which its macros take their values."""
     parser, file = Parser(case), open_file(content.path)
     file.parse(parser.document)

@@ -1,6 +1,6 @@
-"""The values that an OpenFOAM field is held at on its patches."""
+"""The values that an OpenFOAM field's boundary conditions prescribe, as conditions of the run."""
 
-from contextlib import suppress
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +11,7 @@ from adapters.foam.reading.field_files import PieceFields
 from adapters.foam.reading.pieces import Piece
 from adapters.foam.setup.entries import fingerprint, is_prescribed, numbers_of, opaque_parts
 from adapters.parallel.ranks import Ranks
-from openfoam_io import Dictionary, Field, InputError, Layout, Patch
+from openfoam_io import Dictionary, Field, InputError, Layout, Patch, Time
 from openfoam_io.case.layout import times_in
 from openfoam_io.fields.field import is_nonuniform, read_values
 from openfoam_io.syntax.dictionary import UnresolvedError
@@ -20,104 +20,104 @@ from openfoam_io.syntax.includes import CONSTRAINT_TYPES
 from openfoam_io.syntax.lists import read_list
 
 _VELOCITY = (0, 1, -1, 0, 0, 0, 0)
+# The entries that prescribe the field's value, and those that may give a speed.
 _LEVELS = ("value", "uniformValue", "freestreamValue", "boundaryData")
 _SPEEDS = (*_LEVELS, "inletValue", "refValue", "Uref", "maxValue", "meanValue")
 _FLOW_RATES = ("volumetricFlowRate", "massFlowRate", "flowRate")
 
 
 def boundary_values(name: str, fields: PieceFields, layout: Layout, ranks: Ranks) -> Conditions:
-    """Collective: one field's prescribed values, as means over each patch.
+    """Collective: the prescribed values of the field `name`, as means over each patch's area.
 
-    Also gives the fastest prescribed `speed`, and the `<field>.level` that a pressure is held at.
+    The words give each patch's type, and a fingerprint of any code or table. The numbers include
+    `speed`, the fastest prescribed one in m/s, and a pressure's lowest fixed `<field>.level`.
     """
-    own = Conditions()
-    integrals = []
+    local, integrals = Conditions(), []
     for piece, field in fields.items():
         for patch in piece.mesh.patches:
             if patch.type not in CONSTRAINT_TYPES and patch.size:
-                integrals += _patch_integrals(name, piece, field, patch, layout, own)
+                integrals += _patch_integrals(name, piece, field, patch, layout, local)
 
-    found = Conditions()
+    conditions = Conditions()
     totals: dict[tuple[str, str], np.ndarray] = {}
-    for other, other_integrals in ranks.gather_all((own, integrals)):
-        found.update(other)
-        for place, integral in other_integrals:
+    for rank_conditions, rank_integrals in ranks.gather_all((local, integrals)):
+        conditions.update(rank_conditions)
+        for place, integral in rank_integrals:
             totals[place] = totals.get(place, 0) + integral
 
-    speeds, levels = [0.0], []
-    for (patch_name, key), (area, size, *components) in sorted(totals.items()):
+    speeds, levels, field = [0.0], [], next(iter(fields.values()))
+    for (patch_name, key), (area, magnitude, *components) in sorted(totals.items()):
         mean = np.array(components) / area
-        found.add(condition_name(patch_name, name, key), mean)
-        if (
-            next(iter(fields.values())).dimensions == _VELOCITY
-            and key in (*_SPEEDS, *_FLOW_RATES)
-            and len(mean) <= 3
-        ):
-            speeds.append(size / area / (area if key in _FLOW_RATES else 1))
+        conditions.add(condition_name(patch_name, name, key), mean)
+        if field.dimensions == _VELOCITY and key in (*_SPEEDS, *_FLOW_RATES) and len(mean) <= 3:
+            speeds.append(magnitude / area / (area if key in _FLOW_RATES else 1))
         if name in PRESSURES and key in (*_LEVELS, "p0") and len(mean) == 1:
             levels.append(mean[0])
     if max(speeds) > 0:
-        found.add(SPEED, max(speeds))
+        conditions.add(SPEED, max(speeds))
     if levels:
-        found.add(f"{name}.level", min(levels))
-    return found
+        conditions.add(f"{name}.level", min(levels))
+    return conditions
 
 
 def condition_name(patch: str, field: str, key: str) -> str:
+    """An entry's name among the conditions: `inlet.U` for `value`, else such as `inlet.p.p0`."""
     return f"{patch}.{field}" if key == "value" else f"{patch}.{field}.{key}"
 
 
 def _patch_integrals(
-    name: str, piece: Piece, field: Field, patch: Patch, layout: Layout, found: Conditions
+    name: str, piece: Piece, field: Field, patch: Patch, layout: Layout, conditions: Conditions
 ) -> list[tuple[tuple[str, str], np.ndarray]]:
-    """For each prescribed entry: the area here, and the integrals of its size and components."""
-    condition = field.condition(patch)
-    found.words[f"{patch.name}.{name}.type"] = condition.word("type")
-    keys = [key for key in condition if key != "type" and is_prescribed(condition, key)]
-    opaque, mapped = list(opaque_parts(condition, layout.root)), None
-    if path := boundary_data(layout, patch, name):
+    """For each prescribed entry: the area here, and the integrals of its magnitude and components.
+
+    What is not a number is added to `conditions`.
+    """
+    condition, rows = field.condition(patch), piece.mesh.patch_faces(patch)[1]
+    conditions.words[f"{patch.name}.{name}.type"] = condition.word("type")
+    opaque, on_faces = list(opaque_parts(condition, layout.root)), {}
+    if path := latest_boundary_data(layout, patch, name):
         file = open_file(path)
-        with suppress(InputError):
-            mapped = np.ravel(file.parse(lambda s: read_list(s, field.item)).mean(axis=0))
-        opaque += [bytes(file.data)] * (mapped is None)
-    if opaque:
-        found.words[f"{patch.name}.{name}.definition"] = fingerprint(opaque)
-    keys += ["boundaryData"] * (mapped is not None)
-    if not keys:
-        return []
-    rows, _, area_vectors = piece.beside(patch)
-    areas = np.linalg.norm(area_vectors, axis=1)
-    integrals = []
-    for key in keys if areas.any() else []:
         try:
-            if key == "boundaryData" and mapped is not None:
-                values: np.ndarray | None = np.tile(mapped, (len(rows), 1))
-            else:
-                values = face_values(field, condition, key, patch.size, rows)
+            mean = file.parse(lambda scanner: read_list(scanner, field.item)).mean(axis=0)
+            on_faces["boundaryData"] = np.tile(np.ravel(mean), (len(rows), 1))
+        except InputError:
+            opaque.append(bytes(file.data))
+    if opaque:
+        conditions.words[f"{patch.name}.{name}.definition"] = fingerprint(opaque)
+    keys = [key for key in condition if key != "type" and is_prescribed(condition, key)]
+    if not (keys or on_faces) or not (areas := piece.polygons(patch).areas).any():
+        return []
+    for key in keys:
+        try:
+            if (values := face_values(field, condition, key, patch.size, rows)) is not None:
+                on_faces[key] = values
         except UnresolvedError as error:
-            found.unknown[condition_name(patch.name, name, key)] = error
-            continue
-        if values is not None:
-            sizes = np.linalg.norm(values, axis=1)
-            integrals.append(((patch.name, key), np.r_[areas.sum(), areas @ sizes, areas @ values]))
-    return integrals
+            conditions.unknown[condition_name(patch.name, name, key)] = error
+    return [
+        ((patch.name, key), np.r_[areas.sum(), areas @ np.linalg.norm(x, axis=1), areas @ x])
+        for key, x in on_faces.items()
+    ]
 
 
-def boundary_data_folder(layout: Layout, patch: Patch) -> Path:
-    return layout.root / "constant" / layout.region / "boundaryData" / patch.name
-
-
-def boundary_data(layout: Layout, patch: Patch, name: str) -> Path | None:
-    """The latest file from which a mapped condition takes this field."""
-    folder = boundary_data_folder(layout, patch)
+def boundary_data(layout: Layout, patch: Patch, name: str) -> Iterator[tuple[Time, Path]]:
+    """Rank-local: the files from which a mapped condition takes a field, the latest first."""
+    folder = layout.root / "constant" / layout.region / "boundaryData" / patch.name
     times = times_in(folder) if folder.is_dir() else []
-    return next(filter(None, (locate(folder / time.name / name) for time in reversed(times))), None)
+    return ((time, path) for time in reversed(times) if (path := locate(folder / time.name / name)))
+
+
+def latest_boundary_data(layout: Layout, patch: Patch, name: str) -> Path | None:
+    """Rank-local: the latest of those files, if there are any."""
+    return next((path for _, path in boundary_data(layout, patch, name)), None)
 
 
 def face_values(
     field: Field, condition: Dictionary, key: str, size: int, rows: np.ndarray
 ) -> np.ndarray | None:
-    """An entry's numbers on each face, a row a face."""
+    """Rank-local: an entry of `condition` on the faces `rows` of a patch that has `size` faces.
+
+    The shape is (rows, components), in SI units. None where the entry does not hold numbers.
+    """
     value = condition[key]
     if isinstance(value, list) and is_nonuniform(value):
         # A vector field's condition may hold scalars, as valueFraction is.

@@ -1,7 +1,7 @@
 """From the faces of this rank's pieces to those of its `FvMesh`, and back."""
 
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -14,12 +14,16 @@ from adapters.parallel.ranks import Ranks
 from openfoam_io import Faces, Patch
 
 # OpenFOAM leaves this fraction of an ACMI face to both of its patches, so that neither has no area.
-_LEAST = 1e-10
+_ACMI_TOLERANCE = 1e-10
 
 
 @dataclass(frozen=True, eq=False)
 class PatchPart:
-    """One piece's faces of a patch: their `rows` in the patch, and `faces` on the boundary."""
+    """One piece's faces of a patch.
+
+    `rows` are their numbers within the patch, and `faces` their place among the boundary faces of
+    the `FvMesh`.
+    """
 
     piece: Piece
     patch: Patch
@@ -28,9 +32,11 @@ class PatchPart:
 
 
 class FaceOrder:
-    """Collective. `halo_faces` has each piece's, and `parts` the boundary in the mesh's order.
+    """Orders the faces of the pieces as an `FvMesh` needs them: inner, halo, then boundary faces.
 
-    Raises `InputError`, naming `case`, where processor or cyclic faces do not pair up.
+    `halo_faces` holds each piece's face numbers in the `halo`, and `parts` lists the boundary in
+    order. Making one is collective, and raises `InputError`, naming the folder `case`, where
+    processor or cyclic faces do not pair up.
     """
 
     def __init__(self, pieces: list[Piece], ranks: Ranks, case: Path) -> None:
@@ -50,7 +56,7 @@ class FaceOrder:
         self._spans = [slice(*pair) for pair in pairwise(stops)]
 
     def fv_mesh(self, centres: np.ndarray, volumes: np.ndarray) -> FvMesh:
-        """Collective, from the centres and volumes of this rank's cells."""
+        """Collective: the `FvMesh`, given the centres and volumes of this rank's cells."""
         total, inner = self._spans[-1].stop, self._runs[: len(self.pieces)]
         owner, (face_centres, areas) = np.empty(total, np.uint32), np.empty((2, total, 3))
         for number, ((piece, faces), span) in enumerate(zip(self._runs, self._spans, strict=True)):
@@ -66,7 +72,7 @@ class FaceOrder:
         )
 
     def by_piece(self, flux: np.ndarray) -> list[np.ndarray]:
-        """A flux of the `FvMesh` on all the faces of each piece, from owner to neighbour."""
+        """Rank-local: a flux on the `FvMesh`'s faces, in each piece's face order and signs."""
         fluxes = {piece: np.zeros(len(piece.mesh.faces)) for piece in self.pieces}
         for (piece, faces), span in zip(self._runs, self._spans, strict=True):
             fluxes[piece][faces] = flux[span] * _signs(piece, faces)
@@ -75,17 +81,13 @@ class FaceOrder:
     def _scale_overlaps(self, boundary_areas: np.ndarray) -> None:
         """A cyclicACMI face is an interface where a face lies across it, and elsewhere a wall."""
         parts = {(part.piece, part.patch.name): part for part in self.parts}
-
-        def polygons(piece: Piece, name: str) -> Faces:
-            return piece.mesh.faces.select(piece.mesh.patch_faces(parts[piece, name].patch)[0])
-
         for patch in (p for p in self.pieces[0].mesh.patches if p.type == "cyclicACMI"):
             other, wall = (patch.entries.word(key) for key in ("neighbourPatch", "nonOverlapPatch"))
-            opposite = self.halo.ranks.gather_all([polygons(piece, other) for piece in self.pieces])
-            across = Faces.join([faces for of_rank in opposite for faces in of_rank])
+            local = [piece.polygons(parts[piece, other].patch) for piece in self.pieces]
+            across = Faces.join(list(chain(*self.halo.ranks.gather_all(local))))
             for piece in self.pieces:
-                covered = covered_shares(polygons(piece, patch.name), across)
-                covered = np.clip(covered, _LEAST, 1 - _LEAST)[:, None]
+                covered = covered_shares(piece.polygons(parts[piece, patch.name].patch), across)
+                covered = np.clip(covered, _ACMI_TOLERANCE, 1 - _ACMI_TOLERANCE)[:, None]
                 boundary_areas[parts[piece, patch.name].faces] *= covered
                 boundary_areas[parts[piece, wall].faces] *= 1 - covered
 

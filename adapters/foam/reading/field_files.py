@@ -2,8 +2,10 @@
 
 from functools import cached_property
 
+import numpy as np
+
 from adapters.foam.reading.mesh import FoamMesh
-from adapters.foam.reading.pieces import Piece
+from adapters.foam.reading.pieces import Piece, join
 from openfoam_io import Field, InputError, Layout, Time
 from openfoam_io.case.field_files import cell_fields, template_folder
 from openfoam_io.runtime.parse_cache import remembered
@@ -12,8 +14,16 @@ from openfoam_io.runtime.parse_cache import remembered
 PieceFields = dict[Piece, Field]
 
 
+def cell_values(fields: PieceFields) -> np.ndarray:
+    """Rank-local: a field in this rank's cells, in SI units: (cells,) or (cells, components)."""
+    return join([f.internal(p.mesh.partition_size, p.partition_rows) for p, f in fields.items()])
+
+
 class FieldFiles:
-    """Methods are collective. Times are stored ones, as `Case.find_time` gives them."""
+    """Opens the field files of the case at `layout`, for this rank's pieces of `mesh`.
+
+    Methods are collective. Times are stored ones, as `Case.find_time` gives them.
+    """
 
     def __init__(self, layout: Layout, mesh: FoamMesh) -> None:
         self.layout, self.mesh = layout, mesh
@@ -25,7 +35,7 @@ class FieldFiles:
         return self.mesh.ranks.on_root(lambda: template_folder(self.layout))
 
     def names(self, time: Time) -> list[str]:
-        """The cell fields of a time."""
+        """The names of the cell fields of a time, sorted."""
         places = [(self.layout.partitions[0], time.name)]
         if time == 0 and (folder := self.template_folder):
             places.append((self.layout.whole, folder))
@@ -36,12 +46,15 @@ class FieldFiles:
         return self.mesh.ranks.on_root(lambda: list(remembered((self, time), listed)))
 
     def open(self, name: str, time: Time) -> PieceFields:
-        """Raises `InputError` for a file that is missing, damaged, or not of a cell field."""
+        """Parse a cell field. Raises `InputError` if it is missing, damaged or of another class."""
         folder = self.template_folder if time == 0 else None
         return remembered((self, name, time), lambda: self._parse(name, time, folder))
 
     def open_again(self, name: str, time: Time, afresh: bool = False) -> PieceFields:
-        """Spares a second parse when a field's dimensions and patch values follow its values."""
+        """As `open`, but reuses the files of the previous call unless `afresh` is set.
+
+        That spares a second parse when a field's dimensions or patch values follow its values.
+        """
         if afresh or (name, time) not in self._last:
             self._last.clear()
             self._last[name, time] = self.open(name, time)

@@ -9,7 +9,8 @@ from adapters.case.conditions import Conditions
 from adapters.case.patterns import Pattern, uniform_value
 from adapters.foam.reading.case import FoamCase
 from adapters.foam.reading.conditions import boundary_values
-from adapters.foam.reading.field_files import PieceFields
+from adapters.foam.reading.field_files import cell_values
+from adapters.foam.reading.results import linear_solvers
 from openfoam_io import Field, MeshFiles, Time
 from openfoam_io.fields.field import MESH_FIELDS
 from openfoam_io.syntax.files import stated_class
@@ -31,9 +32,10 @@ _COMPUTED = ("calculated", "extrapolatedCalculated", *CONSTRAINT_TYPES)
 
 
 def sort_fields(case: FoamCase, setup: Time, solved: Time) -> tuple[list[str], list[str]]:
-    """Collective: those of a solved case's initial fields that the run changes, and the given ones.
+    """Collective: the names of the fields that a run changes, and of those that it is given.
 
-    The first kind are mere guesses inside the domain, so only their boundary conditions count.
+    It compares the initial fields at `setup` with the results at `solved`. The initial values of
+    the first kind are only guesses, so of those only the boundary conditions count.
     """
     changing = [name for name in case.solved_fields(solved) if name in case.field_names(setup)]
     if "U" in changing and not _solved_for(case, _FLOW_EQUATIONS):
@@ -57,7 +59,11 @@ def new_given_fields(case: FoamCase, setup: Time, known: list[str]) -> list[str]
 
 
 def given_conditions(case: FoamCase, name: str, setup: Time, time: Time) -> Conditions | None:
-    """Collective: a number if the field is uniform, else a pattern; None if there is no field."""
+    """Collective: a given field as conditions, or None if the case has no such field.
+
+    They hold its boundary values, and its value if it is uniform, or else its `Pattern`. It is
+    read from `constant`, else at `time`, else at `setup`.
+    """
     if name in _constant_fields(case):
         files = {p: p.partition_in(case.layout).open("constant", name) for p in case.mesh.pieces}
         fields = {piece: Field(file, case.path) for piece, file in files.items()}
@@ -67,7 +73,7 @@ def given_conditions(case: FoamCase, name: str, setup: Time, time: Time) -> Cond
         fields = case.files.open(name, time)
     else:
         return None
-    values, conditions = _cell_values(fields), Conditions()
+    values, conditions = np.column_stack([cell_values(fields)]), Conditions()
     if (value := uniform_value(values, case.ranks)) is not None:
         conditions.add(f"{name}.internalField", value)
     else:
@@ -88,22 +94,18 @@ def source_regions(case: FoamCase, conditions: Conditions) -> dict[str, np.ndarr
         if key.endswith(".cellZone") and name in case.zones:
             regions[f"zone:{name}"] = case.zones[name]
         elif key.endswith(".cellSet"):
-            parts = [
-                np.isin(
-                    np.arange(p.mesh.cells.start, p.mesh.cells.stop),
-                    MeshFiles(p.partition_in(case.layout), case.mesh.time).cell_set(name),
-                )
-                for p in case.mesh.pieces
-            ]
-            regions[f"set:{name}"] = np.concatenate(parts)
+            inside = []
+            for piece in case.mesh.pieces:
+                cells = MeshFiles(piece.partition_in(case.layout), case.mesh.time).cell_set(name)
+                inside.append(np.isin(np.r_[piece.partition_rows], cells))
+            regions[f"set:{name}"] = np.concatenate(inside)
     return regions
 
 
 def _candidates(case: FoamCase, setup: Time, others: list[str]) -> list[str]:
+    """The initial fields, besides `others`, that may be given ones."""
     names = (name for name in case.field_names(setup) if name not in (*others, *MESH_FIELDS))
-    return [
-        name for name in names if not (_NEVER_GIVEN.fullmatch(name) or _LEFTOVERS.fullmatch(name))
-    ]
+    return [n for n in names if not _NEVER_GIVEN.fullmatch(n) and not _LEFTOVERS.fullmatch(n)]
 
 
 def _constant_fields(case: FoamCase) -> list[str]:
@@ -118,18 +120,13 @@ def _constant_fields(case: FoamCase) -> list[str]:
 
 
 def _solved_for(case: FoamCase, names: tuple[str, ...]) -> bool:
-    def look() -> bool:
-        solution = case.layout.dictionary("system", "fvSolution")
-        if solution is None or "solvers" not in solution:
-            return True
-        solvers = solution.section("solvers")
-        return any(name in solvers for name in names)
-
-    return case.ranks.on_root(look)
+    """Whether fvSolution has a solver for any of these fields, or does not say."""
+    solvers = case.ranks.on_root(lambda: linear_solvers(case.layout))
+    return solvers is None or any(name in solvers for name in names)
 
 
 def _is_computed(case: FoamCase, name: str, time: Time) -> bool:
-    """As a function object's output is, which has no boundary conditions of its own."""
+    """Whether a field has no real boundary conditions, as a function object's output has none."""
     piece, field = next(iter(case.files.open(name, time).items()))
     kinds = {field.condition(patch).word("type") for patch in piece.mesh.patches}
     return all(case.ranks.gather_all(kinds <= set(_COMPUTED)))
@@ -140,9 +137,3 @@ def _differs(case: FoamCase, name: str, setup: Time, solved: Time) -> bool:
         return True
     before, after = case.field(name, setup), case.field(name, solved)
     return not all(case.ranks.gather_all(np.allclose(before, after, rtol=1e-5, atol=0)))
-
-
-def _cell_values(fields: PieceFields) -> np.ndarray:
-    parts = [field.internal(p.mesh.partition_size, p.partition_rows) for p, field in fields.items()]
-    values = np.concatenate(parts)
-    return values[:, None] if values.ndim == 1 else values

@@ -1,7 +1,7 @@
 """Finding the faces of an OpenFOAM mesh that make up its `Halo`, and pairing them."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,7 +18,10 @@ HALO_TYPES = ("cyclic", "processor", "processorCyclic")
 
 
 def find_halo(pieces: list[Piece], ranks: Ranks, case: Path) -> tuple[Halo, Sequence[np.ndarray]]:
-    """Collective: the halo, and each piece's faces in it. `case` is named in an error."""
+    """Collective: the halo, and the numbers of each piece's faces in it.
+
+    Raises `InputError`, naming the folder `case`, if a face has no partner.
+    """
     faces, keys = zip(*map(_halo_faces, pieces), strict=True)
     pairs = list(zip(pieces, faces, strict=True))
     cells = np.concatenate([piece.cells_at(numbers) for piece, numbers in pairs])
@@ -30,9 +33,8 @@ def find_halo(pieces: list[Piece], ranks: Ranks, case: Path) -> tuple[Halo, Sequ
     areas = np.concatenate([piece.mesh.faces.select(some).geometry[1] for piece, some in pairs])
     facing, rotations, start = -halo.exchange(areas), [], 0
     for piece, numbers in pairs:
-        by_name = {patch.name: patch for patch in piece.mesh.patches}
-        for patch in (patch for patch in piece.mesh.patches if patch.type in HALO_TYPES):
-            if cyclic := _cyclic_of(patch, by_name):
+        for patch, cyclic in _halo_patches(piece):
+            if cyclic:
                 rows = start + np.searchsorted(numbers, piece.mesh.patch_faces(patch)[0])
                 rotations.append((rows, _rotation(facing[rows], areas[rows], cyclic)))
         start += len(numbers)
@@ -40,7 +42,7 @@ def find_halo(pieces: list[Piece], ranks: Ranks, case: Path) -> tuple[Halo, Sequ
 
 
 def _rotation(start: np.ndarray, end: np.ndarray, cyclic: Patch) -> np.ndarray:
-    """The turn about the cyclic's axis that takes each of `start` to `end`."""
+    """The rotations, (faces, 3, 3), about the cyclic's axis that take `start` to `end`."""
     start, end = unit_vectors(start), unit_vectors(end)
     turn = np.cross(start, end)
     stated = cyclic.entries.get("rotationAxis")
@@ -59,24 +61,26 @@ def _halo_faces(piece: Piece) -> tuple[np.ndarray, np.ndarray]:
     mesh, here = piece.mesh, piece.cell_range.partition
     cut = np.flatnonzero((mesh.owner[: len(mesh.neighbour)] < 0) | (mesh.neighbour < 0))
     faces, keys = [cut], [_keys(f"{here}", cut if mesh.face_ids is None else mesh.face_ids[cut])]
-    by_name = {patch.name: patch for patch in mesh.patches}
-    for patch in (patch for patch in mesh.patches if patch.type in HALO_TYPES):
-        cyclic = _cyclic_of(patch, by_name)
+    for patch, cyclic in _halo_patches(piece):
         there = int(patch.entries.number("neighbProcNo")) if patch.is_processor else here
         names = (cyclic.name, cyclic.entries.word("neighbourPatch")) if cyclic else ("", "")
-        own, rows = mesh.patch_faces(patch)
-        faces.append(own)
+        numbers, rows = mesh.patch_faces(patch)
+        faces.append(numbers)
         # Both sides list their shared faces in the same order.
         keys.append(_keys(repr(sorted(zip((here, there), names, strict=True))), rows))
     return np.concatenate(faces), np.concatenate(keys)
 
 
-def _cyclic_of(patch: Patch, by_name: dict[str, Patch]) -> Patch | None:
-    """The cyclic patch that a patch is, or was split from."""
-    return patch if patch.type == "cyclic" else by_name.get(patch.entries.word("referPatch", ""))
+def _halo_patches(piece: Piece) -> Iterator[tuple[Patch, Patch | None]]:
+    """Each halo patch, with the cyclic patch that it is or was split from, if any."""
+    by_name = {patch.name: patch for patch in piece.mesh.patches}
+    for patch in (patch for patch in piece.mesh.patches if patch.type in HALO_TYPES):
+        cyclic = patch.name if patch.type == "cyclic" else patch.entries.word("referPatch", "")
+        yield patch, by_name.get(cyclic)
 
 
 def _keys(interface: str, rows: np.ndarray) -> np.ndarray:
+    """A 64-bit hash of each face, from a name for its interface and its row there."""
     text = interface.encode(errors="replace")
     salt = zlib.crc32(text) << 32 | zlib.adler32(text)
     return scramble(scramble(np.array([salt], np.uint64)) + rows.astype(np.uint64))

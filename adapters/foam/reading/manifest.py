@@ -13,7 +13,11 @@ MANIFEST = f"{BACKUP}/manifest.json"
 
 @dataclass
 class Manifest:
-    """Digests by path within the case. None stands for a file that does not exist."""
+    """What a warm start changed, at which `time` and in which `region`.
+
+    `mesh`, `original` and `written` hold the digests of files by their path within the case: the
+    mesh's, and those of the fields before and after. None stands for a file that does not exist.
+    """
 
     time: str
     region: str
@@ -22,14 +26,16 @@ class Manifest:
     original: dict[str, str | None] = field(default_factory=dict)
     written: dict[str, str | None] = field(default_factory=dict)
     new_folders: list[str] = field(default_factory=list)
-    # Of each predicted field, which identify it after a tool such as renumberMesh has rewritten it.
+    # These identify each predicted field after a tool such as renumberMesh has rewritten it.
     variances: dict[str, list[float]] = field(default_factory=dict)
 
 
 def read_manifest(root: Path) -> Manifest | None:
+    """The manifest of the case in `root`, if any. Raises `InputError` if it is damaged."""
     if not (path := root / MANIFEST).exists():
         return None
     try:
         return Manifest(**json.loads(path.read_bytes()))
     except (ValueError, TypeError) as error:
-        raise InputError(path, f"is damaged ({error}); the originals lie beside it") from None
+        cause = f"is damaged ({error}); restore the original fields by hand from the same folder"
+        raise InputError(path, cause) from None

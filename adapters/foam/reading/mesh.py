@@ -20,9 +20,10 @@ _SIDES = ("empty", "wedge")
 
 
 class FoamMesh(RankMesh):
-    """Collective, as its properties are: the mesh of `layout` at `time`.
+    """This rank's cells of the mesh of `layout` at `time`. `RankMesh` documents what it declares.
 
-    `poly_patches` are the patches that its boundary file lists, with those between processors.
+    Making one is collective, and so are its properties unless they say otherwise. `poly_patches`
+    are the patches in the boundary file of the first piece, including those between processors.
     """
 
     def __init__(self, layout: Layout, ranks: Ranks, time: Time) -> None:
@@ -59,10 +60,12 @@ class FoamMesh(RankMesh):
 
     @cached_property
     def face_order(self) -> FaceOrder:
+        """Where the faces of the pieces lie among those of `fv`."""
         return FaceOrder(self.pieces, self.ranks, self._layout.root)
 
     @cached_property
     def fv(self) -> FvMesh:
+        """The mesh as the arrays that finite-volume operations take."""
         return self.face_order.fv_mesh(self.centres, self.volumes)
 
     @cached_property
@@ -78,7 +81,7 @@ class FoamMesh(RankMesh):
 
     @cached_property
     def patch_areas(self) -> dict[str, float]:
-        """In m2 over all ranks, by name, of the inlets, outlets and walls."""
+        """Each patch's area in m2 over all ranks. Empty and wedge patches are left out."""
         areas = {
             name: np.linalg.norm(join([piece.beside(patch)[2] for piece, patch in parts]), axis=1)
             for name, parts in self.parts_by_patch.items()
@@ -89,7 +92,7 @@ class FoamMesh(RankMesh):
 
     @cached_property
     def parts_by_patch(self) -> dict[str, list[tuple[Piece, Patch]]]:
-        """Rank-local: each patch's parts here. A cyclic gets back what decomposition split off."""
+        """Rank-local: each patch's parts here. Those of a cyclic include its processorCyclics."""
         parts: dict[str, list[tuple[Piece, Patch]]] = {}
         for piece in self.pieces:
             for patch in piece.mesh.patches:
@@ -112,7 +115,7 @@ class FoamMesh(RankMesh):
         across = np.zeros(3)
         for piece in self.pieces:
             for patch in (patch for patch in piece.mesh.patches if patch.type in _SIDES):
-                # They all face the same way, and there are two for every cell.
+                # A few faces suffice, since all have nearly the same normal.
                 few = piece.mesh.faces.select(piece.mesh.patch_faces(patch)[0][:16])
                 across += np.abs(few.geometry[1]).sum(axis=0)
         across = self.ranks.sum(across)

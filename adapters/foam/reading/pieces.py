@@ -7,12 +7,16 @@ import numpy as np
 
 from adapters.parallel.partitioning import CellRange, ranges_of_partition, ranges_of_rank
 from adapters.parallel.ranks import Ranks
-from openfoam_io import InputError, Layout, Mesh, MeshFiles, Partition, Patch
+from openfoam_io import Faces, InputError, Layout, Mesh, MeshFiles, Partition, Patch
 
 
 @dataclass(frozen=True, eq=False)
 class Piece:
-    """This rank's cells of one partition. `rows` is their place among all of the rank's cells."""
+    """This rank's cells of one partition: of a processor folder, or of the undecomposed mesh.
+
+    `rows` is their place among all of the rank's cells. `recorded_ids` are their numbers in the
+    undecomposed mesh, where cellProcAddressing records them. Methods are rank-local.
+    """
 
     cell_range: CellRange
     mesh: Mesh
@@ -21,6 +25,7 @@ class Piece:
 
     @property
     def partition_rows(self) -> slice:
+        """The place of these cells among all those of the partition."""
         return slice(self.mesh.cells.start, self.mesh.cells.stop)
 
     def partition_in(self, layout: Layout) -> Partition:
@@ -33,6 +38,10 @@ class Piece:
         cells[cells < 0] = self.mesh.neighbour[faces[cells < 0]]
         return cells + self.rows.start
 
+    def polygons(self, patch: Patch) -> Faces:
+        """A patch's faces here, with their points."""
+        return self.mesh.faces.select(self.mesh.patch_faces(patch)[0])
+
     def beside(self, patch: Patch) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """A patch's faces here: their rows in the patch, their cells, and their area vectors."""
         faces, rows = self.mesh.patch_faces(patch)
@@ -41,62 +50,62 @@ class Piece:
 
 
 def read_pieces(layout: Layout, ranks: Ranks, time: float | None) -> list[Piece]:
-    """Collective. Ranks that share a partition each scan a range of its faces, tell the ranks
-    that own those faces' cells, and then read only their own faces and points."""
+    """Collective: this rank's pieces of the mesh as it is at `time`.
+
+    Ranks that share a partition each scan a range of its faces and tell the ranks that hold those
+    faces' cells. Then each reads only the faces and points that it needs.
+    """
     count = len(layout.partitions)
-    shares = ranges_of_rank(ranks.rank, ranks.size, count)
-    shared = {
-        share: MeshFiles(layout.partitions[share.partition], time)
-        for share in shares
-        if not share.is_whole
-    }
-    sizes, face_ids = _find_own_faces(shared, ranks, count) if count % ranks.size else ({}, {})
+    cell_ranges = ranges_of_rank(ranks.rank, ranks.size, count)
+    partial = [cell_range for cell_range in cell_ranges if not cell_range.is_whole]
+    shared = {part: MeshFiles(layout.partitions[part.partition], time) for part in partial}
+    sizes, face_ids = _distribute_faces(shared, ranks, count) if count % ranks.size else ({}, {})
 
     pieces, start = [], 0
-    for share in shares:
-        partition = layout.partitions[share.partition]
-        files = shared.pop(share, None) or MeshFiles(partition, time)
-        if share.is_whole:
+    for cell_range in cell_ranges:
+        partition = layout.partitions[cell_range.partition]
+        files = shared.pop(cell_range, None) or MeshFiles(partition, time)
+        if cell_range.is_whole:
             mesh = files.read()
         else:
-            size = sizes[share.partition]
-            mesh = files.read_part(share.of(size), face_ids[share.partition], size)
+            size = sizes[cell_range.partition]
+            mesh = files.read_part(cell_range.of(size), face_ids[cell_range.partition], size)
         recorded = files.cell_addressing(mesh.partition_size) if layout.decomposed else None
         if recorded is not None:
             recorded = recorded[mesh.cells.start : mesh.cells.stop].astype(np.int64)
-        pieces.append(Piece(share, mesh, slice(start, start + len(mesh.cells)), recorded))
+        pieces.append(Piece(cell_range, mesh, slice(start, start + len(mesh.cells)), recorded))
         start += len(mesh.cells)
     return pieces
 
 
-def _find_own_faces(
+def _distribute_faces(
     shared: dict[CellRange, MeshFiles], ranks: Ranks, partitions: int
 ) -> tuple[dict[int, int], dict[int, np.ndarray]]:
     """The cell count of each shared partition, and the faces of this rank's cells in it."""
     ranks_on_node = ranks.on_this_node()[1]
     scanned, counts = {}, []
-    for share, files in shared.items():
+    for cell_range, files in shared.items():
         _check_memory(files, ranks_on_node)
-        faces = share.of(len(files.owner))
-        scanned[share] = slice(faces.start, faces.stop)
-        counts.append((share.partition, files.count_cells(scanned[share])))
+        faces = cell_range.of(len(files.owner))
+        scanned[cell_range] = slice(faces.start, faces.stop)
+        counts.append((cell_range.partition, files.count_cells(scanned[cell_range])))
     sizes = dict(sorted(pair for pairs in ranks.gather_all(counts) for pair in pairs))
 
     outgoing: list[list[tuple[int, np.ndarray]]] = [[] for _ in range(ranks.size)]
-    for share, files in shared.items():
-        takers = ranges_of_partition(share.partition, ranks.size, partitions)
-        stops = [taker.of(sizes[share.partition]).stop for taker in takers]
-        owners = np.searchsorted(stops, files.owner[scanned[share]], side="right")
-        neighbours = np.searchsorted(stops, files.neighbour[scanned[share]], side="right")
-        for index, taker in enumerate(takers):
-            wanted = owners == index
-            wanted[: len(neighbours)] |= neighbours == index
-            face_ids = np.flatnonzero(wanted) + scanned[share].start
-            outgoing[taker.rank].append((share.partition, face_ids))
+    for cell_range, files in shared.items():
+        receivers = ranges_of_partition(cell_range.partition, ranks.size, partitions)
+        stops = [receiver.of(sizes[cell_range.partition]).stop for receiver in receivers]
+        owner_side = np.searchsorted(stops, files.owner[scanned[cell_range]], side="right")
+        neighbour_side = np.searchsorted(stops, files.neighbour[scanned[cell_range]], side="right")
+        for index, receiver in enumerate(receivers):
+            wanted = owner_side == index
+            wanted[: len(neighbour_side)] |= neighbour_side == index
+            face_ids = np.flatnonzero(wanted) + scanned[cell_range].start
+            outgoing[receiver.rank].append((cell_range.partition, face_ids))
     incoming = ranks.exchange(outgoing)
     return sizes, {
-        share.partition: np.concatenate([ids for p, ids in incoming if p == share.partition])
-        for share in shared
+        partition: np.concatenate([ids for source, ids in incoming if source == partition])
+        for partition in (cell_range.partition for cell_range in shared)
     }
 
 

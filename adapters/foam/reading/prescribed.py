@@ -12,27 +12,30 @@ from adapters.foam.setup.entries import is_prescribed
 from adapters.foam.setup.frames import Frame
 from adapters.foam.setup.time_functions import TimeFunctions, acting_time
 from adapters.fv.boundary_conditions import onto_wedge
-from openfoam_io import Dictionary, Field, InputError, Layout, Patch
+from openfoam_io import Dictionary, Faces, Field, InputError, Layout, Patch
 from openfoam_io.fields.field import is_nonuniform, read_values
 from openfoam_io.mesh.geometry import unit_vectors
 from openfoam_io.syntax.lists import COMPONENTS
 
 
 class PrescribedValues:
-    """`case.prescribed()`. Making one is collective, and its methods are rank-local."""
+    """Evaluates boundary conditions on a piece's faces of a patch; `case.prescribed()` gives one.
+
+    Making one is collective, and its methods are rank-local. Results are in SI units, with the
+    shape (faces,) or (faces, components).
+    """
 
     def __init__(self, layout: Layout, mesh: FoamMesh, frames: list[Frame]) -> None:
-        self.layout, self.mesh, self.frames, self.patch_areas = (
-            layout,
-            mesh,
-            frames,
-            mesh.patch_areas,
-        )
+        self.layout, self.mesh, self.frames = layout, mesh, frames
+        self.patch_areas = mesh.patch_areas
 
     def on_all_patches(
         self, name: str, fields: PieceFields, values: np.ndarray, predicted: bool
     ) -> dict[tuple[Piece, str], np.ndarray]:
-        """By piece and patch name. A patch whose entry is missing or unreadable is left out."""
+        """As `values`, by piece and patch name, and with the motion of walls in rotating frames.
+
+        A patch whose entry is missing or unreadable is left out.
+        """
         parts = {}
         for piece, field in fields.items():
             for patch in (patch for patch in piece.mesh.patches if patch.type != "empty"):
@@ -47,7 +50,11 @@ class PrescribedValues:
     def values(
         self, piece: Piece, field: Field, patch: Patch, values: np.ndarray, predicted: bool
     ) -> np.ndarray:
-        """From the cells' `values`. Of stored values, a prediction keeps only the prescribed."""
+        """A field on a patch, given its `values` in all of this rank's cells.
+
+        If those are `predicted`, values in the file count only where the user prescribes them.
+        Raises `InputError` if the patch's entry is missing or unreadable.
+        """
         rows, cells, areas = piece.beside(patch)
         if patch.is_processor or not len(rows):
             return values[cells]
@@ -59,14 +66,15 @@ class PrescribedValues:
             return onto_wedge(values[cells], normals)
         # A wall's stored velocity is its own motion, whatever condition computed it.
         moving = patch.type == "wall" and field.item == "vector" and "lip" not in kind
-        counts = not predicted or moving or is_prescribed(condition, "value")
-        if counts and (stored := field.stored_values(patch, rows)) is not None:
+        uses_stored = not predicted or moving or is_prescribed(condition, "value")
+        if uses_stored and (stored := field.stored_values(patch, rows)) is not None:
             return stored
         if kind == "fixedGradient":
-            face_centres = piece.mesh.faces.select(piece.mesh.patch_faces(patch)[0]).geometry[0]
-            reach = face_centres - piece.mesh.geometry[0][cells - piece.rows.start]
+            delta = (
+                piece.polygons(patch).geometry[0] - piece.mesh.geometry[0][cells - piece.rows.start]
+            )
             gradient = read_values(condition, "gradient", field.item, patch.size, rows)
-            return values[cells] + (gradient.T * np.sum(reach * normals, axis=1)).T
+            return values[cells] + (gradient.T * np.sum(delta * normals, axis=1)).T
         if not predicted and (fixed := self.fixed(piece, field, patch)) is not None:
             return fixed
         return field.derived_values(patch, values[cells], normals)
@@ -77,17 +85,16 @@ class PrescribedValues:
         return TimeFunctions(self.layout.root, lambda: acting_time(self.layout, folder))
 
     def fixed(self, piece: Piece, field: Field, patch: Patch) -> np.ndarray | None:
-        """None where the values depend on the flow, or come from code."""
-        condition = field.condition(patch)
-        faces, rows = piece.mesh.patch_faces(patch)
+        """The values that a condition fixes; None where they depend on the flow or on code."""
+        condition, rows = field.condition(patch), piece.mesh.patch_faces(patch)[1]
         kind, functions = condition.word("type"), self.time_functions(field)
 
         def on_faces(key: str, item: str) -> np.ndarray:
             tokens = condition[key]
             if isinstance(tokens, list) and is_nonuniform(tokens):
                 return read_values(condition, key, item, patch.size, rows)
-            value = np.broadcast_to(functions.value(condition, key), (len(rows), COMPONENTS[item]))
-            return value[:, 0].copy() if item == "scalar" else value.copy()
+            value = functions.value(condition, key, COMPONENTS[item])
+            return np.tile(value, len(rows) if item == "scalar" else (len(rows), 1))
 
         if kind == "fixedValue":
             return field.stored_values(patch, rows)
@@ -97,17 +104,15 @@ class PrescribedValues:
             if kind == "uniformFixedValue":
                 return on_faces("uniformValue", field.item) + field.reference_level
             if kind in ("surfaceNormalFixedValue", "uniformNormalFixedValue"):
-                speed = on_faces(
-                    "refValue" if "refValue" in condition else "uniformValue", "scalar"
-                )
+                key = "refValue" if "refValue" in condition else "uniformValue"
+                speed = on_faces(key, "scalar")
                 speed *= functions.value(condition, "ramp") if "ramp" in condition else 1
-                return unit_vectors(piece.mesh.faces.select(faces).geometry[1]) * speed[:, None]
+                return unit_vectors(piece.polygons(patch).geometry[1]) * speed[:, None]
             if field.item != "vector":
                 return None
-            centres, areas = piece.mesh.faces.select(faces).geometry
             area = self.patch_areas.get(patch.name, 0.0)
-            return _velocity(condition, functions, centres, unit_vectors(areas), area)
-        except (InputError, ValueError):
+            return _velocity(condition, functions, piece.polygons(patch), area)
+        except InputError:
             # The solver can evaluate what we cannot, so the patch counts as one that is not known.
             return None
 
@@ -124,29 +129,27 @@ class PrescribedValues:
         for frame in (frame for frame in self.frames if frame.turns(patch)):
             inside = frame.cells(self.mesh.zones, len(self.mesh.volumes))[piece.beside(patch)[1]]
             centres = piece.mesh.faces.select(faces[inside]).geometry[0]
-            velocity[inside] = frame.at(self.time_functions(field)).velocity(centres)
+            velocity[inside] = Frame(frame.entries, self.time_functions(field)).velocity(centres)
             turning |= inside
         return turning, velocity
 
 
 def _velocity(
-    condition: Dictionary,
-    functions: TimeFunctions,
-    centres: np.ndarray,
-    normals: np.ndarray,
-    area: float,
+    condition: Dictionary, functions: TimeFunctions, faces: Faces, area: float
 ) -> np.ndarray | None:
-    kind = condition.word("type")
+    """That of a flow rate or a moving wall, on some `faces` of a patch of this total `area`."""
+    kind, (centres, areas) = condition.word("type"), faces.geometry
+    normals = unit_vectors(areas)
     if kind == "flowRateInletVelocity" and not has_profile(condition):
         if "meanVelocity" in condition:
             return -normals * functions.value(condition, "meanVelocity")
         if "volumetricFlowRate" in condition:
             return -normals * functions.value(condition, "volumetricFlowRate") / area
     if kind == "rotatingWallVelocity":
-        spin = functions.value(condition, "omega") * direction(condition, "axis")
-        velocity = np.cross(spin, centres - vector(condition, "origin"))
+        omega = functions.value(condition, "omega") * direction(condition, "axis")
+        velocity = np.cross(omega, centres - vector(condition, "origin"))
     elif kind == "translatingWallVelocity":
-        velocity = functions.value(condition, "U")
+        velocity = functions.value(condition, "U", 3)
     else:
         return None
     return velocity - normals * np.sum(velocity * normals, axis=1, keepdims=True)

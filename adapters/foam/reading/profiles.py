@@ -8,7 +8,7 @@ import numpy as np
 from adapters.case.conditions import Conditions
 from adapters.case.patterns import Pattern, uniform_value
 from adapters.foam.reading.case import FoamCase
-from adapters.foam.reading.conditions import boundary_data, condition_name, face_values
+from adapters.foam.reading.conditions import condition_name, face_values, latest_boundary_data
 from adapters.foam.reading.pieces import Piece
 from adapters.foam.setup.entries import FILE_KEYS, SWITCHES, is_code, is_prescribed, numbers_of
 from adapters.parallel.ranks import Ranks
@@ -28,7 +28,10 @@ _LABELS = ("name", "redirectType", "patchType", "libs", *FILE_KEYS)
 
 
 def boundary_profiles(case: FoamCase, name: str, time: Time) -> dict[str, Pattern]:
-    """Collective: the pattern of each prescribed value of a field that varies over its patch."""
+    """Collective: the pattern of each prescribed value of a field that varies over its patch.
+
+    The keys are names of conditions, such as `inlet.U`.
+    """
     parts: dict[str, list[tuple[Piece, Patch, np.ndarray]]] = defaultdict(list)
     patterns = {}
     for piece, field in case.files.open(name, time).items():
@@ -38,12 +41,13 @@ def boundary_profiles(case: FoamCase, name: str, time: Time) -> dict[str, Patter
                 continue
             condition, rows = field.condition(patch), piece.mesh.patch_faces(patch)[1]
             for key in (key for key in _PROFILES if _is_profile(condition, key) and len(rows)):
-                # Such an entry is among the unknown conditions.
+                # `boundary_values` reports such an entry among the unknown conditions.
                 with suppress(UnresolvedError):
                     if (values := face_values(field, condition, key, patch.size, rows)) is not None:
                         parts[condition_name(patch.name, name, key)].append((piece, patch, values))
             if pattern := _mapped_profile(case.layout, patch, field, name):
                 patterns[condition_name(patch.name, name, "boundaryData")] = pattern
+    # Every rank must visit every entry, also those of patches that it has no faces of.
     widths = {entry: here[0][2].shape[1] for entry, here in parts.items()}
     for other_widths, other_patterns in case.ranks.gather_all((widths.copy(), patterns.copy())):
         widths |= other_widths
@@ -51,7 +55,7 @@ def boundary_profiles(case: FoamCase, name: str, time: Time) -> dict[str, Patter
     for entry, width in sorted(widths.items()):
         values = np.concatenate([np.empty((0, width)), *(part[2] for part in parts[entry])])
         if uniform_value(values, case.ranks) is None:
-            faces = [p.mesh.faces.select(p.mesh.patch_faces(at)[0]) for p, at, _ in parts[entry]]
+            faces = [piece.polygons(patch) for piece, patch, _ in parts[entry]]
             centres = np.concatenate([np.empty((0, 3)), *(part.geometry[0] for part in faces)])
             areas = np.concatenate([[], *(part.areas for part in faces)])
             patterns[entry] = Pattern.of(values, centres, areas, case.ranks, may_scale=True)
@@ -78,6 +82,7 @@ def _add_choices(conditions: Conditions, prefix: str, entries: Dictionary, depth
             _add_choices(conditions, name, value, depth + 1)
         elif len(value) == 1 and isinstance(value[0], str):
             conditions.words[name] = SWITCHES.get(value[0], value[0])
+        # `boundary_values` has the numbers of the condition's entries, and their `value(s)`.
         elif depth > 1 or (depth == 1 and key not in ("value", "values")):
             try:
                 if (numbers := numbers_of(entries, key)) is not None:
@@ -92,13 +97,12 @@ def _is_profile(condition: Dictionary, key: str) -> bool:
 
 
 def _mapped_profile(layout: Layout, patch: Patch, field: Field, name: str) -> Pattern | None:
-    if not (path := boundary_data(layout, patch, name)):
+    if not (path := latest_boundary_data(layout, patch, name)):
         return None
     points = locate(path.parent.parent / "points")
-    # A file that cannot be read counts by its fingerprint.
+    # `boundary_values` gives the fingerprint of a file that cannot be read.
     with suppress(InputError):
-        values = open_file(path).parse(lambda scanner: read_list(scanner, field.item))
-        values = values[:, None] if values.ndim == 1 else values
+        values = np.column_stack([open_file(path).parse(lambda s: read_list(s, field.item))])
         centres = open_file(points).parse(lambda s: read_list(s, "vector")) if points else None
         if centres is None or len(centres) != len(values):
             centres = np.outer(np.arange(len(values)), [1, 0, 0])

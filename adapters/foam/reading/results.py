@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from adapters.foam.reading.manifest import Manifest, read_manifest
-from openfoam_io import Field, InputError, Layout, Partition, Time, read_dictionary
+from openfoam_io import Dictionary, Field, InputError, Layout, Partition, Time, read_dictionary
 from openfoam_io.case.field_files import flow_fields
 from openfoam_io.case.layout import Store
 from openfoam_io.syntax.files import first_bytes, locate
@@ -17,6 +17,7 @@ _DERIVED_BY_SOLVERS = {"nut", "alphat", "T", "p", "U"}
 
 
 def is_predicted(layout: Layout, time: Time) -> bool:
+    """Whether a time holds a prediction, even one that an OpenFOAM tool has since rewritten."""
     marked = _is_marked(layout.partitions[0], time)
     if marked or was_decomposed_after(layout, time) or _was_reconstructed(layout, time):
         return True
@@ -59,6 +60,7 @@ def was_decomposed_after(layout: Layout, time: Time) -> bool:
 
 
 def holds_results(layout: Layout, time: Time) -> bool:
+    """Whether a solver wrote this time: it holds neither initial fields nor a prediction."""
     if is_predicted(layout, time):
         return False
     if _has_steps(layout, time):
@@ -66,8 +68,8 @@ def holds_results(layout: Layout, time: Time) -> bool:
     # A function object may write a time that holds nothing but its own fields, such as yPlus.
     names = set(flow_fields(layout, time))
     initial = set(flow_fields(layout, layout.times[0])) if layout.times else set()
-    is_own_output = bool(initial) and not names & initial
-    return time != 0 and not is_own_output and _varies(layout, time)
+    is_function_output = bool(initial) and not names & initial
+    return time != 0 and not is_function_output and _varies(layout, time)
 
 
 def _is_marked(partition: Partition, time: Time) -> bool:
@@ -76,38 +78,42 @@ def _is_marked(partition: Partition, time: Time) -> bool:
 
 
 def _has_steps(layout: Layout, time: Time) -> bool:
-    """Whether the time's own record says that a solver has stepped there."""
-    clocks = (
-        (s.folder / time.name / "uniform" / "time", s.block) for s in layout.partitions[0].stores
-    )
-    return any(
-        read_dictionary(clock, layout.root, block).get("index", 0) != 0
-        for clock, block in clocks
-        if locate(clock)
-    )
+    """Whether the file uniform/time says that a solver has stepped there."""
+    for store in layout.partitions[0].stores:
+        path = store.folder / time.name / "uniform" / "time"
+        if locate(path) and read_dictionary(path, layout.root, store.block).get("index", 0) != 0:
+            return True
+    return False
 
 
 def _varies(layout: Layout, time: Time) -> bool:
+    """Whether any field of a time is nonuniform."""
     files = (layout.partitions[0].open(time.name, name) for name in flow_fields(layout, time))
     return any(not Field(file, layout.root).is_uniform for file in files)
 
 
 def latest_results(layout: Layout) -> Time:
+    """The latest time that a solver wrote. Raises `InputError` if there is none."""
     for time in reversed(layout.times):
         if holds_results(layout, time):
             return time
-    raise InputError(
-        layout.root, "has no solver results: run the solver, or name a time with --time"
-    )
+    raise InputError(layout.root, "has no solver results: run the solver, or pass --time")
+
+
+def linear_solvers(layout: Layout) -> Dictionary | None:
+    """The `solvers` of fvSolution, or None if the case has none."""
+    solution = layout.dictionary("system", "fvSolution")
+    return solution.section("solvers") if solution and "solvers" in solution else None
 
 
 def solved_fields(layout: Layout, time: Time, initial: list[str]) -> list[str]:
-    """Fields that the solver wrote and that it needs in order to start."""
+    """Fields that the solver wrote at `time` and needs in order to start.
+
+    `initial` names the fields of time 0, and is empty where those are not known.
+    """
     names = [name for name in flow_fields(layout, time) if name in initial or not initial]
-    solution = layout.dictionary("system", "fvSolution")
-    if solution is None or "solvers" not in solution:
+    if (solvers := linear_solvers(layout)) is None:
         return names
-    solvers = solution.section("solvers")
     return [
         name
         for name in names

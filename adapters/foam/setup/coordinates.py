@@ -1,4 +1,4 @@
-"""The coordinate systems of function objects and porous zones. Rank-local."""
+"""Scalars, vectors and coordinate systems, as dictionaries give them. Rank-local."""
 
 from dataclasses import dataclass
 
@@ -21,14 +21,14 @@ _EULER_ORDERS = {"rollPitchYaw": "XYZ", "yawPitchRoll": "ZYX"}
 
 @dataclass(frozen=True)
 class CoordinateSystem:
-    """The rows of `axes` are the local axes e1, e2 and e3."""
+    """`origin` is (3,) in m. The rows of `axes`, (3, 3), are the unit vectors e1, e2 and e3."""
 
     origin: np.ndarray
     axes: np.ndarray
     is_cylindrical: bool = False
 
     def axes_at(self, points: np.ndarray) -> np.ndarray:
-        """The axes at each point: radial, tangential and axial in a cylindrical system."""
+        """The axes at each point, (points, 3, 3): if cylindrical, radial, tangential and axial."""
         if not self.is_cylindrical:
             return np.broadcast_to(self.axes, (len(points), 3, 3))
         axial = np.broadcast_to(self.axes[2], points.shape)
@@ -37,13 +37,16 @@ class CoordinateSystem:
         return np.stack([np.cross(tangential, axial), tangential, axial], axis=1)
 
 
-def coordinate_system(owner: Dictionary, layout: Layout) -> CoordinateSystem:
-    """From the entry `coordinateSystem`, or else from an origin and axes among `owner`'s own."""
-    entries = owner.get("coordinateSystem", owner)
+def coordinate_system(parent: Dictionary, layout: Layout) -> CoordinateSystem:
+    """The system in `parent`'s entry `coordinateSystem`, or else given by its origin and axes.
+
+    Raises `InputError` for one that is incomplete, or whose type of rotation is not supported.
+    """
+    entries = parent.get("coordinateSystem", parent)
     if not isinstance(entries, Dictionary):
-        entries = _shared_system(str(entries), layout)
+        entries = _named_system(str(entries), layout)
     elif entries.get("type") == "indirect":
-        entries = _shared_system(entries.word("name"), layout)
+        entries = _named_system(entries.word("name"), layout)
     origin = vector(entries, "origin") if "origin" in entries else np.zeros(3)
     rotation = entries.get("rotation", entries.get("coordinateRotation", "axes"))
     if isinstance(rotation, Dictionary):
@@ -54,30 +57,36 @@ def coordinate_system(owner: Dictionary, layout: Layout) -> CoordinateSystem:
     return CoordinateSystem(origin, _rotated_axes(kind, parameters), is_cylindrical)
 
 
-def vector(owner: Dictionary, key: str) -> np.ndarray:
-    numbers = numbers_of(owner, key)
+def vector(entries: Dictionary, key: str) -> np.ndarray:
+    """An entry's three numbers in SI units. Raises `InputError` if it holds anything else."""
+    numbers = numbers_of(entries, key)
     if numbers is None or len(numbers) != 3:
-        raise owner.error(key, "is not a vector")
+        raise entries.error(key, "is not a vector such as (1 0 0)")
     return numbers
 
 
-def direction(owner: Dictionary, key: str) -> np.ndarray:
-    numbers = vector(owner, key)
+def direction(entries: Dictionary, key: str) -> np.ndarray:
+    """An entry as a unit vector. Raises `InputError` unless it is a vector with some length."""
+    numbers = vector(entries, key)
     if not numbers.any():
-        raise owner.error(key, "has no length, so it gives no direction")
+        raise entries.error(key, "is (0 0 0), which gives no direction")
     return numbers / np.linalg.norm(numbers)
 
 
-def scalar(owner: Dictionary, key: str, default: float | None = None) -> float:
-    if default is not None and key not in owner:
+def scalar(entries: Dictionary, key: str, default: float | None = None) -> float:
+    """An entry's number in SI units, with or without dimensions, or `default` if it is absent.
+
+    Raises `InputError` if it holds anything else, or is absent and has no default.
+    """
+    if default is not None and key not in entries:
         return default
-    numbers = numbers_of(owner, key)
+    numbers = numbers_of(entries, key)
     if numbers is None or len(numbers) != 1:
-        raise owner.error(key, "is not a number")
+        raise entries.error(key, "is not a number")
     return float(numbers[0])
 
 
-def _shared_system(name: str, layout: Layout) -> Dictionary:
+def _named_system(name: str, layout: Layout) -> Dictionary:
     """From constant/coordinateSystems, which is a list, or on openfoam.org a dictionary."""
     file = open_file(layout.root / "constant/coordinateSystems")
     systems = Dictionary(file.path)
@@ -103,11 +112,12 @@ def _rotated_axes(kind: str, entries: Dictionary) -> np.ndarray:
     if kind == "cylindrical":
         return axes_from(direction(entries, "axis" if "axis" in entries else "e3"), np.zeros(3), 2)
     if kind == "axisAngle":
-        turn = direction(entries, "axis") * scalar(entries, "angle")
-        return Rotation.from_rotvec(turn, degrees=in_degrees).as_matrix().T
+        rotation = direction(entries, "axis") * scalar(entries, "angle")
+        return Rotation.from_rotvec(rotation, degrees=in_degrees).as_matrix().T
     if kind in ("euler", "EulerRotation", "starcd", "STARCDRotation"):
         order = "ZXY" if kind.lower().startswith("star") else entries.word("order", "ZXZ")
         order = _EULER_ORDERS.get(order, order.upper())
         angles = vector(entries, "angles" if "angles" in entries else "rotation")
         return Rotation.from_euler(order, angles, degrees=in_degrees).as_matrix().T
-    raise entries.error("type", f"is {kind}, which is not a rotation that can be evaluated")
+    cause = "not a rotation that can be evaluated; use axes, axisAngle, euler or starcd"
+    raise entries.error("type", f"is {kind}, which is {cause}")

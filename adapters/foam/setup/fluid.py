@@ -15,9 +15,11 @@ _TURBULENCE = ("momentumTransport", "turbulenceProperties")
 
 
 class Fluid:
-    """`kinematic` says that the pressure is divided by the density, which then counts as 1.
+    """The fluid that a case's files in `constant` describe.
 
-    `density` and `viscosity` are None where a model is unknown, or a field that it needs is absent.
+    `kinematic` says that the solver's pressure is divided by the density, which then counts as 1.
+    A property is a number, or an array with the rows of the fields that it depends on. It is None
+    where its model is not supported, or a field that it needs is absent.
     """
 
     def __init__(self, layout: Layout, kinematic: bool) -> None:
@@ -41,17 +43,18 @@ class Fluid:
 
     @property
     def gas_constant(self) -> float | None:
-        """Of a single perfect gas, whose density follows its pressure."""
+        """In J/(kg K) if the fluid is a single perfect gas, else None."""
         phase = self._phases.get("")
         return phase.gas_constant if isinstance(phase, Thermo) else None
 
     def density(self, field: FieldValues) -> Any:
+        """In kg/m3, or 1 if `kinematic`. `field` looks up fields such as p and T by name."""
         if self.kinematic:
             return 1.0
         return self._mixed(lambda phase: _density(phase, field), field)
 
     def viscosity(self, field: FieldValues, density: Any, strain_rate: StrainRate) -> Any:
-        """Its own, kinematic one, where it has this `density`."""
+        """The kinematic viscosity in m2/s at this `density`, without the eddy viscosity."""
 
         def dynamic(phase: Thermo | Dictionary) -> Any:
             if isinstance(phase, Thermo):
@@ -66,7 +69,7 @@ class Fluid:
         return mu / density
 
     def laminar_viscosity(self, nu: np.ndarray, strain_rate: StrainRate) -> Any:
-        """Its `viscosity`, as a model of laminar stresses changes it."""
+        """`nu`, as changed by a laminar stress model such as generalizedNewtonian."""
         return generalised_viscosity(self._laminar, nu, strain_rate)
 
     def _mixed(self, of_phase: Callable[[Thermo | Dictionary], Any], field: FieldValues) -> Any:
@@ -87,16 +90,19 @@ def _density(phase: Thermo | Dictionary, field: FieldValues) -> Any:
 
 
 def _first_file(layout: Layout, names: tuple[str, ...]) -> Dictionary:
+    """The first of these files in `constant` that exists, or else an empty dictionary."""
     files = (layout.dictionary("constant", name) for name in names)
     return next(filter(None, files), Dictionary(layout.root / "constant" / names[0]))
 
 
 def _phases(layout: Layout, listing: Dictionary) -> dict[str, Dictionary]:
     """Each phase's properties, which stand in the list, beside it, or in a file of their own."""
-    listed = listing["phases"] if "phases" in listing else []  # noqa: SIM401
+    if not isinstance(listed := listing.get("phases"), list):
+        return {}
     phases: dict[str, Dictionary] = {}
-    for item in listed if isinstance(listed, list) else []:
-        if isinstance(item, Dictionary):
+    for item in listed:
+        if isinstance(item, Dictionary) and phases:
+            # It follows its phase's name.
             phases[next(reversed(phases))] = item
         elif isinstance(item, str):
             in_file = _first_file(layout, tuple(f"{name}.{item}" for name in _PROPERTIES))

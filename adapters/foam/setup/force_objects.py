@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from adapters.foam.setup.coordinates import coordinate_system, direction, scalar, vector
+from adapters.foam.setup.entries import names_of
 from adapters.geometry.axes import axes_from
 from openfoam_io import Dictionary, InputError, Layout
 from openfoam_io.case.function_objects import functions_of, is_openfoam_org, type_of
@@ -18,7 +19,12 @@ DIRECTIONS = {"drag": "dragDir", "pitch": "pitchAxis", "lift": "liftDir"}
 
 @dataclass(frozen=True)
 class Summation:
-    """How an object sums forces. `axes` are those in which it reports them, if not the mesh's."""
+    """How a function object sums forces.
+
+    `pressure`, `velocity` and `phase` name its fields. `has_uniform_density` is `rho rhoInf`.
+    `omits_stress_model` says that it takes the fluid's viscosity without the turbulence model's.
+    The rows of `axes`, (3, 3), are those in which it reports vectors, if not the mesh's.
+    """
 
     pressure: str = "p"
     velocity: str = "U"
@@ -30,7 +36,11 @@ class Summation:
 
 
 def force_objects(layout: Layout) -> list[Dictionary]:
-    """The enabled objects of the layout's region, first those that run and give coefficients."""
+    """The enabled objects of the layout's region, in the order of preference.
+
+    Those whose time window includes the latest time come first, and forceCoeffs before forces.
+    Raises `InputError` if an object that may be one of these cannot be read.
+    """
     functions = functions_of(layout)
     if functions.gap and "force" in functions.gap.lower():
         raise InputError(functions.path, f"its function objects cannot be read: {functions.gap}")
@@ -44,8 +54,7 @@ def force_objects(layout: Layout) -> list[Dictionary]:
         if not item.switch("enabled", True) or region != (layout.region or "region0"):
             continue
         if item.gap:
-            cause = f"the function object {item.name} cannot be read: {item.gap}"
-            raise InputError(item.path, cause)
+            raise InputError(item.path, f"function object {item.name} cannot be read: {item.gap}")
         items.append(item)
     return sorted(items, key=lambda item: (_is_idle(item, layout), _KINDS.index(item.word("type"))))
 
@@ -59,12 +68,15 @@ def _is_idle(item: Dictionary, layout: Layout) -> bool:
 
 
 def patches_of(item: Dictionary) -> list[str]:
-    listed = item.tokens("patch" if "patch" in item and "patches" not in item else "patches")[-1]
-    return [str(name) for name in listed] if isinstance(listed, list) else [str(listed)]
+    """The names, groups and patterns in a function object's `patches`, or in its `patch`."""
+    return names_of(item, "patch" if "patch" in item and "patches" not in item else "patches")
 
 
 def reference_values(item: Dictionary, layout: Layout, given: set[str]) -> dict[str, Any]:
-    """The object's values by our names. Those that are `given` need not be readable."""
+    """A function object's reference values, under the names of the fields of `Reference`.
+
+    Raises `InputError` for one that cannot be read, unless the user has `given` it instead.
+    """
     keys = {"level": "pRef"}
     if item["type"] == "forceCoeffs" or _has_uniform_density(item):
         keys["density"] = "rhoInf"
@@ -79,28 +91,28 @@ def reference_values(item: Dictionary, layout: Layout, given: set[str]) -> dict[
     if "patches" not in given:
         values["patches"] = patches_of(item)
     if not {"centre", "drag", "lift"} <= given:
-        values |= _frame(item, layout)
+        values |= _centre_and_directions(item, layout)
     return values
 
 
 def summation(item: Dictionary, layout: Layout) -> Summation:
+    """How this function object sums forces. Raises `InputError` for `directForceDensity`."""
     if item.switch("directForceDensity", False):
-        raise item.error("directForceDensity", "takes forces from a field, which is not supported")
-    phase = item.word("phase", "")
-    is_turned = item["type"] == "forces" and has_coordinate_system(item, layout)
+        raise item.error("directForceDensity", "is not supported; switch it off")
+    has_axes = item["type"] == "forces" and has_coordinate_system(item, layout)
     return Summation(
         item.word("p", "p"),
         item.word("U", "U"),
-        phase or None,
+        item.word("phase", "") or None,
         _has_uniform_density(item),
         _omits_stress_model(layout),
         item.switch("porosity", False),
-        coordinate_system(item, layout).axes if is_turned else None,
+        coordinate_system(item, layout).axes if has_axes else None,
     )
 
 
 def has_coordinate_system(item: Dictionary, layout: Layout) -> bool:
-    """openfoam.com prefers one to CofR and the directions, and openfoam.org has none."""
+    """Whether a coordinate system replaces CofR and the directions. openfoam.org ignores one."""
     is_given = "coordinateSystem" in item or ("origin" in item and "CofR" not in item)
     return is_given and not is_openfoam_org(layout)
 
@@ -110,7 +122,7 @@ def _has_uniform_density(item: Dictionary) -> bool:
 
 
 def _omits_stress_model(layout: Layout) -> bool:
-    """Whether openfoam.com's forces take the fluid's own viscosity, where its solver does not.
+    """Whether openfoam.com's forces leave out the stress model that its solver uses.
 
     They do so for phases with `density variable`, and for a laminar thermophysical fluid.
     """
@@ -122,18 +134,16 @@ def _omits_stress_model(layout: Layout) -> bool:
     return turbulence.get("density") == "variable" or (is_thermal and is_laminar)
 
 
-def _frame(item: Dictionary, layout: Layout) -> dict[str, Any]:
-    frame: dict[str, Any] = {}
-    has_directions = item["type"] == "forceCoeffs"
+def _centre_and_directions(item: Dictionary, layout: Layout) -> dict[str, Any]:
     if has_coordinate_system(item, layout):
         system = coordinate_system(item, layout)
-        frame["centre"] = system.origin
-        axes: list[Any] = list(system.axes)
-    else:
-        frame["centre"] = vector(item, "CofR") if "CofR" in item else None
-        keys = DIRECTIONS.values() if has_directions else ()
-        axes = [direction(item, key) if key in item else None for key in keys]
-        if "dragDir" in item and "liftDir" in item and axes and not is_openfoam_org(layout):
-            # openfoam.com keeps the lift's direction, squares the drag's to it, and derives pitch.
-            axes = list(axes_from(axes[2], axes[0], 2))
-    return frame | (dict(zip(DIRECTIONS, axes, strict=True)) if has_directions else {})
+        directions = dict(zip(DIRECTIONS, system.axes, strict=True))
+        return {"centre": system.origin} | (directions if item["type"] == "forceCoeffs" else {})
+    values = {"centre": vector(item, "CofR") if "CofR" in item else None}
+    if item["type"] == "forceCoeffs":
+        values |= {name: direction(item, key) for name, key in DIRECTIONS.items() if key in item}
+        if "dragDir" in item and "liftDir" in item and not is_openfoam_org(layout):
+            # openfoam.com keeps liftDir, makes dragDir normal to it, and derives the pitch axis.
+            axes = axes_from(direction(item, "liftDir"), direction(item, "dragDir"), 2)
+            values.update(zip(DIRECTIONS, axes, strict=True))
+    return values

@@ -1,40 +1,46 @@
 """Rotating frames (MRF). Their walls are stored as plain noSlip, and turn all the same."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from adapters.foam.setup.coordinates import direction, vector
+from adapters.foam.setup.entries import names_of
 from adapters.foam.setup.time_functions import TimeFunctions, acting_time
 from openfoam_io import Dictionary, InputError, Layout, Patch
 from openfoam_io.syntax.dictionary import matches
 
 
-@dataclass(frozen=True)
 class Frame:
-    """`zone` names the cells that turn. `still` names the patches that do not."""
+    """One zone of MRFProperties, from its `entries`, at the time of the clock of `functions`.
 
-    entries: Dictionary
-    zone: str
-    origin: np.ndarray
-    spin: np.ndarray
-    still: list[str]
+    `spin` is its angular velocity, (3,) in rad/s, about `origin`, (3,) in m.
+    Raises `InputError` where an entry is missing or cannot be evaluated.
+    """
 
-    def at(self, functions: TimeFunctions) -> "Frame":
-        """The same frame, turning as fast as it does at another time."""
-        return _frame(self.entries, functions)
+    def __init__(self, entries: Dictionary, functions: TimeFunctions) -> None:
+        if "rpm" in entries and "omega" not in entries:
+            omega = functions.value(entries, "rpm") * np.pi / 30
+        else:
+            omega = functions.value(entries, "omega")
+        self.entries, self.zone = entries, zone_name(entries)
+        self.spin, self.origin = omega * direction(entries, "axis"), vector(entries, "origin")
+        key = "nonRotatingPatches"
+        self._non_rotating = names_of(entries, key) if key in entries else []
 
     def cells(self, zones: Mapping[str, np.ndarray], count: int) -> np.ndarray:
+        """Whether each of this rank's `count` cells lies in the frame, from the mesh's `zones`."""
         return zone_cells(self.zone, zones, count, self.entries.path)
 
     def velocity(self, points: np.ndarray) -> np.ndarray:
+        """The frame's velocity in m/s at `points`. Both are (points, 3)."""
         return np.cross(self.spin, points - self.origin)
 
     def turns(self, patch: Patch) -> bool:
+        """Whether the patch's faces in the zone rotate with it: it is not in nonRotatingPatches."""
         names, path = (patch.name, *patch.groups), self.entries.path
-        return not any(matches(still, name, path) for still in self.still for name in names)
+        return not any(matches(item, name, path) for item in self._non_rotating for name in names)
 
 
 def zone_name(entries: Dictionary) -> str:
@@ -45,39 +51,23 @@ def zone_name(entries: Dictionary) -> str:
 
 
 def zone_cells(zone: str, zones: Mapping[str, np.ndarray], count: int, path: Path) -> np.ndarray:
-    """Which cells lie in a `zone_name` that the file `path` gives."""
+    """Whether each of `count` cells lies in `zone`, as `zone_name` gives it, among the `zones`.
+
+    Raises `InputError`, naming the file `path`, if no cell zone matches.
+    """
     if chosen := [cells for name, cells in zones.items() if matches(zone, name, path)]:
         return np.any(chosen, axis=0)
     if zone == "all":
         return np.ones(count, bool)
-    known = f"it has {', '.join(zones)}" if zones else "run topoSet, or the step that makes it"
+    known = f"it has {', '.join(zones)}" if zones else "run topoSet, or whatever creates the zone"
     raise InputError(path, f"the mesh has no cell zone {zone}; {known}")
 
 
-def read_frames(layout: Layout) -> list[Frame] | None:
-    """Rank-local. None where a frame cannot be evaluated."""
-    try:
-        return required_frames(layout)
-    except InputError:
-        return None
-
-
 def required_frames(layout: Layout) -> list[Frame]:
-    """Rank-local. Each turns as fast as it does in the case's latest time."""
+    """Rank-local: the active frames at the latest time. Raises `InputError` as `Frame` does."""
     content = layout.dictionary("constant", "MRFProperties")
     if content is None:
         return []
     latest = str(max(layout.times, default="0"))
     functions = TimeFunctions(layout.root, lambda: acting_time(layout, latest))
-    return [_frame(zone, functions) for zone in content.sections() if zone.switch("active", True)]
-
-
-def _frame(zone: Dictionary, functions: TimeFunctions) -> Frame:
-    if "rpm" in zone and "omega" not in zone:
-        speed = functions.value(zone, "rpm") * np.pi / 30
-    else:
-        speed = functions.value(zone, "omega")
-    listed = zone.tokens("nonRotatingPatches")[-1] if "nonRotatingPatches" in zone else []
-    still = [str(name) for name in listed] if isinstance(listed, list) else []
-    spin = speed * direction(zone, "axis")
-    return Frame(zone, zone_name(zone), vector(zone, "origin"), spin, still)
+    return [Frame(zone, functions) for zone in content.sections() if zone.switch("active", True)]

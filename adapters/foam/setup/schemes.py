@@ -1,4 +1,4 @@
-"""How a case discretises its momentum equation, where that is a way that we follow. Rank-local."""
+"""The schemes of a case's momentum equation, as far as smoothing supports them. Rank-local."""
 
 from typing import Any
 
@@ -23,40 +23,41 @@ _CONVECTION = {
 
 
 def momentum_schemes(layout: Layout, settings: Conditions) -> Schemes | None:
-    """None unless the flow is steady and incompressible, with no sources but rotating frames.
+    """The schemes and relaxation of the momentum equation, given the case's physical `settings`.
 
+    None unless the flow is steady and incompressible, with no sources but rotating frames.
     Raises `InputError`, naming the entry, for a scheme that smoothing cannot follow.
     """
     if not _is_plain_flow(layout, settings):
         return None
-    chosen = layout.required("system", "fvSchemes")
-    name, argument = _convection(chosen)
+    schemes = layout.required("system", "fvSchemes")
+    name, argument = _convection(schemes)
     linear_weight, gradient_weight = _CONVECTION[name]
     return Schemes(
         linear_weight,
         gradient_weight,
         name == "linearUpwindV",
         max(float(argument), 1e-9) if name == "limitedLinearV" else 0.0,
-        _gradient_limit(chosen, argument if gradient_weight else "grad(U)"),
-        _gradient_limit(chosen, "grad(U)"),
-        _gradient_limit(chosen, "grad(p)"),
-        _correction_limit(chosen),
+        _gradient_limit(schemes, argument if gradient_weight else "grad(U)"),
+        _gradient_limit(schemes, "grad(U)"),
+        _gradient_limit(schemes, "grad(p)"),
+        _correction_limit(schemes),
         _relaxation(layout.required("system", "fvSolution")),
     )
 
 
 def velocity_gradient_scheme(layout: Layout) -> tuple[float, bool]:
-    """The coefficient that limits grad(U), or 0, and whether it is found by least squares.
+    """The coefficient that limits grad(U), or 0, and whether the scheme is leastSquares.
 
     Every limiter counts as cellLimited, and every other scheme as Gauss linear. On a wall they
-    give only the slopes along it, since the slope across it follows from the wall's own value.
+    affect only the tangential gradient, since the normal one follows from the wall's value.
     """
-    chosen = layout.dictionary("system", "fvSchemes")
-    if chosen is None or "gradSchemes" not in chosen:
+    schemes = layout.dictionary("system", "fvSchemes")
+    if schemes is None or "gradSchemes" not in schemes:
         return 0.0, False
-    terms = chosen.section("gradSchemes")
+    terms = schemes.section("gradSchemes")
     is_stated = "grad(U)" in terms or "default" in terms
-    words = _scheme(chosen, "gradSchemes", "grad(U)") if is_stated else []
+    words = _scheme(schemes, "gradSchemes", "grad(U)") if is_stated else []
     is_limited = words and "Limited" in str(words[0]) and isinstance(words[-1], int | float)
     return float(words[-1]) if is_limited else 0.0, "leastSquares" in words
 
@@ -76,27 +77,28 @@ def _is_plain_flow(layout: Layout, settings: Conditions) -> bool:
     )
 
 
-def _convection(chosen: Dictionary) -> tuple[str, Any]:
+def _convection(schemes: Dictionary) -> tuple[str, Any]:
     """The scheme's name, and the gradient or the coefficient that it takes."""
-    match [word for word in _scheme(chosen, "divSchemes", "div(phi,U)") if word != "bounded"]:
+    match [word for word in _scheme(schemes, "divSchemes", "div(phi,U)") if word != "bounded"]:
         case ["Gauss", "upwind" | "linear" as name, *_]:
             return name, None
         case ["Gauss", "linearUpwind" | "linearUpwindV" | "LUST" as name, str(gradient), *_]:
             return name, gradient
         case ["Gauss", "limitedLinearV" as name, int(limit) | float(limit), *_]:
             return name, limit
-    raise _unsupported(chosen, "div(phi,U)", ", ".join(_CONVECTION))
+    raise _unsupported(schemes, "div(phi,U)", ", ".join(_CONVECTION))
 
 
-def _correction_limit(chosen: Dictionary) -> float:
-    match _scheme(chosen, "laplacianSchemes", "laplacian(nuEff,U)"):
+def _correction_limit(schemes: Dictionary) -> float:
+    match _scheme(schemes, "laplacianSchemes", "laplacian(nuEff,U)"):
         case ["Gauss", "linear", "corrected", *_]:
             return 1.0
         case ["Gauss", "linear", "uncorrected" | "orthogonal", *_]:
             return 0.0
         case ["Gauss", "linear", "limited", *_, int(limit) | float(limit)]:
             return float(limit)
-    raise _unsupported(chosen, "laplacian(nuEff,U)", "Gauss linear with a usual correction")
+    supported = "Gauss linear with corrected, uncorrected, orthogonal or limited"
+    raise _unsupported(schemes, "laplacian(nuEff,U)", supported)
 
 
 def _relaxation(solution: Dictionary) -> float:
@@ -106,19 +108,19 @@ def _relaxation(solution: Dictionary) -> float:
     return scalar(factors, "U", scalar(factors, "default", 1.0))
 
 
-def _unsupported(chosen: Dictionary, term: str, supported: str) -> InputError:
-    return InputError(chosen.path, f"the scheme for {term} is not one of these: {supported}")
+def _unsupported(schemes: Dictionary, term: str, supported: str) -> InputError:
+    return InputError(schemes.path, f"the scheme for {term} is not one of these: {supported}")
 
 
-def _scheme(chosen: Dictionary, section: str, term: str) -> list[Any]:
-    terms = chosen.section(section)
+def _scheme(schemes: Dictionary, section: str, term: str) -> list[Any]:
+    terms = schemes.section(section)
     return terms.tokens(term if term in terms else "default")
 
 
-def _gradient_limit(chosen: Dictionary, term: str) -> float:
-    match _scheme(chosen, "gradSchemes", term):
+def _gradient_limit(schemes: Dictionary, term: str) -> float:
+    match _scheme(schemes, "gradSchemes", term):
         case ["Gauss", "linear"]:
             return 0.0
         case ["cellLimited", "Gauss", "linear", int(limit) | float(limit)]:
             return float(limit)
-    raise _unsupported(chosen, term, "Gauss linear, cellLimited Gauss linear")
+    raise _unsupported(schemes, term, "Gauss linear, cellLimited Gauss linear")

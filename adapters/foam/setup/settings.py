@@ -1,4 +1,4 @@
-"""The physical settings of an OpenFOAM run, and what its other regions are held at. Rank-local."""
+"""The physical settings of a case, and the boundary values of its other regions. Rank-local."""
 
 import os
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ from openfoam_io.fields.field import is_nonuniform
 from openfoam_io.syntax.files import open_file
 
 _FILES = ("Properties", "Transport", "fvOptions", "fvModels", "Constraints")
-# The two OpenFOAM lines, and ways of typing, spell the same thing differently.
+# Different spellings of the same thing, such as those of openfoam.com and openfoam.org.
 _SAME_WORDS = SWITCHES | {"constant": "Newtonian"}
 _SAME_KEYS = {"RASModel": "model", "LESModel": "model", "viscosityModel": "transportModel"}
 _SAME_FILES = {"momentumTransport": "turbulenceProperties"}
@@ -26,18 +26,23 @@ _NO_EFFECT = ("printCoeffs", "dimensions", "log", "verbose", "libs")
 
 
 def settings(layout: Layout) -> Conditions:
-    found = Conditions()
-    _add_files(found, "", layout)
-    for region in layout.regions() if layout.region else []:
-        if region != layout.region:
+    """The entries of the physical settings files, under names such as `transportProperties.nu`.
+
+    In a multi-region case, the settings and uniform boundary values of the other regions are
+    included, with the region's name in front.
+    """
+    conditions = Conditions()
+    _add_files(conditions, "", layout)
+    if layout.region:
+        for region in (region for region in layout.regions() if region != layout.region):
             other = Layout(layout.root, region, layout.decomposed)
-            _add_files(found, f"{region}.", other)
-            _add_uniform_boundaries(found, f"{region}.", other)
-    return found
+            _add_files(conditions, f"{region}.", other)
+            _add_uniform_boundaries(conditions, f"{region}.", other)
+    return conditions
 
 
 def without_folder(word: str) -> str:
-    """A file counts by its content, and not by where the case lies."""
+    """The file name of an absolute path, so that moving a case does not change its settings."""
     return os.path.basename(word) if os.path.isabs(word) else word
 
 
@@ -52,26 +57,25 @@ def settings_files(layout: Layout) -> Iterator[tuple[str, Dictionary]]:
             if (content := layout.dictionary(folder, name)) is None:
                 continue
             if stem == "physicalProperties":
-                stem = (
-                    "thermophysicalProperties" if "thermoType" in content else "transportProperties"
-                )
+                is_thermal = "thermoType" in content
+                stem = "thermophysicalProperties" if is_thermal else "transportProperties"
             yield _SAME_FILES.get(stem, stem) + dot + phase, content
 
 
-def _add_files(found: Conditions, prefix: str, layout: Layout) -> None:
-    entries, others = Conditions(), Conditions()
+def _add_files(conditions: Conditions, prefix: str, layout: Layout) -> None:
+    entries, texts = Conditions(), Conditions()
     for title, content in settings_files(layout):
-        _add_entries(entries, prefix + title, content, others.words)
+        _add_entries(entries, prefix + title, content, texts.words)
         if parts := list(opaque_parts(content, layout.root)):
             entries.words[f"{prefix}{title}.definition"] = fingerprint(parts)
     entries.settings = {*entries.numbers, *entries.words, *entries.unknown}
-    found.update(entries)
-    # These count only where both a case and a model have them, which older models do not.
-    found.update(others)
+    conditions.update(entries)
+    # Older models lack these, so they are not among the `settings` that both sides must have.
+    conditions.update(texts)
 
 
 def _add_entries(
-    found: Conditions, prefix: str, content: Dictionary, texts: dict[str, str]
+    conditions: Conditions, prefix: str, content: Dictionary, texts: dict[str, str]
 ) -> None:
     """`texts` takes lists of words, and the text of what cannot be evaluated."""
     for key, entry in content.entries.items():
@@ -80,25 +84,25 @@ def _add_entries(
         if key in _NO_EFFECT or key.startswith("code"):
             continue
         if isinstance(entry.value, Dictionary):
-            _add_entries(found, name, entry.value, texts)
+            _add_entries(conditions, name, entry.value, texts)
             continue
         try:
             if (numbers := numbers_of(content, key)) is not None:
-                found.add(name, numbers)
+                conditions.add(name, numbers)
             elif isinstance(word := content[key], str):
                 word = _SAME_WORDS.get(word, without_folder(word))
                 if word != _DEFAULTS.get(spelled):
-                    found.words[name] = word
+                    conditions.words[name] = word
             elif isinstance(word, list) and word and all(isinstance(x, str) for x in word):
                 texts[name] = f"({' '.join(word)})"
         except InputError as error:
-            found.unknown[name] = error
+            conditions.unknown[name] = error
             if entry.value_span:
                 text = bytes(open_file(entry.path).data[entry.value_span])
                 texts[f"{name}.text"] = fingerprint([b"".join(text.split())])
 
 
-def _add_uniform_boundaries(found: Conditions, prefix: str, layout: Layout) -> None:
+def _add_uniform_boundaries(conditions: Conditions, prefix: str, layout: Layout) -> None:
     """Uniform values need no mesh, so another region's need not be read."""
     template = template_folder(layout)
     partition = layout.whole if template else layout.partitions[0]
@@ -108,10 +112,10 @@ def _add_uniform_boundaries(found: Conditions, prefix: str, layout: Layout) -> N
         try:
             patches = Field(file, layout.root).entries.section("boundaryField")
             for patch in patches:
-                _add_uniform_values(found, f"{prefix}{patch}.{name}", patches.section(patch))
+                _add_uniform_values(conditions, f"{prefix}{patch}.{name}", patches.section(patch))
         except InputError:
-            # What cannot be read counts as the same only where the file is.
-            found.words[f"{prefix}{name}.text"] = fingerprint([bytes(file.data)])
+            # A file that cannot be read is compared by its bytes.
+            conditions.words[f"{prefix}{name}.text"] = fingerprint([bytes(file.data)])
 
 
 def _add_uniform_values(conditions: Conditions, name: str, condition: Dictionary) -> None:

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.polynomial.polynomial import polyval
 
 from adapters.foam.setup.coordinates import scalar
+from adapters.foam.setup.entries import path_in_case
 from openfoam_io import Dictionary, InputError, read_dictionary
-from openfoam_io.syntax.includes import included_path
 
 # A field's values by its name. Raises `KeyError` for one that the flow lacks.
 FieldValues = Callable[[str], np.ndarray]
@@ -20,7 +20,10 @@ _GAS_CONSTANT = 8314.47
 
 
 class Thermo:
-    """A pure fluid or a mixture of species. Its methods give None for a model that is unknown."""
+    """A pure fluid or a mixture of species, from the `entries` of the case in the folder `case`.
+
+    A property is a number or an array like the fields, or None if its model is not supported.
+    """
 
     def __init__(self, entries: Dictionary, case: Path) -> None:
         models = entries["thermoType"]
@@ -35,12 +38,13 @@ class Thermo:
 
     @property
     def gas_constant(self) -> float | None:
-        """Of a single perfect gas, whose density follows its pressure."""
+        """In J/(kg K) if the fluid is a single perfect gas, else None."""
         if "" in self.species and self.models.get("equationOfState") == "perfectGas":
             return _gas_constant(self.species[""])
         return None
 
     def density(self, field: FieldValues) -> Any:
+        """In kg/m3. Raises `KeyError` for a missing field, and `InputError` for a bad entry."""
         if self.is_water:
             # NSRDS correlation 5, with the coefficients for water.
             return 98.343885 / 0.30542 ** (1 + (1 - field("T") / 647.13) ** 0.081)
@@ -53,16 +57,18 @@ class Thermo:
         return None if volume is None else 1 / volume
 
     def dynamic_viscosity(self, field: FieldValues) -> Any:
+        """In Pa s. Raises as `density` does."""
+
         def mixed(key: str) -> Any:
             return self._by_mass(lambda specie: scalar(specie.section("transport"), key), field)
 
-        def fitted(specie: Dictionary) -> np.ndarray:
+        def fitted(specie: Dictionary) -> np.ndarray | None:
             entries, temperature = specie.section("transport"), field("T")
             if model == "polynomial":
                 return polyval(temperature, entries["muCoeffs<8>"])
             if model == "logPolynomial":
                 return np.exp(polyval(np.log(temperature), entries["muLogCoeffs<8>"]))
-            return np.interp(temperature, *np.transpose(entries.tokens("mu")[-1]))
+            return _tabulated(entries, "mu", temperature)
 
         model = self.models.get("transport")
         if self.is_water:
@@ -75,13 +81,8 @@ class Thermo:
             return mixed("mu")
         if model == "sutherland":
             return mixed("As") * np.sqrt(field("T")) / (1 + mixed("Ts") / field("T"))
-        if model in ("polynomial", "logPolynomial"):
-            return self._by_mass(fitted, field)
-        is_listed = model == "tabulated" and all(
-            isinstance(specie.section("transport").get("mu"), list)
-            for specie in self.species.values()
-        )
-        return self._by_mass(fitted, field) if is_listed else None
+        is_fitted = model in ("polynomial", "logPolynomial", "tabulated")
+        return self._by_mass(fitted, field) if is_fitted else None
 
     def _by_mass(self, of_specie: Callable[[Dictionary], Any], field: FieldValues) -> Any:
         values = {name: of_specie(specie) for name, specie in self.species.items()}
@@ -95,7 +96,7 @@ class Thermo:
 
     def _mass_fractions(self, field: FieldValues) -> dict[str, np.ndarray]:
         if self.models.get("mixture") == "homogeneousMixture":
-            # A premixed flame's regress variable is the share that has not burnt.
+            # A premixed flame's regress variable is the fraction that has not burnt.
             return {"reactants": field("b"), "products": 1 - field("b")}
         fractions = {}
         for name in self.species:
@@ -116,13 +117,19 @@ def _species(entries: Dictionary, case: Path) -> dict[str, Dictionary]:
     def named_file(key: str) -> Dictionary:
         if key not in entries:
             return entries
-        return read_dictionary(included_path(entries.word(key), case / "file", case), case)
+        return read_dictionary(path_in_case(entries.word(key), case), case)
 
     if "reactants" in entries and "products" in entries:
         return {name: entries.section(name) for name in ("reactants", "products")}
     listing, data = named_file("foamChemistryFile"), named_file("foamChemistryThermoFile")
     names = listing.tokens("species")[-1] if "species" in listing else []
     return {name: data.section(name) for name in names} if all(n in data for n in names) else {}
+
+
+def _tabulated(entries: Dictionary, key: str, temperature: np.ndarray) -> np.ndarray | None:
+    """From a list of (T value) pairs; None for a table in any other form."""
+    is_list = isinstance(entries.get(key), list)
+    return np.interp(temperature, *np.transpose(entries.tokens(key)[-1])) if is_list else None
 
 
 def _gas_constant(specie: Dictionary) -> float:
@@ -152,6 +159,6 @@ def _density(model: str, specie: Dictionary, field: FieldValues) -> Any:
         case "rPolynomial":
             c, p, t = listed("C"), field("p"), field("T")
             return 1 / (c[0] + c[1] * t + c[2] * t**2 - c[3] * p - c[4] * p * t)
-        case "icoTabulated" if isinstance(specie.section("equationOfState")["rho"], list):
-            return np.interp(field("T"), *np.transpose(listed("rho")))
+        case "icoTabulated":
+            return _tabulated(specie.section("equationOfState"), "rho", field("T"))
     return None
