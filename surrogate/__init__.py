@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+# For type checkers, which cannot follow `__getattr__`.
+# ruff: noqa: F401
 if TYPE_CHECKING:
     from surrogate.api.importing import import_model, import_network
     from surrogate.api.loading import load
@@ -14,20 +16,6 @@ if TYPE_CHECKING:
     from surrogate.workflows.accelerate.accelerate import accelerate
     from surrogate.workflows.evaluate.evaluation import evaluate
     from surrogate.workflows.sweep.sweep import sweep
-
-__all__ = [
-    "Model",
-    "Prediction",
-    "SteadyModel",
-    "TransientModel",
-    "accelerate",
-    "evaluate",
-    "import_model",
-    "import_network",
-    "load",
-    "sweep",
-    "train",
-]
 
 # Loaded on first use, so that commands which need no network do not wait for torch.
 _MODULES = {
@@ -43,6 +31,11 @@ _MODULES = {
     "sweep": "workflows.sweep.sweep",
     "train": "api.training",
 }
+__all__ = sorted(_MODULES)
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def __getattr__(name: str) -> Any:

@@ -1,22 +1,26 @@
-"""Opening a stored model."""
+"""`load`: opening a stored model."""
 
 import os
 from pathlib import Path
+from pkgutil import resolve_name
 
 from adapters import InputError
-from surrogate.models.migrations import up_to_date
+from surrogate.api.architectures import ARCHITECTURES
+from surrogate.models.migrations import bring_up_to_date
 from surrogate.models.model import Model
 from surrogate.models.model_file import read_model
-from surrogate.steady.model import SteadyModel
-from surrogate.transient.model import TransientModel
 
 
 def load(path: str | os.PathLike[str]) -> Model:
-    """Rank-local: every rank opens the file itself."""
+    """Rank-local: the model in a file of this or an earlier release. Every rank opens it itself.
+
+    Raises `InputError` for a file that is missing, damaged or not a model.
+    """
     tensors, description = read_model(Path(path))
     try:
-        description = up_to_date(description)
-        kind = TransientModel if description["architecture"] == "bcat" else SteadyModel
-        return kind.from_stored(tensors, description, path)
+        bring_up_to_date(description)
+        if (name := description["architecture"]) not in ARCHITECTURES:
+            raise InputError(path, f"has the unknown architecture {name}; upgrade foam-surrogate")
+        return resolve_name(ARCHITECTURES[name].model).from_stored(tensors, description, path)
     except (KeyError, TypeError, ValueError, RuntimeError) as error:
         raise InputError(path, f"does not describe a model that can be built ({error})") from None

@@ -1,22 +1,19 @@
-"""`train`: from solved cases to a model, within a limit on wall time."""
+"""`train`: from solved cases to a model."""
 
 import math
 import os
 import time as clock
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from adapters import InputError, Ranks
 from adapters.api.distribution import SHARD_FROM
+from surrogate.api.architectures import ARCHITECTURES, DEFAULT_STEADY, DEFAULT_TRANSIENT
 from surrogate.models.model import Model
-from surrogate.steady.model import SteadyModel
-from surrogate.steady.training import train_steady
 from surrogate.training.job import Job
-from surrogate.transient.model import TransientModel
-from surrogate.transient.training import train_transient
 
-ARCHITECTURES = ("transolver++", "transolver", "bcat")
 SIZES = ("small", "published")
 
 
@@ -24,7 +21,7 @@ def train(
     cases: Sequence[Any],
     comm: Any = None,
     *,
-    minutes: float = 10,
+    minutes: float | None = None,
     architecture: str | None = None,
     size: str = "small",
     fields: Sequence[str] | None = None,
@@ -43,12 +40,20 @@ def train(
 ) -> Model:
     """Collective: learn from solved cases, given as paths, PyVista meshes or opened cases.
 
-    Transient cases get BCAT, and others Transolver++. `minutes` bounds the wall time, reading
-    included, from the `time.monotonic()` reading `started`. With `steps`, the run ends after that
-    many if it can, and is repeatable. `conditions` adds to each case's own. Cases of about
-    `shard_from` cells or more are shared among all ranks. A copy of `base` is fine-tuned, with
-    its own fields and size. The run keeps its state in the file `checkpoint`, and resumes from it.
-    Without `hold_back`, it learns from every case, and so reports no errors.
+    The default `architecture` is BCAT for transient cases, and Transolver++ for others. `size` is
+    "small", for a CPU, or "published". The model learns `fields`, by default all solved ones, at
+    or up to `time`, by default the latest results. `region` and `decomposed` are as in `open_case`,
+    and `conditions` has further conditions for each case. Cases of about `shard_from` cells or more
+    are shared among all ranks. A tenth of the cases measures the errors, unless `hold_back` is off.
+
+    `minutes` bounds the wall time, reading included, from the `time.monotonic()` reading `started`.
+    It is 10 by default, and unlimited with `steps`, which ends the run after that many steps. On a
+    CPU, the same `steps`, `seed`, ranks and threads give exactly the same weights, unless the run
+    is resumed or runs out of time, which its warnings then say.
+
+    A copy of `base` is fine-tuned, keeping its fields and size. The run saves its state in the file
+    `checkpoint`, and resumes from there. `progress` gets lines for a person, about one a second.
+    Raises `InputError` for a bad argument, and for cases that cannot be learned together.
     """
     ranks = Ranks.of(comm)
     with ranks.together():
@@ -56,8 +61,9 @@ def train(
             raise InputError("cases", "give a list of at least one solved case")
         if conditions and len(conditions) != len(cases):
             raise InputError("conditions", f"are given for {len(conditions)} of {len(cases)} cases")
-        if not 0 < minutes < math.inf:
-            raise InputError("minutes", f"must be more than 0, not {minutes}")
+        for name, limit in (("minutes", minutes), ("steps", steps)):
+            if limit is not None and not 0 < limit < math.inf:
+                raise InputError(name, f"must be more than 0, not {limit}")
         for name, value, known in (
             ("architecture", architecture, ARCHITECTURES),
             ("size", size, SIZES),
@@ -67,8 +73,11 @@ def train(
         job = Job(
             cases=cases,
             ranks=ranks,
-            minutes=minutes,
+            minutes=minutes or (math.inf if steps else 10),
             started=clock.monotonic() if started is None else started,
+            architecture=architecture or DEFAULT_STEADY,
+            size=size,
+            base=base,
             fields=base.fields if base else fields,
             time=time,
             region=region,
@@ -85,11 +94,8 @@ def train(
             same_fields = set(fields or base.fields) == set(base.fields)
             if architecture not in (None, base.architecture) or not same_fields:
                 kind = f"{base.architecture} for {', '.join(base.fields)}"
-                cause = f"is {kind}, and fine-tuning keeps that"
-                raise InputError(base.name, cause)
-            if isinstance(base, SteadyModel):
-                return train_steady(job, base=base)
-            return train_transient(job, base=TransientModel.of(base, "it cannot be fine-tuned"))
-        if architecture == "bcat" or (architecture is None and job.open(0, ranks).is_transient()):
-            return train_transient(job, published=size == "published")
-        return train_steady(job, architecture != "transolver", published=size == "published")
+                raise InputError(base.name, f"is {kind}, and fine-tuning keeps that")
+            job.architecture = base.architecture
+        elif architecture is None and job.open(0, ranks).is_transient():
+            job.architecture = DEFAULT_TRANSIENT
+        return resolve_name(ARCHITECTURES[job.architecture].train)(job)

@@ -3,19 +3,33 @@
 from adapters import Case, Conditions
 from adapters.case.physics import OtherFields
 from openfoam_io import Time
-from surrogate.inputs.shape import case_conditions, describe_parts
+from surrogate.inputs.shape import describe_parts, shape_numbers
+
+# The word `walls` of a case with a set-up. In a mesh file, all outer faces count as walls.
+WALL_PATCHES = "wall patches"
 
 
 def all_conditions(
     case: Case, fields: list[str], time: Time, others: OtherFields | None
 ) -> Conditions:
-    """Collective. Without `others`, only what models of formats 1 and 2 know of."""
-    if others is None:
-        return case_conditions(case, fields, time)
-    present = case.field_names(time) if others.solved else []
-    conditions = case_conditions(case, fields + [n for n in others.solved if n in present], time)
-    case.physics.complete_conditions(conditions, fields, others, time)
-    if regions := case.physics.source_regions(conditions):
-        parts = {name: (case.volumes[rows], case.centres[rows]) for name, rows in regions.items()}
-        conditions.numbers |= describe_parts(case, parts)
+    """Collective: the case's settings, its shape, and the boundary values of `fields` at `time`.
+
+    `others` names the fields that are not predicted. With it, the conditions also cover those
+    fields, boundary profiles and the regions of sources. It is None for a model that has no record
+    of these to compare with; see `TrainingRange.others`.
+    """
+    solved = others.solved if others else []
+    present = case.field_names(time) if solved else []
+    conditions = case.conditions(fields + [name for name in solved if name in present], time)
+    conditions.supplied = case.supplied
+    conditions.numbers.update(shape_numbers(case))
+    conditions.words["walls"] = WALL_PATCHES if case.has_setup else "all outer faces"
+    patches = [patch for patch in case.patches if patch.type not in ("empty", "cyclic")]
+    on_this_rank = {patch.name for patch in patches if len(patch.faces)}
+    conditions.patches = on_this_rank.union(*case.ranks.gather_all(on_this_rank))
+    if others:
+        case.physics.complete_conditions(conditions, fields, others, time)
+        if regions := case.physics.source_regions(conditions):
+            parts = {n: (case.volumes[rows], case.centres[rows]) for n, rows in regions.items()}
+            conditions.numbers |= describe_parts(case, parts)
     return conditions

@@ -4,8 +4,8 @@ import numpy as np
 
 from adapters import Case, Conditions
 
+# Starts the name of every shape number, as in shape.outlet.size.
 PREFIX = "shape."
-WALL_PATCHES = "wall patches"
 _MOST_PATCHES = 12
 
 
@@ -27,27 +27,15 @@ def shape_numbers(case: Case) -> dict[str, float]:
 def describe_parts(case: Case, parts: dict[str, tuple[np.ndarray, np.ndarray]]) -> dict[str, float]:
     """Collective: shape numbers, from the sizes and centres of each part's cells or faces."""
     origin = case.bounds.mean(axis=0)
-    own = [np.r_[w.sum(), w @ (x - origin), w @ (x - origin) ** 2] for w, x in parts.values()]
-    found = Conditions()
-    for name, moments in zip(parts, case.ranks.sum(own), strict=True):
+    sums = [np.r_[w.sum(), w @ (x - origin), w @ (x - origin) ** 2] for w, x in parts.values()]
+    shape = Conditions()
+    for name, moments in zip(parts, case.ranks.sum(sums), strict=True):
         if moments[0] > 0:
             centre, square = moments[1:4] / moments[0], moments[4:] / moments[0]
-            found.add(f"{PREFIX}{name}.size", moments[0])
-            found.add(f"{PREFIX}{name}.centre", origin + centre)
-            found.add(f"{PREFIX}{name}.spread", np.sqrt(np.maximum(square - centre**2, 0)))
-    return found.numbers
-
-
-def case_conditions(case: Case, fields: list[str], time: float | str | None) -> Conditions:
-    """Collective: the case's own conditions, and its shape."""
-    conditions = case.conditions(fields, time)
-    conditions.supplied = case.supplied
-    conditions.numbers.update(shape_numbers(case))
-    conditions.words["walls"] = WALL_PATCHES if case.has_setup else "all outer faces"
-    patches = [patch for patch in case.patches if patch.type not in ("empty", "cyclic")]
-    own = {patch.name for patch in patches if len(patch.faces)}
-    conditions.patches = own.union(*case.ranks.gather_all(own))
-    return conditions
+            shape.add(f"{PREFIX}{name}.size", moments[0])
+            shape.add(f"{PREFIX}{name}.centre", origin + centre)
+            shape.add(f"{PREFIX}{name}.spread", np.sqrt(np.maximum(square - centre**2, 0)))
+    return shape.numbers
 
 
 def typical_size(name: str, numbers: dict[str, float]) -> float:

@@ -27,7 +27,7 @@ _claim: _Claim | None = None
 
 
 def claim_device(ranks: Ranks) -> torch.device:
-    """Collective: this rank's GPU, by its number on the node, or else its share of the cores."""
+    """Collective: this rank's GPU, by its number on the node, or else its part of the cores."""
     if ranks.size > 1:
         torch.set_num_threads(ranks.threads())
     return _claimed(ranks).device
@@ -42,7 +42,7 @@ def free_memory(device: torch.device, ranks: Ranks) -> int:
 
 
 def _claimed(ranks: Ranks) -> _Claim:
-    """Collective."""
+    """Collective: choose this rank's device, and count the ranks that compete for it."""
     global _claim
     if ranks.size == 1 and _claim is not None:
         return _claim
@@ -72,7 +72,10 @@ def _claimed(ranks: Ranks) -> _Claim:
 
 
 def summing(ranks: Ranks) -> SumAcross | None:
-    """Sums go through the host: they are a few kilobytes, and not every MPI takes GPU memory."""
+    """A collective function that sums a tensor over the ranks, or None for a single rank.
+
+    Sums go through the host: they are a few kilobytes, and not every MPI takes GPU memory.
+    """
 
     def sum_across(part: Tensor) -> Tensor:
         return torch.from_numpy(ranks.sum(part.detach().cpu().double().numpy())).to(part)
@@ -81,6 +84,8 @@ def summing(ranks: Ranks) -> SumAcross | None:
 
 
 def gathering(ranks: Ranks) -> GatherAcross | None:
+    """A collective function that joins the ranks' patches, or None for a single rank."""
+
     def gather_across(part: Tensor) -> Tensor:
         # NumPy has no bfloat16, and float32 holds each of its values exactly.
         sent = part.cpu().to(torch.promote_types(part.dtype, torch.float32))

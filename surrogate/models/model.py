@@ -6,20 +6,29 @@ from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from torch import Tensor
 
 from adapters import Case, InputError, Ranks, open_case
 from openfoam_io import Time
+from surrogate.inputs.conditions import all_conditions
 from surrogate.inputs.encoding import Encoding
-from surrogate.inputs.training_range import TrainingRange
+from surrogate.inputs.features import feature_named
+from surrogate.inputs.shape import PREFIX
+from surrogate.inputs.training_range import TrainingRange, first_few
 from surrogate.models import sources
+from surrogate.models.checks import check_conditions, check_fields, check_supplied
 from surrogate.models.model_file import write_model
 from surrogate.models.prediction import Prediction
 
-DEFAULT_STEPS = 10
+
+class CheckedConditions(NamedTuple):
+    """A case's numbers as the model reads them, and what lies outside the training range."""
+
+    numbers: dict[str, float]
+    outside_range: list[str]
 
 
 @dataclass(frozen=True)
@@ -45,6 +54,8 @@ class Model(ABC):
     `encoding` names and scales its inputs and outputs, and `training_range` is what its training
     cases covered. `training` records the run, with the errors on the cases that were held back.
     `name` stands for the model in messages; it is the file's path once the model is loaded.
+
+    A subclass fills in the abstract methods, and gets a row in `surrogate.api.architectures`.
     """
 
     encoding: Encoding
@@ -53,6 +64,22 @@ class Model(ABC):
     name: str = "the model"
     # "steady" or "transient", for messages.
     kind: ClassVar[str]
+
+    def __repr__(self) -> str:
+        features = [name for name in dict.fromkeys(self.encoding.needs()) if feature_named(name)]
+        varying = sorted(self.training_range.varying(), key=lambda name: name.startswith(PREFIX))
+        ranges = [f"{name} {self.training_range.describe(name)}" for name in varying]
+        errors = self.training.get("validation_errors", {})
+        cases, steps = self.training.get("cases", []), self.training.get("steps", 0)
+        rows = {
+            "fields": ", ".join(self.fields),
+            "cell inputs": first_few(features, 5, ", "),
+            "conditions": first_few(ranges, 3, ", "),
+            "training": f"{len(cases)} cases, {steps:,} steps" if cases else "imported weights",
+            "validation errors": ", ".join(f"{name} {x:.2%}" for name, x in errors.items()),
+        }
+        title = f"{type(self).__name__} ({self.architecture}): {self.name}"
+        return "\n  ".join([title, *(f"{label}: {text}" for label, text in rows.items() if text)])
 
     @classmethod
     def of(cls, model: "Model", consequence: str) -> Self:
@@ -82,7 +109,6 @@ class Model(ABC):
         Raises `InputError` for an option that does not apply to this kind of model.
         """
 
-    @abstractmethod
     def predictions(
         self,
         case: Case,
@@ -98,15 +124,11 @@ class Model(ABC):
         The arguments are those of `SteadyModel.predict` and `TransientModel.rollout`. A case that
         the model cannot serve raises `InputError` in this call, before any iteration.
         """
+        count = self.check_options(steps, slices)
+        return self._predictions(case, count, time, force, slices=slices, memory=memory)
 
-    @abstractmethod
     def score(
-        self,
-        case: Case,
-        *,
-        time: float | str | None = None,
-        steps: int = DEFAULT_STEPS,
-        force: bool = False,
+        self, case: Case, *, time: float | str | None = None, steps: int = 10, force: bool = False
     ) -> Score:
         """Collective: predict what the solver has already computed, and compare the two.
 
@@ -114,6 +136,8 @@ class Model(ABC):
         `steps`. A transient one is compared over the `steps` frames after `time`, by default the
         last ones. `force` accepts a case far outside the training range.
         """
+        with case.ranks.together():
+            return self._score(case, steps, time, force)
 
     def start_prediction(
         self,
@@ -143,10 +167,6 @@ class Model(ABC):
         predictions = self.predictions(case, steps=steps, time=time, force=force, memory=memory)
         return deque(predictions, maxlen=1).pop().smoothed()
 
-    def _start_time(self, path: Path, region: str | None, decomposed: bool | None) -> Time | None:
-        """Rank-local: the `time` that a warm start is predicted with. None is the latest."""
-        return None
-
     def save(self, path: str | os.PathLike[str], half: bool = False) -> None:
         """Rank-local: write the model file. `half` stores the network's weights in 16 bits.
 
@@ -174,6 +194,35 @@ class Model(ABC):
             name=str(path),
             **cls._restored(tensors, description),
         )
+
+    def _checked_conditions(
+        self, case: Case, time: Time, force: bool, needs_fields: bool
+    ) -> CheckedConditions:
+        """Collective: read the case's conditions at `time`, and refuse it if they do not fit."""
+        encoding, training_range = self.encoding, self.training_range
+        present = check_fields(encoding, case, time, self.name, needs_fields)
+        check_supplied([*encoding.needs(), *training_range.ranges], case, self.name)
+        conditions = all_conditions(case, present, time, training_range.others)
+        outside_range = training_range.check(case, conditions, force)
+        for name, floor in encoding.floors.items():
+            if 0 <= conditions.numbers.get(name, floor) < floor:
+                conditions.numbers[name] = floor
+        check_conditions(encoding, case, conditions, self.name)
+        return CheckedConditions(conditions.numbers, outside_range)
+
+    def _start_time(self, path: Path, region: str | None, decomposed: bool | None) -> Time | None:
+        """Rank-local: the `time` that a warm start is predicted with. None is the latest."""
+        return None
+
+    @abstractmethod
+    def _predictions(
+        self, case: Case, count: int, time: float | str | None, force: bool, **options: Any
+    ) -> Iterator[Prediction]:
+        """`predictions`, once its options are checked. `options` are `slices` and `memory`."""
+
+    @abstractmethod
+    def _score(self, case: Case, steps: int, time: float | str | None, force: bool) -> Score:
+        """`score`, with an error on one rank reaching all."""
 
     @abstractmethod
     def _stored(self, half: bool) -> tuple[dict[str, Tensor], dict[str, Any]]:

@@ -31,26 +31,32 @@ def read_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, str]]:
 
 
 def read_model(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
+    """Rank-local: the tensors and the description, in the format in which they were written.
+
+    Raises `InputError` for a file that is damaged, not a model, or of a later format.
+    """
     tensors, metadata = read_tensors(path)
     if _DESCRIPTION not in metadata:
-        raise InputError(
-            path, "holds bare weights, not a model; see `foam-surrogate import --help`"
-        )
+        cause = "holds bare weights, not a model; see `foam-surrogate import --help`"
+        raise InputError(path, cause)
     try:
         description = json.loads(metadata[_DESCRIPTION])
         version = int(description["format"])
     except (ValueError, KeyError, TypeError):
         raise InputError(path, "is damaged: its description cannot be read") from None
     if version > FORMAT_VERSION:
-        cause = f"has format {version}, and this release reads up to {FORMAT_VERSION}; upgrade it"
-        raise InputError(path, cause)
+        cause = f"has format {version}, and this release reads up to {FORMAT_VERSION}"
+        raise InputError(path, f"{cause}; upgrade foam-surrogate")
     if metadata.get(_CHECKSUM) != _checksum(tensors, metadata[_DESCRIPTION]):
         raise InputError(path, "is damaged: its content does not match its checksum")
     return tensors, description
 
 
 def check_destination(path: str | os.PathLike[str]) -> None:
-    """Fail before the work, not after it. Only a model file is ever replaced."""
+    """Rank-local: raise `InputError` unless a model may be written to `path`.
+
+    Call it before long work. Only a model file or an empty one is ever replaced.
+    """
     path = Path(path)
     if path.exists() and (path.is_dir() or path.stat().st_size):
         try:
@@ -65,6 +71,7 @@ def check_destination(path: str | os.PathLike[str]) -> None:
 def write_model(
     path: str | os.PathLike[str], tensors: dict[str, Tensor], description: dict[str, Any]
 ) -> None:
+    """Rank-local: write the file whole or not at all. `description` must be plain JSON data."""
     path = Path(path)
     check_destination(path)
     tensors = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in tensors.items()}

@@ -17,8 +17,9 @@ from surrogate.inputs.training_range import range_warnings
 
 
 class Prediction(Mapping[str, np.ndarray]):
-    """`prediction["U"]` is float64 in SI units, with the case's rows. Methods are collective.
+    """Predicted fields by name. Methods are collective.
 
+    `prediction["U"]` is float64 in SI units, with a row for each of this rank's cells.
     The boundary conditions are those of `source`: `time` itself for a steady prediction, and the
     last written time for a frame of a rollout. `outside_range` names each quantity in which the
     case lies outside the training range, and `warnings` repeat that for a person. `smooth_to`
@@ -39,10 +40,14 @@ class Prediction(Mapping[str, np.ndarray]):
         self.warnings = range_warnings(self.outside_range) + warnings
         # Further cell arrays for ParaView, such as the slice weights.
         self.extras: dict[str, np.ndarray] = {}
-        # Fields that are the case's own, since its solver only reads them.
+        # Fields that are copied from the case, since its solver only reads them.
         self.given: list[str] = []
         self.source = time if source is None else source
         self._fields, self._smooth_to = fields, smooth_to
+
+    def __repr__(self) -> str:
+        what = f"{', '.join(self)} for {self.case.path} at time {self.time}"
+        return f"<Prediction of {what}, warnings: {len(self.warnings)}>"
 
     def __getitem__(self, name: str) -> np.ndarray:
         return self._fields[name]
@@ -68,11 +73,14 @@ class Prediction(Mapping[str, np.ndarray]):
 
     @property
     def has_floating_pressure(self) -> bool:
-        """Whether it is of a gas that is shut in, so that no boundary sets the pressure's level."""
+        """Whether the fluid is a gas in a closed domain, whose mass sets the pressure's level."""
         return self.case.physics.has_floating_pressure(self, self.source)
 
     def smoothed(self) -> "Prediction":
-        """With U and p brought closer to the case's momentum equation, as a warm start has them."""
+        """A copy whose U and p better satisfy the momentum equation, as a warm start writes them.
+
+        It is the prediction itself if that is already smoothed, or if the model never smooths.
+        """
         if self._smooth_to is None:
             return self
         case = self.case
@@ -94,11 +102,12 @@ class Prediction(Mapping[str, np.ndarray]):
             return self.case.physics.summary(self, self.source, reference)
 
     def mass_imbalance(self) -> dict[str, float]:
-        """Of the predicted velocity: `boundary` for the whole case, and `cells` for its cells."""
+        """The relative continuity error of U, over the whole `boundary` and in the `cells`."""
         with self.case.ranks.together():
             return self.case.physics.mass_imbalance(self, self.source)
 
     def as_step(self) -> Step:
+        """The fields with their patch values, for `adapters.open_series(...).add`."""
         step = Step(self.case, self.time)
         with self.case.ranks.together():
             for name, values in self.items():
@@ -133,6 +142,7 @@ def check_plausible(
 
 
 def refuse_implausible(cause: str | None, case: Case, model: str) -> None:
+    """Raise `InputError` if there is a `cause` to think that `model` predicted nonsense."""
     if cause:
-        remedy = "the case is far outside its range, or it learned from a run that diverged"
+        remedy = "the case is far outside the training range, or a training run had diverged"
         raise InputError(case.path, f"{model} gives no plausible flow here: {cause}; {remedy}")

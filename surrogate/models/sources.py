@@ -10,7 +10,7 @@ _ABSOLUTE_PATH = re.compile(r"(?<![^\s\"'(])/(?:[^\s/]+/)+")
 
 
 def for_file(training: dict[str, Any], model: str | os.PathLike[str]) -> dict[str, Any]:
-    """A training record that tells whoever receives the model file nothing of our folders."""
+    """The training record as it is stored in the file `model`, without any absolute path."""
     sources = training.get("sources", {})
     relative = _relative_paths(list(sources), Path(model).resolve().parent)
 
@@ -30,7 +30,7 @@ def for_file(training: dict[str, Any], model: str | os.PathLike[str]) -> dict[st
 
 
 def from_file(training: dict[str, Any], model: str | os.PathLike[str]) -> dict[str, Any]:
-    """The record with paths that lead to the cases from here, wherever they can be found."""
+    """The record from the file `model`, with absolute paths to those cases that still exist."""
     if "sources" not in training:
         return training
     folder = Path(model).resolve().parent

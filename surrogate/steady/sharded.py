@@ -1,4 +1,4 @@
-"""The networks as they run across ranks: tensors in and out."""
+"""Transolver as it runs across ranks: tensors in and out."""
 
 from typing import Any
 

@@ -1,73 +1,77 @@
 """A steady model's errors on the cases that were held back, and whether smoothing lowers them."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from adapters import InputError, Ranks
 from adapters.fv.smoothing import smoothing_iterations
 from surrogate.steady.model import SteadyModel
+from surrogate.training.cases import TrainingSet
 from surrogate.training.job import Job
-from surrogate.training.samples import Summary
-
-Errors = dict[str, float]
 
 # On one core, for a cell: reading and predicting it, and one smoothing iteration.
 _SECONDS_TO_PREDICT, _SECONDS_TO_SMOOTH = 1.5e-5, 1e-6
 
 
-def seconds_to_validate(job: Job, summaries: list[Summary], held_back: list[int]) -> float:
-    checked = [summaries[number] for number in _checked(summaries, held_back)]
+class _Errors(NamedTuple):
+    plain: dict[str, float]
+    smoothed: dict[str, float]
+
+
+def seconds_to_validate(cases: TrainingSet) -> float:
+    """Rank-local: roughly how long `validate` will take."""
+    checked = [cases.summaries[number] for number in _checked(cases)]
     seconds = [
         s.cells * (_SECONDS_TO_PREDICT + _SECONDS_TO_SMOOTH * smoothing_iterations(s.cells))
         for s in checked
     ]
     whole = [time for time, s in zip(seconds, checked, strict=True) if not s.sharded]
-    return max([sum(seconds) / job.ranks.size, *whole])
+    return max([sum(seconds) / cases.job.ranks.size, *whole])
 
 
-def validate(
-    model: SteadyModel, job: Job, summaries: list[Summary], held_back: list[int]
-) -> dict[int, Errors]:
-    """Collective: the errors that `evaluate` will give. Sets whether the model smooths."""
-    outcomes: dict[int, tuple[Errors, Errors] | InputError] = {}
-    for turn, number in enumerate(_checked(summaries, held_back)):
-        is_sharded = summaries[number].sharded
+def validate(model: SteadyModel, cases: TrainingSet) -> dict[int, dict[str, float]]:
+    """Collective: the errors that `evaluate` will give, by held-back case and field.
+
+    Sets whether the model smooths. A case that cannot be checked gives a warning and no errors.
+    """
+    job, outcomes = cases.job, dict[int, _Errors | InputError]()
+    for turn, number in enumerate(_checked(cases)):
+        is_sharded = cases.summaries[number].sharded
         if is_sharded or turn % job.ranks.size == job.ranks.rank:
             ranks = job.ranks if is_sharded else Ranks()
             # The training is done, and must not be lost to a check.
             try:
                 with ranks.together():
-                    outcomes[number] = _plain_and_smoothed(model, job, number, ranks)
+                    outcomes[number] = _errors(model, job, number, ranks)
             except InputError as error:
                 outcomes[number] = error
-    pairs = {}
-    for number, outcome in job.sharing.collect(outcomes).items():
+    errors = {}
+    for number, outcome in job.distribution.collect(outcomes).items():
         if isinstance(outcome, InputError):
-            job.warnings.append(f"the model could not be checked on a case: {outcome}")
+            job.warn("not-validated", f"the model could not be checked on a case: {outcome}")
         else:
-            pairs[number] = outcome
+            errors[number] = outcome
     gains = [
         np.log((plain[name] + 1e-12) / (smoothed[name] + 1e-12))
-        for plain, smoothed in pairs.values()
+        for plain, smoothed in errors.values()
         for name in plain
     ]
     model.smooths = bool(sum(gains) > 0)
-    chosen = {n: smoothed if model.smooths else plain for n, (plain, smoothed) in pairs.items()}
-    return {number: chosen.get(number, {}) for number in held_back}
+    chosen = {n: both.smoothed if model.smooths else both.plain for n, both in errors.items()}
+    return chosen if cases.held_back else {}
 
 
-def _checked(summaries: list[Summary], held_back: list[int]) -> list[int]:
+def _checked(cases: TrainingSet) -> list[int]:
     """With none held back, a training case: the network is at its best there, so a gain is real."""
-    can_smooth = [n for n, summary in enumerate(summaries) if summary.residual is not None]
-    return held_back or can_smooth[len(can_smooth) // 2 :][:1]
+    can_smooth = [n for n, summary in enumerate(cases.summaries) if summary.residual is not None]
+    return cases.held_back or can_smooth[len(can_smooth) // 2 :][:1]
 
 
-def _plain_and_smoothed(
-    model: SteadyModel, job: Job, number: int, ranks: Ranks
-) -> tuple[Errors, Errors]:
+def _errors(model: SteadyModel, job: Job, number: int, ranks: Ranks) -> _Errors:
     case = job.open(number, ranks)
     time = case.solved_time(job.time)
     plain = replace(model, smooths=False).predict(case.at(time), time, force=True)
     errors, smoothed = plain.errors(time), plain.smoothed()
-    return errors, errors if smoothed is plain else smoothed.errors(time)
+    return _Errors(errors, errors if smoothed is plain else smoothed.errors(time))

@@ -2,44 +2,58 @@
 
 import hashlib
 import time
-from pathlib import Path
 
+from surrogate.inputs.shape import PREFIX
 from surrogate.models.model_file import check_destination, read_model, write_model
-from surrogate.training.job import Job
+from surrogate.training.cases import TrainingSet
 from surrogate.training.optimiser import Soap
+
+_SAVE_SECONDS = 15
 
 
 class Checkpoint:
-    """Rank 0 alone touches the file. `identity` is all that must be the same to resume."""
+    """The optimiser's state in the file `job.checkpoint`, if any. Rank 0 alone touches the file."""
 
-    def __init__(self, job: Job, optimiser: Soap, identity: object, interval: float) -> None:
-        self.job, self.optimiser, self.interval = job, optimiser, interval
-        self.key = hashlib.sha256(repr((identity, job.minutes, job.seed)).encode()).hexdigest()
-        self.due = time.monotonic() + interval
+    def __init__(self, cases: TrainingSet, optimiser: Soap) -> None:
+        self.job, self.optimiser, self.key = cases.job, optimiser, _key(cases, optimiser)
+        # At least twenty times in a short run.
+        self.interval = min(_SAVE_SECONDS, 60 * self.job.minutes / 20)
+        self.due = time.monotonic() + self.interval
 
     def restore(self) -> float:
-        """Collective: how much of the run is done already."""
-        if (path := self.job.checkpoint) is None:
+        """Collective: load a checkpoint of this same run, and return the fraction that is done."""
+        ranks, path = self.job.ranks, self.job.checkpoint
+        if path is None:
             return 0.0
-
-        def read(path: Path) -> tuple | None:
-            check_destination(path)
-            return read_model(path) if path.exists() else None
-
-        if (found := self.job.ranks.on_root(lambda: read(path))) is None:
+        ranks.on_root(lambda: check_destination(path))
+        if not ranks.on_root(path.exists):
             return 0.0
-        tensors, description = found
+        tensors, description = ranks.on_root(lambda: read_model(path))
         if description.get("run") != self.key:
-            self.job.progress(f"{path} is of other cases or options, so training starts anew")
+            self.job.progress(f"{path} is from other cases or options, so training starts anew")
             return 0.0
         self.optimiser.restore(tensors, description["steps"])
         self.job.progress(f"resuming from {path}, at {description['done']:.0%}")
         return description["done"]
 
     def save(self, done: float, at_once: bool = False) -> None:
+        """Rank-local: write the checkpoint if one is due, or else only `at_once`."""
         started = time.monotonic()
         if self.job.checkpoint and self.job.ranks.is_root and (at_once or started > self.due):
-            description = {"run": self.key, "done": min(done, 1), "steps": self.optimiser.steps}
+            description = {"run": self.key, "done": done, "steps": self.optimiser.steps}
             write_model(self.job.checkpoint, self.optimiser.state(), description)
             # A large network must not spend its time on being saved.
             self.due = started + max(self.interval, 50 * (time.monotonic() - started))
+
+
+def _key(cases: TrainingSet, optimiser: Soap) -> str:
+    """A digest of all that must be the same for a run to resume."""
+    job, shapes = cases.job, [parameter.shape for parameter in optimiser.parameters]
+    base = job.base and {name: x for name, x in job.base.training.items() if name != "sources"}
+    identity: list[object] = [job.minutes, job.steps, job.seed, shapes, base]
+    for case in cases.summaries:
+        # The last digits of the shape numbers depend on the ranks.
+        numbers = sorted(case.conditions.numbers.items())
+        rounded = [f"{name} {x:.5g}" for name, x in numbers if not name.startswith(PREFIX)]
+        identity += [case.name, case.cells, case.time, list(case.dimensions), rounded]
+    return hashlib.sha256(repr(identity).encode()).hexdigest()

@@ -1,6 +1,6 @@
 """What the training cases cover, and refusing differences that a model could not see."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 import numpy as np
@@ -10,20 +10,28 @@ from adapters.case.patterns import ROUNDING, Pattern, patterns_agree
 from adapters.case.physics import OtherFields
 from adapters.files.table.cells import is_counter
 from adapters.foam.setup.entries import FINGERPRINT
-from surrogate.inputs.shape import PREFIX, WALL_PATCHES
+from openfoam_io.fields.units import format_dimensions
+from surrogate.inputs.conditions import WALL_PATCHES
+from surrogate.inputs.shape import PREFIX
 from surrogate.inputs.training_range import TrainingRange
-from surrogate.training.samples import Summary
-from surrogate.training.scaling import check_same_fields
+from surrogate.training.job import Job
+from surrogate.training.samples import CaseSummary
 
 _REMEDY = "make the cases alike, or give what differs as numbers with --conditions"
 
-Pair = tuple[Summary, Summary]
+Summaries = Sequence[CaseSummary]
+Pair = tuple[CaseSummary, CaseSummary]
 Differ = Callable[[Conditions, Conditions], bool]
 
 
-def training_range_of(summaries: list[Summary]) -> TrainingRange:
-    """A difference is let through only where the user's own conditions tell the cases apart."""
-    check_same_fields(summaries)
+def training_range_of(summaries: Summaries) -> TrainingRange:
+    """Rank-local: what these cases cover.
+
+    Raises `InputError` if they differ in something that is not an input, such as a boundary
+    profile, unless the conditions that the user supplied tell those cases apart.
+    """
+    for summary in summaries[1:]:
+        _check_same_fields(summaries[0], summary)
     cases = [summary.conditions for summary in summaries]
     # A field that the solver changes in any case is not a given one.
     solved = _union(summary.others.solved for summary in summaries)
@@ -45,21 +53,38 @@ def training_range_of(summaries: list[Summary]) -> TrainingRange:
     )
 
 
-def unvarying_warnings(summaries: list[Summary], training_range: TrainingRange) -> list[str]:
-    """Mesh files that differ in their fields alone are refused: a model would be their mean."""
+def check_variation(job: Job, summaries: Summaries, training_range: TrainingRange) -> None:
+    """Rank-local: warn if no condition tells the cases apart.
+
+    Raises `InputError` for mesh files that differ in their fields alone, since a steady model could
+    only learn their mean.
+    """
     if training_range.varying() or len(summaries) < 2:
-        return []
+        return
     cause = "nothing varies between the cases; name what does with --conditions"
     shapes = [[s.cells, *s.conditions.numbers.values()] for s in summaries]
     is_one_mesh = all(len(x) == len(shapes[0]) and np.allclose(x, shapes[0]) for x in shapes)
     if is_one_mesh and training_range.settings is None:
-        raise InputError(
-            summaries[1].path, f"its fields differ from {summaries[0].path}, but {cause}"
+        cause = f"its fields differ from {summaries[0].path}, but {cause}"
+        raise InputError(summaries[1].path, cause)
+    job.warn("nothing-varies", cause)
+    job.progress(job.warnings[-1])
+
+
+def _check_same_fields(first: CaseSummary, other: CaseSummary) -> None:
+    if other.dimensions.keys() != first.dimensions.keys():
+        cause = (
+            f"has the fields {', '.join(other.dimensions)}, but {first.path} has"
+            f" {', '.join(first.dimensions)}; leave one out, or choose with --fields"
         )
-    return [cause]
+        raise InputError(other.path, cause)
+    for name, dimensions in other.dimensions.items():
+        if dimensions != first.dimensions[name] or other.components[name] != first.components[name]:
+            form = f"{other.components[name]} components in {format_dimensions(dimensions or ())}"
+            raise InputError(other.path, f"{name} has {form}, unlike in {first.path}")
 
 
-def _ranges(summaries: list[Summary]) -> dict[str, list[float]]:
+def _ranges(summaries: Summaries) -> dict[str, list[float]]:
     cases, ranges = [summary.conditions for summary in summaries], {}
     for name in _union([*case.numbers, *sorted(case.settings)] for case in cases):
         values = [case.numbers[name] for case in cases if name in case.numbers]
@@ -76,7 +101,7 @@ def _ranges(summaries: list[Summary]) -> dict[str, list[float]]:
     return ranges
 
 
-def _choices(summaries: list[Summary]) -> tuple[dict[str, list[str]], list[str]]:
+def _choices(summaries: Summaries) -> tuple[dict[str, list[str]], list[str]]:
     """The words that every case has, and the names of code and tables that differ."""
     cases, choices, opaque = [summary.conditions for summary in summaries], {}, []
     for name in _union(case.words for case in cases):
@@ -97,7 +122,7 @@ def _choices(summaries: list[Summary]) -> tuple[dict[str, list[str]], list[str]]
     return choices, opaque + [n for n in _union(s.rewritten for s in summaries) if n not in choices]
 
 
-def _patterns(summaries: list[Summary], solved: list[str]) -> tuple[dict[str, Pattern], list[str]]:
+def _patterns(summaries: Summaries, solved: list[str]) -> tuple[dict[str, Pattern], list[str]]:
     """The profiles and given fields that all cases share, and the names of those that differ."""
     cases = [summary.conditions for summary in summaries]
     shared, described = dict[str, Pattern](), []
@@ -105,7 +130,8 @@ def _patterns(summaries: list[Summary], solved: list[str]) -> tuple[dict[str, Pa
     for name in (name for name in names if name not in solved):
         differ = partial(_patterns_differ, name)
         if not any(differ(cases[0], case) for case in cases):
-            shared |= {name: cases[0].patterns[name]} if name in cases[0].patterns else {}
+            if name in cases[0].patterns:
+                shared[name] = cases[0].patterns[name]
             continue
         # A frozen flow follows from its boundary values and its shape, as a solved one does.
         if pair := _unexplained(summaries, differ, by_any_number=name == "U"):
@@ -117,18 +143,12 @@ def _patterns(summaries: list[Summary], solved: list[str]) -> tuple[dict[str, Pa
     return shared, described
 
 
-def _unexplained(
-    summaries: list[Summary], differ: Differ, by_any_number: bool = False
-) -> Pair | None:
+def _unexplained(summaries: Summaries, differ: Differ, by_any_number: bool = False) -> Pair | None:
     """Two cases that differ, though the user describes them alike."""
-    firsts: dict[str, Summary] = {}
+    firsts: dict[frozenset[str], CaseSummary] = {}
     for summary in summaries:
         numbers = summary.conditions.numbers if by_any_number else summary.conditions.supplied
-        key = repr(
-            sorted(
-                (name, f"{value:.6g}") for name, value in numbers.items() if not is_counter(name)
-            )
-        )
+        key = frozenset(f"{name} {x:.6g}" for name, x in numbers.items() if not is_counter(name))
         if differ((first := firsts.setdefault(key, summary)).conditions, summary.conditions):
             return first, summary
     return None

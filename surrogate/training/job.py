@@ -1,21 +1,33 @@
-"""What `train` was asked to do, and how its cases are shared among the ranks."""
+"""What `train` was asked to do, and how its cases are distributed among the ranks."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import time as clock
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from adapters import Case, Ranks, open_case
 from adapters.api.distribution import CaseDistribution
+from openfoam_io.runtime.messages import CodedWarning, Progress, ProgressCallback
+from surrogate.models.model import Model
+
+_REPORT_SECONDS = 3
+
+Kind = TypeVar("Kind", bound=Model)
 
 
 @dataclass
-class Job:
+class Job(Generic[Kind]):
+    """The arguments of `train`, which documents them. `minutes` is infinite for no limit."""
+
     cases: Sequence[Any]
     ranks: Ranks
     minutes: float
     started: float
+    architecture: str
+    size: str
+    base: Kind | None
     fields: Sequence[str] | None
     time: float | str | None
     region: str | None
@@ -24,24 +36,41 @@ class Job:
     steps: int | None
     seed: int
     shard_from: int
-    progress: Callable[[str], None]
+    progress: ProgressCallback
     checkpoint: Path | None
     hold_back: bool
-    # What was found before training, for the model's record.
+    # The warnings so far, for the model's record.
     warnings: list[str] = field(default_factory=list)
 
-    def open(self, number: int, sharing: Ranks) -> Case:
+    @cached_property
+    def distribution(self) -> CaseDistribution:
+        """Collective: large cases go to all ranks together, and small ones to the ranks in turn."""
+        return CaseDistribution(self.cases, self.ranks, self.shard_from)
+
+    def open(self, number: int, ranks: Ranks) -> Case:
+        """Collective among `ranks`: the case with this number, with the user's conditions."""
         given = self.conditions[number] if self.conditions else None
         if isinstance(source := self.cases[number], Case):
             return source.with_conditions(given) if given else source
         return open_case(
-            source, sharing, region=self.region, decomposed=self.decomposed, conditions=given
+            source, ranks, region=self.region, decomposed=self.decomposed, conditions=given
         )
 
-    def own_cases(self) -> Iterator[tuple[int, Case]]:
-        """Collective. Large cases are opened on all ranks, and small ones by the ranks in turn."""
-        return ((number, self.open(number, ranks)) for number, ranks in self.sharing)
+    def open_cases(self, task: str) -> Iterator[tuple[int, Case]]:
+        """Collective: the number and the opened case of each that this rank works on.
 
-    @cached_property
-    def sharing(self) -> CaseDistribution:
-        return CaseDistribution(self.cases, self.ranks, self.shard_from)
+        The progress of `task` is reported after each tenth of the cases, or every few seconds.
+        """
+        total, done, reported, reported_at = len(self.cases), 0, 0, clock.monotonic()
+        for number, ranks in self.distribution:
+            yield number, self.open(number, ranks)
+            # While this rank had a case to itself, so had each of the others.
+            done = min(done + self.ranks.size // ranks.size, total)
+            is_due = clock.monotonic() - reported_at > _REPORT_SECONDS
+            if is_due or 10 * done // total > 10 * reported // total:
+                self.progress(Progress(f"{task}: {done:,} of {total:,}", task, done / total))
+                reported, reported_at = done, clock.monotonic()
+
+    def warn(self, code: str, text: str) -> None:
+        """Rank-local: add a warning to the model's record."""
+        self.warnings.append(CodedWarning(code, text))

@@ -1,92 +1,106 @@
-"""The training loop, which any network shares: it ends at a deadline on rank 0's clock."""
+"""The training loop for any network. It ends after a number of steps, or on rank 0's clock."""
 
 import time
-from collections.abc import Callable
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from adapters import InputError
+from openfoam_io.runtime.messages import Progress
+from surrogate.training.cases import TrainingSet
 from surrogate.training.checkpoint import Checkpoint
-from surrogate.training.job import Job
 from surrogate.training.optimiser import Soap
 
-FEWEST_STEPS = 20
+_FEWEST_STEPS = 20
 _WARM_UP_STEPS = 50
-_REPORT_SECONDS = 15
+_REPORT_SECONDS = 1
+# Fine-tuning divides the learning rate by this, so as not to undo what was learned.
+_FINE_TUNING_DIVISOR = 4
 
 
-class Pace(NamedTuple):
-    rate: float
-    momentum: float
+class BatchSource(Protocol):
+    """Random batches from some of the cases. `weight` is their fraction of all cases."""
 
-    def gentler(self) -> "Pace":
-        """For fine-tuning, which must not undo what was learned."""
-        return Pace(self.rate / 4, self.momentum)
+    weight: float
 
-
-class Source(Protocol):
     def loss(self, network: Any, done: float) -> Tensor:
-        """This rank's part of the loss on a random batch; `done` runs from 0 to 1."""
+        """This rank's part of the loss on one batch; `done` runs from 0 to 1."""
 
 
 def optimise(
     network: torch.nn.Module,
-    sources: list[tuple[float, Source]],
-    pace: Pace,
-    job: Job,
-    spare: float,
-    identity: object,
+    sources: Sequence[BatchSource],
+    cases: TrainingSet,
+    learning_rate: float,
+    beta1: float,
+    spare_seconds: float,
 ) -> int:
-    """Collective. The rate falls linearly to zero `spare` seconds before the job's deadline.
+    """Collective: train `network` in place, and return the number of steps taken.
 
-    Each source comes with its share of all training cases. `identity` describes the cases and the
-    network, for the checkpoint. Returns the number of steps taken.
+    The learning rate falls linearly to zero at the job's last step, or else `spare_seconds` before
+    its deadline. `beta1` is the decay of the optimiser's momentum. Raises `InputError` if the loss
+    stops being finite.
     """
-    ranks, optimiser = job.ranks, Soap(network.parameters(), pace.momentum)
-    interval = min(_REPORT_SECONDS, 3 * job.minutes)
-    checkpoint = Checkpoint(job, optimiser, identity, interval)
+    job, ranks, optimiser = cases.job, cases.job.ranks, Soap(network.parameters(), beta1)
+    if job.base:
+        learning_rate /= _FINE_TUNING_DIVISOR
+    checkpoint = Checkpoint(cases, optimiser)
     done = resumed = checkpoint.restore()
     begun = reported = time.monotonic()
-    allowed, losses = max(job.started + 60 * job.minutes - spare - begun, 1e-9), []
+    allowed, losses = max(job.started + 60 * job.minutes - spare_seconds - begun, 1e-9), []
     try:
         while done < 1:
             gradient, loss = torch.zeros_like(optimiser.values), 0.0
-            for weight, source in sources:
-                own = weight * source.loss(network, done)
-                gradient += optimiser.gradient(own)
-                loss += own.item()
+            for source in sources:
+                part = source.weight * source.loss(network, done)
+                gradient += optimiser.gradient(part)
+                loss += part.item()
 
             now, step = time.monotonic(), optimiser.steps + 1
-            by_clock = min(resumed + (now - begun) / allowed, step / FEWEST_STEPS)
-            own_done = by_clock if job.steps is None or by_clock >= 1 else step / job.steps
+            by_clock = min(resumed + (now - begun) / allowed, step / _FEWEST_STEPS)
+            reached = by_clock if job.steps is None or by_clock >= 1 else step / job.steps
             # Rank 0's clock travels with the gradient, so that all ranks take the same steps.
-            totals = torch.cat([gradient, gradient.new_tensor([loss, own_done * ranks.is_root])])
+            totals = torch.cat(
+                [gradient, gradient.new_tensor([loss, reached if ranks.is_root else 0])]
+            )
             if ranks.size > 1:
                 totals = torch.from_numpy(ranks.sum(totals.cpu().numpy())).to(totals)
             loss, next_done = totals[-2:].tolist()
             if not np.isfinite(loss):
                 raise InputError("train", f"the loss stopped being finite at step {step}")
-            optimiser.step(totals[:-2], pace.rate * min(1, step / _WARM_UP_STEPS) * (1 - done))
-            done = next_done
+            optimiser.step(totals[:-2], learning_rate * min(1, step / _WARM_UP_STEPS) * (1 - done))
+            done = min(next_done, 1)
             losses.append(loss)
             checkpoint.save(done)
-            if now - reported > interval and done < 1:
-                left = f"{(1 - done) * allowed / 60:.1f} min left"
-                job.progress(f"{done:4.0%}  step {step:,}  loss {np.mean(losses):.4f}  {left}")
+            if now - reported > _REPORT_SECONDS or done == 1:
+                left = (now - begun) / 60 * (1 - done) / max(done - resumed, 1e-9)
+                text = (
+                    f"{done:4.0%}  step {step:,}  loss {np.mean(losses):.4f}  {left:.1f} min left"
+                )
+                job.progress(Progress(text, "training", done))
                 reported, losses = now, []
     except (KeyboardInterrupt, SystemExit):
         if job.checkpoint and optimiser.steps:
             checkpoint.save(done, at_once=True)
             job.progress(f"interrupted at {done:.0%}; the same command resumes from there")
         raise
+    if optimiser.steps == _FEWEST_STEPS != job.steps:
+        cause = "the time ran out within the first steps, so the model is barely trained"
+        job.warn("barely-trained", f"{cause}; allow more --minutes")
+    elif job.steps and (resumed or optimiser.steps < job.steps):
+        cause = "was resumed after an interrupt" if resumed else "ran out of time"
+        job.warn("not-repeatable", f"training {cause}, so a second run would give another model")
     return optimiser.steps
 
 
 def seeded(build: Callable[[], Any], seed: int) -> Any:
-    """The same first weights on every rank, without disturbing the caller's random numbers."""
+    """What `build` makes from this seed: the same first weights on every rank.
+
+    The caller's random numbers are not disturbed.
+    """
     with torch.random.fork_rng([]):
         torch.default_generator.manual_seed(seed)
         return build()

@@ -10,18 +10,19 @@ from collections.abc import Iterable
 import torch
 from torch import Tensor
 
-_SQUARES, _FACTORS = 0.99, 0.99
+# The decay of the mean squares, and of the covariances whose eigenvectors are the basis.
+_BETA2, _FACTOR_DECAY = 0.99, 0.99
 _REFRESH_EVERY = 20
 _SMALLEST_MATRIX = 4
-# A longer side of a matrix keeps its own axes, since its eigenvectors would cost too much.
+# A longer side of a matrix keeps its axes, since its eigenvectors would cost too much.
 _LONGEST_SIDE = 512
 
 
 class Soap:
-    """Parameters become views of the flat tensor `values`. `memory` is the decay of momentum."""
+    """Parameters become views of the flat tensor `values`. `beta1` is the decay of momentum."""
 
-    def __init__(self, parameters: Iterable[Tensor], memory: float) -> None:
-        self.memory = memory
+    def __init__(self, parameters: Iterable[Tensor], beta1: float) -> None:
+        self.beta1 = beta1
         by_shape: dict[tuple[int, ...], list[Tensor]] = defaultdict(list)
         for parameter in parameters:
             sides = (len(parameter), parameter.numel() // len(parameter))
@@ -40,13 +41,15 @@ class Soap:
                 self.stacks.append(_Stack(slice(first, start), (len(group), *shape), self.values))
 
     def state(self) -> dict[str, Tensor]:
+        """The tensors that a checkpoint holds. They are not copies."""
         tensors = {"values": self.values, "momentum": self.momentum, "squares": self.squares}
         for number, stack in enumerate(self.stacks):
-            tensors |= {f"factor.{number}.{side}": own for side, own in stack.factors.items()}
+            tensors |= {f"factor.{number}.{side}": x for side, x in stack.factors.items()}
         return tensors
 
     @torch.no_grad()
     def restore(self, state: dict[str, Tensor], steps: int) -> None:
+        """Go on from a `state` that was taken after this many steps."""
         self.steps = steps
         for name, tensor in self.state().items():
             tensor.copy_(state[name])
@@ -54,13 +57,15 @@ class Soap:
             stack.refresh()
 
     def gradient(self, loss: Tensor) -> Tensor:
+        """The gradient of `loss`, flat and in the order of `values`."""
         gradients = torch.autograd.grad(loss, self.parameters)
         return torch.cat([gradient.flatten() for gradient in gradients])
 
     @torch.no_grad()
-    def step(self, gradient: Tensor, rate: float) -> None:
+    def step(self, gradient: Tensor, learning_rate: float) -> None:
+        """Update the parameters from a flat gradient."""
         self.steps += 1
-        self.momentum.lerp_(gradient, 1 - self.memory)
+        self.momentum.lerp_(gradient, 1 - self.beta1)
         rotated, direction = gradient.clone(), self.momentum.clone()
         for stack in self.stacks:
             stack.observe(gradient)
@@ -68,13 +73,13 @@ class Soap:
                 stack.refresh()
             stack.rotate(rotated)
             stack.rotate(direction)
-        self.squares.lerp_(rotated.square_(), 1 - _SQUARES)
-        direction /= (self.squares / (1 - _SQUARES**self.steps)).sqrt_().add_(1e-12)
+        self.squares.lerp_(rotated.square_(), 1 - _BETA2)
+        direction /= (self.squares / (1 - _BETA2**self.steps)).sqrt_().add_(1e-12)
         # A fresh basis may turn momentum into a direction whose recorded squares are tiny.
         direction.clamp_(-1, 1)
         for stack in self.stacks:
             stack.rotate(direction, back=True)
-        self.values.sub_(direction, alpha=rate / (1 - self.memory**self.steps))
+        self.values.sub_(direction, alpha=learning_rate / (1 - self.beta1**self.steps))
 
 
 class _Stack:
@@ -90,10 +95,10 @@ class _Stack:
         self.bases: dict[int, Tensor] = {}
 
     def observe(self, gradient: Tensor) -> None:
-        own = gradient[self.span].view(self.shape)
+        matrices = gradient[self.span].view(self.shape)
         for side, factor in self.factors.items():
-            rows = own.mT if side else own
-            factor.baddbmm_(rows, rows.mT, beta=_FACTORS, alpha=1 - _FACTORS)
+            rows = matrices.mT if side else matrices
+            factor.baddbmm_(rows, rows.mT, beta=_FACTOR_DECAY, alpha=1 - _FACTOR_DECAY)
 
     def refresh(self) -> None:
         for side, factor in self.factors.items():
@@ -102,8 +107,8 @@ class _Stack:
             self.bases[side] = torch.linalg.eigh(factor / size + ridge).eigenvectors
 
     def rotate(self, flat: Tensor, back: bool = False) -> None:
-        own = turned = flat[self.span].view(self.shape)
+        matrices = turned = flat[self.span].view(self.shape)
         for side, basis in self.bases.items():
             basis = basis.mT if back else basis
             turned = turned @ basis if side else basis.mT @ turned
-        own.copy_(turned)
+        matrices.copy_(turned)

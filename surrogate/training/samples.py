@@ -7,13 +7,13 @@ import numpy as np
 
 from adapters import Case, Conditions, InputError
 from adapters.case.divergence import peak
-from adapters.case.physics import OtherFields
+from adapters.case.physics import Convergence, OtherFields
 from adapters.foam.setup.entries import FINGERPRINT
 from openfoam_io import Time
 from openfoam_io.fields.units import Dimensions
 from openfoam_io.runtime.parse_cache import unchanging_files
 from surrogate.inputs.conditions import all_conditions
-from surrogate.inputs.features import POSITIONS, all_features, cell_features
+from surrogate.inputs.features import all_features, cell_features
 from surrogate.training.job import Job
 
 # Cells kept over all cases, for each rank, unless that would leave a case fewer than the least.
@@ -22,7 +22,7 @@ LEAST_PER_CASE = 4096
 
 
 @dataclass(frozen=True)
-class Summary:
+class CaseSummary:
     """What every rank knows about a training case."""
 
     name: str
@@ -35,36 +35,38 @@ class Summary:
     dimensions: dict[str, Dimensions | None]
     components: dict[str, int]
     cells: int
+    # Whether all ranks share the case, or one holds it whole.
     sharded: bool
-    features: list[str]
+    features: Sequence[str]
     # Of each field: its largest size, and sums that tell one solution from another.
     peaks: dict[str, float]
     moments: dict[str, list[float]]
-    # A sign that the run had not converged, and the imbalance of momentum where that is known.
-    doubt: str | None = None
-    residual: float | None = None
+    # A sign that the run had not converged, and its momentum residual where that is known.
+    doubt: str | None
+    residual: float | None
 
 
 @dataclass
 class Sample:
-    """Some of this rank's cells of case `number`, which hold the fraction `share` of all."""
+    """Some of this rank's cells of case `number`. The rank holds `fraction` of the case's cells."""
 
     number: int
     features: dict[str, np.ndarray]
     fields: dict[str, np.ndarray]
     cell_ids: np.ndarray
-    share: float
+    fraction: float
 
 
-def read_steady(
+def read_final_state(
     job: Job, openings: Sequence[str], number: int, case: Case
-) -> tuple[Summary, list[Sample]]:
-    """Collective among the ranks that share the case: its summary, and a sample of its results."""
+) -> tuple[CaseSummary, list[Sample]]:
+    """Collective among the ranks that fraction the case: `read_sample` for its last results."""
     most = max(LEAST_PER_CASE, SAMPLED_CELLS * job.ranks.size // len(job.cases))
     time = case.solved_time(job.time)
     case = case.at(time)
-    summary, sample = read_sample(number, case, job.fields, time, most, openings)
-    job.progress(f"read {case.path}: {case.cell_count:,} cells")
+    summary, sample = read_sample(
+        number, case, job.fields, time, most, all_features(case), openings
+    )
     return summary, [sample]
 
 
@@ -74,20 +76,23 @@ def read_sample(
     wanted: Sequence[str] | None,
     time: Time,
     most: int,
-    openings: Sequence[str] | None,
-) -> tuple[Summary, Sample]:
-    """Collective among the ranks that share the case: at most `most` of its cells.
+    features: Sequence[str],
+    openings: Sequence[str] = (),
+    is_final: bool = True,
+) -> tuple[CaseSummary, Sample]:
+    """Collective among the ranks that share the case: its summary, and at most `most` cells.
 
-    `openings` are the patch types that a steady model takes as such, and None for a transient one.
+    `wanted` are the fields to read at `time`, by default all solved ones. `features` and `openings`
+    are as for `cell_features`. If the time `is_final`, the run should have converged by then, and
+    the summary says how well it did. Raises `DivergedError` for a run that blew up.
     """
-    steady = openings is not None
     solved = case.solved_fields(time)
     names = list(wanted or solved)
     if not names:
         raise InputError(case.path, f"time {time} holds no solved fields")
 
-    share = len(case.volumes) / case.cell_count
-    count = min(len(case.volumes), int(np.ceil(most * share)))
+    fraction = len(case.volumes) / case.cell_count
+    count = min(len(case.volumes), int(np.ceil(most * fraction)))
     rows = np.sort(np.random.default_rng(number).choice(len(case.volumes), count, replace=False))
     with unchanging_files():
         fields = case.finite_fields(names, time)
@@ -95,29 +100,29 @@ def read_sample(
         others = case.physics.other_fields(names, time)
         written = all_conditions(case, names, time, others)
         conditions = _as_set_up(written, case, names, time, others)
-    components = {name: int(np.prod(values.shape[1:])) for name, values in fields.items()}
-    features = all_features(case) if steady else list(POSITIONS)
-    summary = Summary(
-        case.name,
-        str(case.path),
-        float(time),
-        conditions,
-        {name: word for name, word in written.words.items() if word.startswith(FINGERPRINT)},
-        others,
-        dimensions,
-        components,
-        case.cell_count,
-        case.ranks.size > 1,
-        features,
-        {name: peak(values, case.ranks) for name, values in fields.items()},
-        {name: _moments(case, values) for name, values in fields.items()},
+    convergence = case.physics.convergence(fields, time) if is_final else Convergence()
+    summary = CaseSummary(
+        name=case.name,
+        path=str(case.path),
+        time=float(time),
+        conditions=conditions,
+        rewritten={n: word for n, word in written.words.items() if word.startswith(FINGERPRINT)},
+        others=others,
+        dimensions=dimensions,
+        components={name: int(np.prod(values.shape[1:])) for name, values in fields.items()},
+        cells=case.cell_count,
+        sharded=case.ranks.size > 1,
+        features=features,
+        peaks={name: peak(values, case.ranks) for name, values in fields.items()},
+        moments={name: _moments(case, values) for name, values in fields.items()},
+        doubt=convergence.doubt,
+        residual=convergence.residual,
     )
-    if steady:
-        summary = replace(summary, **case.physics.convergence(fields, time)._asdict())
+    if is_final:
         fields = fields | case.physics.pressure_departures(fields, time)
     kept = {name: values[rows] for name, values in fields.items()}
-    found = cell_features(case, rows, features, openings or ())
-    return summary, Sample(number, found, kept, case.cell_ids[rows], share)
+    inputs = cell_features(case, rows, features, openings)
+    return summary, Sample(number, inputs, kept, case.cell_ids[rows], fraction)
 
 
 def _moments(case: Case, values: np.ndarray) -> list[float]:

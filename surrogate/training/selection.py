@@ -1,71 +1,46 @@
 """Which cases a model learns from: none that diverged or stopped far too soon, and none twice."""
 
 import statistics
-from collections.abc import Callable, Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
 from itertools import product
-from typing import TypeVar
 
 import numpy as np
 
-from adapters import Case, Conditions, InputError
-from adapters.case.divergence import DivergedError
+from adapters import Conditions, InputError
+from openfoam_io.runtime.messages import CodedWarning
 from surrogate.inputs.shape import PREFIX
-from surrogate.training.job import Job
-from surrogate.training.samples import Sample, Summary
+from surrogate.training.samples import CaseSummary
 
 # A field that is this many times larger than in most cases has blown up, unless a condition leaps.
 _GAP, _CONDITION_GAP = 1e4, 10
 # A momentum residual is far from converged above this, and this many times the usual one.
 _FAR_RESIDUAL, _RESIDUAL_GAP = 5e-4, 30
 
-Description = TypeVar("Description", bound=Summary)
+Summaries = Mapping[int, CaseSummary]
 
 
-def read_cases(
-    job: Job, read: Callable[[int, Case], tuple[Description, list[Sample]]]
-) -> tuple[Job, list[Description], list[Sample]]:
-    """Collective: the job without the cases left out, their summaries, and this rank's samples."""
-    outcomes: dict[int, Description | DivergedError] = {}
-    samples: list[Sample] = []
-    for number, case in job.own_cases():
-        try:
-            with case.ranks.together():
-                outcomes[number], more = read(number, case)
-            samples += more
-        except DivergedError as error:
-            outcomes[number] = error
-    outcomes = job.sharing.collect(outcomes)
-    summaries = {n: outcome for n, outcome in outcomes.items() if isinstance(outcome, Summary)}
-    errors = {n: outcome for n, outcome in outcomes.items() if isinstance(outcome, InputError)}
-    if not summaries:
-        raise next(iter(errors.values()))
-    reasons = errors | _outliers(summaries) | _repeats(summaries)
-    left_out = [f"{error.source} was left out: {error.cause}" for error in reasons.values()]
-    for number in _far_from_converged({n: s for n, s in summaries.items() if n not in reasons}):
-        path, doubt = summaries[number].path, summaries[number].doubt
-        reasons[number] = InputError(path, f"did not converge: {doubt}")
-        left_out.append(f"{path} did not converge: {doubt}; it was left out")
-    for line in left_out:
-        job.progress(line)
-    kept = {old: new for new, old in enumerate(n for n in summaries if n not in reasons)}
-    job = replace(
-        job,
-        cases=[job.cases[number] for number in kept],
-        conditions=job.conditions and [job.conditions[number] for number in kept],
-        warnings=left_out,
-    )
-    samples = [replace(s, number=kept[s.number]) for s in samples if s.number in kept]
-    return job, [summaries[number] for number in kept], samples
+def unfit_cases(summaries: Summaries, diverged: Mapping[int, InputError]) -> dict[int, str]:
+    """Rank-local: a warning for each case to leave out, by number, the `diverged` ones included."""
+    warnings = {n: f"{error.source} was left out: {error.cause}" for n, error in diverged.items()}
+    for number, cause in (_outliers(summaries) | _repeats(summaries)).items():
+        warnings[number] = f"{summaries[number].path} was left out: {cause}"
+    rest = {number: summary for number, summary in summaries.items() if number not in warnings}
+    limit = max(_FAR_RESIDUAL, _RESIDUAL_GAP * (usual_residual(rest.values()) or 0))
+    for number, summary in rest.items():
+        # Two signs must agree, since a run may stall at a good answer.
+        if summary.doubt and (summary.residual or 0) > limit:
+            warnings[number] = f"{summary.path} did not converge: {summary.doubt}; it was left out"
+    return {number: CodedWarning("case-left-out", text) for number, text in warnings.items()}
 
 
-def usual_residual(summaries: Iterable[Summary]) -> float | None:
+def usual_residual(summaries: Iterable[CaseSummary]) -> float | None:
+    """The median momentum residual, or None if no case has one."""
     residuals = [summary.residual for summary in summaries if summary.residual is not None]
     return statistics.median_low(residuals) if residuals else None
 
 
-def same_results(one: Summary, other: Summary) -> bool:
-    """By content, so that a link, a copy or a decomposed copy is known too."""
+def same_results(one: CaseSummary, other: CaseSummary) -> bool:
+    """Whether two cases hold the same fields, as a link, a copy or a decomposed copy does."""
     return (
         one.cells == other.cells
         and one.moments.keys() == other.moments.keys()
@@ -73,27 +48,20 @@ def same_results(one: Summary, other: Summary) -> bool:
     )
 
 
-def _far_from_converged(summaries: dict[int, Description]) -> list[int]:
-    """Two signs must agree, since a run may stall at a good answer."""
-    limit = max(_FAR_RESIDUAL, _RESIDUAL_GAP * (usual_residual(summaries.values()) or 0))
-    return [number for number, s in summaries.items() if s.doubt and (s.residual or 0) > limit]
-
-
-def _repeats(summaries: dict[int, Description]) -> dict[int, InputError]:
-    repeats, firsts = {}, list[Summary]()
+def _repeats(summaries: Summaries) -> dict[int, str]:
+    repeats, firsts = {}, list[CaseSummary]()
     for number, summary in summaries.items():
         alike = (other for other in firsts if same_results(other, summary))
         twins = (other for other in alike if _same_set_up(other.conditions, summary.conditions))
         if twin := next(twins, None):
-            repeats[number] = InputError(summary.path, f"it repeats {twin.path}")
+            repeats[number] = f"it repeats {twin.path}"
         else:
             firsts.append(summary)
     # A copy whose settings were edited, but which was not solved again, does not balance.
     for (number, summary), other in product(summaries.items(), firsts):
         is_worse = other.residual and (summary.residual or 0) > 2 * other.residual
         if is_worse and same_results(other, summary):
-            cause = f"it holds the results of {other.path}, but other settings; solve it"
-            repeats[number] = InputError(summary.path, cause)
+            repeats[number] = f"it holds the results of {other.path}, but other settings; solve it"
     return repeats
 
 
@@ -107,8 +75,8 @@ def _same_set_up(first: Conditions, second: Conditions) -> bool:
     )
 
 
-def _outliers(summaries: dict[int, Description]) -> dict[int, InputError]:
-    """For fields that nothing in their own case can be measured against, as in a VTK file."""
+def _outliers(summaries: Summaries) -> dict[int, str]:
+    """Mesh files, which have no set-up to judge by, whose fields dwarf those of most cases."""
     outliers = {}
     # An OpenFOAM case's flow has been measured against its own set-up.
     unjudged = {n: s for n, s in summaries.items() if not s.dimensions.get("U")}
@@ -120,12 +88,12 @@ def _outliers(summaries: dict[int, Description]) -> dict[int, InputError]:
                 others = [summaries[number] for number in ordered[:place]]
                 for number in (n for n in ordered[place:] if not _leaps(summaries[n], others)):
                     cause = f"{name} reaches {peaks[number]:.2g}, and {usual:.2g} in the others"
-                    outliers[number] = InputError(summaries[number].path, f"{cause}; it diverged")
+                    outliers[number] = f"{cause}; it diverged"
                 break
     return outliers
 
 
-def _leaps(summary: Summary, others: list[Description]) -> bool:
+def _leaps(summary: CaseSummary, others: list[CaseSummary]) -> bool:
     """Whether one of its conditions is far larger or smaller than in all the other cases."""
     for name, value in summary.conditions.numbers.items():
         sizes = [abs(other.conditions.numbers.get(name, value)) for other in others]

@@ -1,4 +1,4 @@
-"""Holding a rollout to what a solver conserves: each phase's volume, and a shut-in gas's mass."""
+"""Holding a rollout to what a solver conserves: each phase's volume, and an enclosed gas's mass."""
 
 from abc import ABC, abstractmethod
 from itertools import pairwise
@@ -9,19 +9,20 @@ import scipy
 
 from adapters import Case
 from openfoam_io import Time
+from openfoam_io.runtime.messages import CodedWarning
 
 Fields = dict[str, np.ndarray]
 
-# What crosses the boundary is known from cells and whole frames, so only to this share.
+# What crosses the boundary is known from cells and whole frames, so only to this fraction.
 _CROSSING_DOUBT = 0.1
-# Of an amount that is off and cannot be held.
+# An amount that is off by these fractions, after any correction, is warned of or refused.
 _NOTICED, _REFUSED = 0.001, 0.05
 # With these, a phase may expand, boil, dissolve or be made.
 _PHASE_SOURCES = ("thermo", "phaseChange", "D23", "fvOptions", "fvModels")
 
 
 class Stock(NamedTuple):
-    """An amount in the domain, with its net inflow and all that crosses the boundary, a second."""
+    """An amount in the domain, and per second its net inflow and all that crosses the boundary."""
 
     amount: float
     inflow: float = 0.0
@@ -29,7 +30,10 @@ class Stock(NamedTuple):
 
 
 class Budget(ABC):
-    """Collective. `history` has the solver's frames. `is_exact`: no source adds to the amount."""
+    """A quantity that the solver conserves on a case. Methods are collective.
+
+    `history` has its stock in the solver's frames. It `is_exact` if no source adds to it.
+    """
 
     title: str
     is_exact: bool
@@ -40,14 +44,15 @@ class Budget(ABC):
         self.case, self.history = case, dict[Time, Stock]()
 
     @abstractmethod
-    def measure(self, fields: Fields) -> Stock: ...
+    def measure(self, fields: Fields) -> Stock:
+        """The stock in one frame."""
 
     @abstractmethod
     def corrected(self, fields: Fields, amount: float) -> Fields:
         """The fields that have to change so as to hold this amount, or as near to it as can be."""
 
     def slack(self) -> float:
-        """For a frame: twice the most that the solver's own frames leave unexplained."""
+        """The change allowed in one frame: twice the most that the solver's leave unexplained."""
         unexplained = [0.0]
         for (start, before), (end, after) in pairwise(self.history.items()):
             gain, doubt = _crossed(before, after, end - start)
@@ -56,6 +61,8 @@ class Budget(ABC):
 
 
 class PhaseVolume(Budget):
+    """The volume in m3 of the phase whose fraction is the field `name`."""
+
     def __init__(self, case: Case, name: str, fields: Fields, time: Time) -> None:
         super().__init__(case)
         self.name, self.title = name, f"the volume of {name}"
@@ -94,7 +101,7 @@ class PhaseVolume(Budget):
 
 
 class GasMass(Budget):
-    """Of a perfect gas, less the constant factor."""
+    """The mass of a perfect gas in a closed domain, times its gas constant."""
 
     title, is_exact = "the mass of the gas", True
 
@@ -109,7 +116,7 @@ class GasMass(Budget):
 
 
 def budgets_of(case: Case, fields: Fields, time: Time) -> list[Budget]:
-    """Collective, from the solver's fields at `time`."""
+    """Collective: what a rollout must conserve, judged from the solver's fields at `time`."""
     budgets: list[Budget] = [
         PhaseVolume(case, name, fields, time)
         for name, values in fields.items()
@@ -130,7 +137,7 @@ class Account:
         self.is_known = budget.is_exact or self.slack < _NOTICED * self.last.amount
 
     def advance(self, fields: Fields, time: float, hold: bool) -> float:
-        """Collective: the share by which the frame is off, after `hold` has corrected `fields`."""
+        """Collective: the fraction by which the frame is off, after `hold` corrects `fields`."""
         stock = self.budget.measure(fields)
         gain, doubt = _crossed(self.last, stock, time - self.time)
         self.expected, self.doubt = self.expected + gain, self.doubt + doubt + self.slack
@@ -142,16 +149,23 @@ class Account:
         return float((stock.amount - allowed) / max(abs(allowed), self.budget.least))
 
 
-def balance(
-    accounts: list[Account], fields: Fields, time: Time, hold: bool
-) -> tuple[list[str], list[str]]:
-    """Collective: what a frame has gained or lost, as causes for refusal and as warnings."""
-    far, near = list[str](), list[str]()
+class Imbalances(NamedTuple):
+    """What a frame has gained or lost: `severe` causes for refusal, and `mild` warnings."""
+
+    severe: list[str]
+    mild: list[str]
+
+
+def balance(accounts: list[Account], fields: Fields, time: Time, hold: bool) -> Imbalances:
+    """Collective: advance the accounts to a predicted frame. `hold` corrects `fields` in place."""
+    imbalances = Imbalances([], [])
     for account in accounts:
-        if abs(share := account.advance(fields, time, hold)) > _NOTICED:
-            cause = f"{account.budget.title} is off by {share:+.1%} at time {time}"
-            (far if abs(share) > _REFUSED and account.is_known else near).append(cause)
-    return far, near
+        if abs(fraction := account.advance(fields, time, hold)) > _NOTICED:
+            cause = f"{account.budget.title} is off by {fraction:+.1%} at time {time}"
+            is_severe = abs(fraction) > _REFUSED and account.is_known
+            causes = imbalances.severe if is_severe else imbalances.mild
+            causes.append(CodedWarning("not-conserved", cause))
+    return imbalances
 
 
 def _crossed(before: Stock, after: Stock, seconds: float) -> tuple[float, float]:

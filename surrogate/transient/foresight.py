@@ -1,7 +1,6 @@
 """How far a rollout can see. The network knows the input frames, and no change to the set-up."""
 
-import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from adapters import Case
 from openfoam_io import Time
@@ -11,17 +10,20 @@ from surrogate.transient.frames import interval_of
 
 @dataclass(frozen=True)
 class Foresight:
-    """The set-up rests for `steps` frames, until `change`. `restarts` lie in the input frames."""
+    """The set-up stays constant for `steps` more frames, and `change` says what happens then.
 
-    steps: float = math.inf
-    change: str = ""
-    restarts: list[str] = field(default_factory=list)
+    `restarts` are signs that the set-up was edited between the input frames.
+    """
+
+    steps: float
+    change: str
+    restarts: list[str]
 
     @staticmethod
     def of(
         case: Case, fields: list[str], times: list[Time], training_range: TrainingRange
     ) -> "Foresight":
-        """Collective. Only an OpenFOAM case says what lies ahead."""
+        """Collective: from the set-up at the input `times`. A mesh file shows no changes."""
         end, entry, restarts = case.physics.setup_changes(fields, times, training_range.varying())
         return Foresight(
             (end - times[-1]) / interval_of(times) + 1e-3,
@@ -30,8 +32,6 @@ class Foresight:
         )
 
     def causes(self, steps: int) -> list[str]:
-        """Why a rollout of this length would be blind."""
+        """The changes of set-up that a rollout of this length would miss, as sentences."""
         ahead = [self.change] if steps > self.steps else []
-        return ahead + [
-            f"{sign}, so the input frames are of another flow" for sign in self.restarts
-        ]
+        return ahead + [f"{sign}, so the input frames show another flow" for sign in self.restarts]

@@ -15,7 +15,7 @@ from adapters import Case
 
 # Ties neighbouring coefficients together, so that those with few cells or none stay smooth.
 _SMOOTHING = 2e-3
-# The share of the knots that is spread evenly, and not by the density of the cells.
+# The fraction of the knots that is spread evenly, and not by the density of the cells.
 _EVEN = 0.25
 
 
@@ -29,6 +29,7 @@ class SplineGrid:
 
     @property
     def shape(self) -> tuple[int, ...]:
+        """The number of nodes along each axis."""
         return tuple(len(knots) + self.degree - 1 for knots in self.knots)
 
     @staticmethod
@@ -39,7 +40,10 @@ class SplineGrid:
         shape: tuple[int, ...],
         degree: int,
     ) -> "SplineGrid":
-        """A lattice that is stretched as the cell `centres` are; uniform if there are none."""
+        """A grid of `shape` nodes over the box `bounds` (2, 3), along the mesh's `axes`.
+
+        It is stretched as the cell `centres` (cells, 3) are, and uniform if there are none.
+        """
         knots = []
         for axis, count in zip(axes, shape, strict=True):
             low, high = bounds[:, axis]
@@ -47,8 +51,8 @@ class SplineGrid:
             places, cells = np.unique(rounded[(rounded > 0) & (rounded < 1)], return_counts=True)
             below = np.r_[0, (np.cumsum(cells) - cells / 2) / max(cells.sum(), 1), 1]
             places = np.r_[0, places, 1]
-            shares = np.linspace(0, 1, count - degree + 1)
-            chosen = np.interp(shares, (1 - _EVEN) * below + _EVEN * places, places)
+            fractions = np.linspace(0, 1, count - degree + 1)
+            chosen = np.interp(fractions, (1 - _EVEN) * below + _EVEN * places, places)
             knots.append((low + chosen * (high - low)).tolist())
         return SplineGrid(axes, knots, degree)
 
@@ -58,10 +62,10 @@ class SplineGrid:
         weights, nodes = np.ones((count, 1)), np.zeros((count, 1), np.int64)
         for axis, knots, size in zip(self.axes, self.knots, self.shape, strict=True):
             padded = np.pad(knots, self.degree, mode="edge")
-            # One more point, since scipy refuses an empty rank's none.
+            # One more point, since scipy refuses an empty array and a rank may have no cells.
             places = np.r_[points[:, axis], knots[0]].clip(knots[0], knots[-1])
-            own = scipy.interpolate.BSpline.design_matrix(places, padded, self.degree)
-            values, columns = (a.reshape(-1, 1, order)[:-1] for a in (own.data, own.indices))
+            matrix = scipy.interpolate.BSpline.design_matrix(places, padded, self.degree)
+            values, columns = (a.reshape(-1, 1, order)[:-1] for a in (matrix.data, matrix.indices))
             width = weights.shape[1] * order
             weights = (weights[..., None] * values).reshape(count, width)
             nodes = (nodes[..., None] * size + columns).reshape(count, width)
@@ -72,23 +76,24 @@ class SplineGrid:
 
 
 class GridProjection:
-    """Collective. Each rank holds the weights of its own cells, and all hold the whole grid.
+    """The map between a case's cells and a grid. Making one is collective.
 
+    Each rank holds the weights of its own cells, and all hold the whole grid.
     `cells_at` says how many cells each grid node stands for. Where that is 0, it is in a solid.
     """
 
-    def __init__(self, lattice: SplineGrid, case: Case) -> None:
-        self.ranks, self.shape = case.ranks, lattice.shape
-        self.basis = lattice.basis(case.centres)
+    def __init__(self, grid: SplineGrid, case: Case) -> None:
+        self.ranks, self.shape = case.ranks, grid.shape
+        self.basis = grid.basis(case.centres)
         self.cells_at = self.ranks.sum(self.basis.sum(axis=0))
 
         nodes = np.arange(len(self.cells_at)).reshape(self.shape)
         strides = np.array(nodes.strides) // nodes.itemsize
-        reach = itertools.product(range(-lattice.degree, lattice.degree + 1), repeat=nodes.ndim)
+        reach = itertools.product(range(-grid.degree, grid.degree + 1), repeat=nodes.ndim)
         offsets = sorted({abs(int(strides @ step)) for step in reach})
-        own = self.basis.T @ self.basis
+        gram = self.basis.T @ self.basis
         bands = np.zeros((offsets[-1] + 1, nodes.size), order="F")
-        bands[offsets] = self.ranks.sum([np.pad(own.diagonal(k), (0, k)) for k in offsets])
+        bands[offsets] = self.ranks.sum([np.pad(gram.diagonal(k), (0, k)) for k in offsets])
         tie = _SMOOTHING * bands[0].mean()
         for axis, stride in enumerate(strides):
             lower = np.delete(nodes, -1, axis).ravel()
@@ -103,4 +108,5 @@ class GridProjection:
         return scipy.linalg.cho_solve_banded((self._factor, True), moments, check_finite=False)
 
     def to_cells(self, grid: np.ndarray) -> np.ndarray:
+        """Rank-local: from (nodes, channels) to this rank's (cells, channels)."""
         return self.basis @ grid

@@ -1,8 +1,5 @@
 """A transient surrogate: BCAT, with all that it takes to continue a case."""
 
-from __future__ import annotations
-
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -13,17 +10,12 @@ from torch import Tensor
 
 from adapters import Case, InputError
 from adapters.case.divergence import peak
-from adapters.case.field_errors import Fields, ratio, squared_errors
 from openfoam_io import Time
 from openfoam_io.runtime.parse_cache import unchanging_files
-from surrogate.inputs.conditions import all_conditions
 from surrogate.inputs.training_range import (
-    check_conditions,
-    check_fields,
-    check_supplied,
     refuse_unless_forced,
 )
-from surrogate.models.model import DEFAULT_STEPS, Model, Score
+from surrogate.models.model import Model, Score
 from surrogate.models.model_file import weights_of
 from surrogate.models.prediction import Prediction, check_plausible
 from surrogate.networks.bcat.network import INPUT_FRAMES, Bcat, BcatConfig
@@ -32,12 +24,11 @@ from surrogate.transient.foresight import Foresight
 from surrogate.transient.frames import (
     check_interval,
     even_frames,
-    interval_of,
     later_time,
     scored_frames,
 )
 from surrogate.transient.grid import GridProjection, SplineGrid
-from surrogate.transient.scoring import dmd_weights
+from surrogate.transient.scoring import compare_rollout
 from surrogate.transient.sharded import ShardedBcat
 
 # A rollout has blown up once it is this many times larger than any frame that was seen.
@@ -48,15 +39,16 @@ _PLAIN_ENTRIES = ("interval", "scale", "largest", "conserves")
 
 @dataclass
 class Start:
-    """What a rollout takes from a case: the last ten frames, on the grid."""
+    """What a rollout takes from a case: its input frames, and what is known about them."""
 
     times: list[Time]
     conditions: dict[str, float]
-    outside: list[str]
+    outside_range: list[str]
     force: bool
     foresight: Foresight
     budgets: list[Budget]
-    transfer: GridProjection
+    projection: GridProjection
+    # The encoded frames, as (time, node, channel).
     grids: np.ndarray
     # What the grid misses of those frames on average. It is added to every predicted one.
     detail: np.ndarray
@@ -64,7 +56,10 @@ class Start:
 
 @dataclass(kw_only=True, repr=False)
 class TransientModel(Model):
-    """The network sees (frame - `mean_frame`) / `scale`, on `lattice`, every `interval`.
+    """A model that continues a transient case from its last ten written times.
+
+    The network sees (frame - `mean_frame`) / `scale` on `spline_grid`, with frames `interval`
+    seconds apart. `largest` is the largest such value in training.
 
     Imported weights have none of these. Their grid is uniform over the case, and each channel is
     standardised over the input frames, as the authors do.
@@ -72,7 +67,7 @@ class TransientModel(Model):
 
     kind = "transient"
     network: ShardedBcat
-    lattice: SplineGrid | None = None
+    spline_grid: SplineGrid | None = None
     interval: float | None = None
     mean_frame: np.ndarray | None = None
     scale: list[float] | None = None
@@ -89,75 +84,16 @@ class TransientModel(Model):
             raise InputError(self.name, "is a BCAT model, which has no slices")
         if steps is not None and steps < 1:
             raise InputError("steps", f"must be at least 1, not {steps}")
-        return steps or DEFAULT_STEPS
-
-    def predictions(
-        self,
-        case: Case,
-        *,
-        steps: int | None = None,
-        time: float | str | None = None,
-        force: bool = False,
-        slices: bool = False,
-        memory: float | None = None,
-    ) -> Iterator[Prediction]:
-        return self.rollout(case, self.check_options(steps, slices), time, force)
-
-    def score(
-        self,
-        case: Case,
-        *,
-        time: float | str | None = None,
-        steps: int = DEFAULT_STEPS,
-        force: bool = False,
-    ) -> Score:
-        """Collective: errors over the cells of all `steps` frames after `time`.
-
-        Of the simple forecasts, `last_frame` repeats the last input frame, and `dmd` continues the
-        input frames linearly. `transfer` sends the solver's frames to the grid and back, which
-        shows the best that the network could reach.
-        """
-        self.check_options(steps)
-        with case.ranks.together():
-            times = scored_frames(case, INPUT_FRAMES, steps, time)
-            start = self.start(case, times[INPUT_FRAMES - 1], force, steps)
-            inputs = {n: np.array([case.field(n, t) for t in start.times]) for n in self.fields}
-            linear = {
-                name: dmd_weights(frames, steps, case.ranks) for name, frames in inputs.items()
-            }
-
-            squares: dict[tuple[str, str], np.ndarray] = defaultdict(lambda: np.zeros(2))
-            for step, frame in enumerate(self.frames_after(start, case, steps)):
-                solved = case.finite_fields(self.fields, times[INPUT_FRAMES + step])
-                exact = start.transfer.to_grid(
-                    self.encoding.encode_outputs(solved, start.conditions)
-                )
-                forecasts: dict[str, Fields] = {
-                    "model": frame,
-                    "last_frame": {name: frames[-1] for name, frames in inputs.items()},
-                    "dmd": {
-                        name: np.tensordot(linear[name][step], inputs[name], 1) for name in inputs
-                    },
-                    "transfer": self.decoded(start, exact),
-                }
-                floating = frame.has_floating_pressure
-                for method, forecast in forecasts.items():
-                    for name, pair in squared_errors(
-                        forecast, solved, case.ranks, floating
-                    ).items():
-                        squares[method, name] += pair
-        errors = {method: {n: ratio(squares[method, n]) for n in inputs} for method in forecasts}
-        model_errors = errors.pop("model")
-        return Score(model_errors, frame.warnings, frame, solved, errors, start.times[-1], steps)
+        return steps or 10
 
     def rollout(
-        self,
-        case: Case,
-        steps: int = DEFAULT_STEPS,
-        time: float | str | None = None,
-        force: bool = False,
+        self, case: Case, steps: int = 10, time: float | str | None = None, force: bool = False
     ) -> Iterator[Prediction]:
-        """Collective: the `steps` frames after `time`, or after the latest results, one by one."""
+        """Collective: the `steps` frames after `time`, or after the latest results, one by one.
+
+        The case needs ten evenly spaced times of results. One far outside the training range is
+        refused unless `force` is set. A frame that blows up raises `InputError` when it is reached.
+        """
         self.check_options(steps)
         return self.frames_after(self.start(case, time, force, steps), case, steps)
 
@@ -165,45 +101,45 @@ class TransientModel(Model):
         """Collective: check the case for a rollout of `steps`, and read its input frames."""
         with case.ranks.together(), unchanging_files():
             times = even_frames(case, INPUT_FRAMES, INPUT_FRAMES, time)
-            if self.interval is not None:
-                whose = f"{self.name} learned from times"
-                check_interval(str(case.path), interval_of(times), self.interval, whose)
-            check_fields(self.encoding, case, times[-1], self.name, required=True)
-            check_supplied(self.encoding, self.training_range, case, self.name)
+            self.check_interval(str(case.path), times)
             foresight = Foresight.of(case, self.fields, times, self.training_range)
             refuse_unless_forced(case, unforeseen := foresight.causes(steps), force)
-            conditions = all_conditions(case, self.fields, times[-1], self.training_range.others)
-            outside = unforeseen + self.training_range.check(case, conditions, force)
-            check_conditions(self.encoding, case, conditions, self.name)
+            conditions, outside = self._checked_conditions(case, times[-1], force, True)
             budgets = budgets_of(case, case.finite_fields(self.fields, times[-1]), times[-1])
         with case.ranks.together():
-            transfer = GridProjection(self.lattice_for(case), case)
+            projection = self.projection_for(case)
             grids, detail = [], 0.0
             for moment in times:
                 fields = case.finite_fields(self.fields, moment)
-                values = self.encoding.encode_outputs(fields, conditions.numbers)
-                grids.append(transfer.to_grid(values))
-                detail += (values - transfer.to_cells(grids[-1])) / len(times)
+                values = self.encoding.encode_outputs(fields, conditions)
+                grids.append(projection.to_grid(values))
+                detail += (values - projection.to_cells(grids[-1])) / len(times)
                 for budget in budgets:
                     budget.history[moment] = budget.measure(fields)
-            return Start(
-                times,
-                conditions.numbers,
-                outside,
-                force,
-                foresight,
-                budgets,
-                transfer,
-                np.array(grids),
-                np.array(detail),
-            )
+        return Start(
+            times=times,
+            conditions=conditions,
+            outside_range=unforeseen + outside,
+            force=force,
+            foresight=foresight,
+            budgets=budgets,
+            projection=projection,
+            grids=np.array(grids),
+            detail=np.array(detail),
+        )
+
+    def check_interval(self, path: str, times: list[Time]) -> None:
+        """Rank-local: refuse a case whose `times` are spaced unlike those of the training cases."""
+        if self.interval is not None:
+            check_interval(path, times, self.interval, f"{self.name} learned from times")
 
     def encoded(self, case: Case, time: Time, conditions: dict[str, float]) -> np.ndarray:
-        """Collective: a written time as (cells, channels)."""
+        """Collective: the solver's fields at `time`, encoded as (cells, channels)."""
         return self.encoding.encode_outputs(case.finite_fields(self.fields, time), conditions)
 
     def frames_after(self, start: Start, case: Case, steps: int) -> Iterator[Prediction]:
-        config, fluid = self.network.module.config, start.transfer.cells_at[:, None] > 0
+        """Collective: the `steps` frames that follow those of `start`, as `rollout` gives them."""
+        config, fluid = self.network.module.config, start.projection.cells_at[:, None] > 0
         mean, scale = self.mean_frame, np.array(self.scale)
         if mean is None:
             in_fluid = start.grids[:, fluid[:, 0]]
@@ -216,7 +152,7 @@ class TransientModel(Model):
         stream = self.network.frames(
             np.pad(given, padding).reshape(-1, *shape), case.ranks, mask.reshape(shape)
         )
-        last = self.decoded(start, start.grids[-1])
+        last = self._decoded(start, start.grids[-1])
         speed = peak(last["U"], case.ranks) if "U" in last else 0.0
         speed = max(speed, case.driving_speed)
         accounts = [Account(budget, start.times[-1]) for budget in start.budgets]
@@ -227,14 +163,43 @@ class TransientModel(Model):
                 if not np.abs(frame).max() < limit:
                     cause = f"the rollout of {self.name} blows up at step {step}, time {time}"
                     raise InputError(case.path, f"{cause}; ask for fewer steps, or train further")
-                fields = self.decoded(start, frame * scale + mean)
+                fields = self._decoded(start, frame * scale + mean)
                 check_plausible(fields, case, self.name, speed)
-                far, near = balance(accounts, fields, time, self.conserves)
-                refuse_unless_forced(case, far, start.force)
-            yield Prediction(case, time, fields, near, start.times[-1], start.outside + far)
+                severe, mild = balance(accounts, fields, time, self.conserves)
+                refuse_unless_forced(case, severe, start.force)
+            yield Prediction(
+                case, time, fields, mild, start.times[-1], start.outside_range + severe
+            )
 
-    def decoded(self, start: Start, grid: np.ndarray) -> dict[str, np.ndarray]:
-        values = start.transfer.to_cells(grid) + start.detail
+    def projection_for(self, case: Case) -> GridProjection:
+        """Collective: the map between the case's cells and this model's grid."""
+        shape, grid = self.network.module.config.grid, self.spline_grid
+        if len(case.axes) != len(shape) or (grid and grid.axes != case.axes):
+            spans = ", ".join("xyz"[axis] for axis in case.axes)
+            cause = f"its mesh spans {spans}, unlike the {len(shape)}-D grid of {self.name}"
+            raise InputError(case.path, cause)
+        if grid is None:
+            grid = SplineGrid.following(np.empty((0, 3)), case.bounds, case.axes, shape, 1)
+        return GridProjection(grid, case)
+
+    def _predictions(
+        self, case: Case, count: int, time: float | str | None, force: bool, **options: Any
+    ) -> Iterator[Prediction]:
+        return self.rollout(case, count, time, force)
+
+    def _score(self, case: Case, steps: int, time: float | str | None, force: bool) -> Score:
+        times = scored_frames(case, self.check_options(steps), time)
+        start = self.start(case, times[INPUT_FRAMES - 1], force, steps)
+
+        def through_grid(fields: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+            values = self.encoding.encode_outputs(fields, start.conditions)
+            return self._decoded(start, start.projection.to_grid(values))
+
+        frames = self.frames_after(start, case, steps)
+        return compare_rollout(frames, case, self.fields, times, through_grid)
+
+    def _decoded(self, start: Start, grid: np.ndarray) -> dict[str, np.ndarray]:
+        values = start.projection.to_cells(grid) + start.detail
         return self.encoding.decode(values, start.conditions)
 
     def _stored(self, half: bool) -> tuple[dict[str, Tensor], dict[str, Any]]:
@@ -243,7 +208,7 @@ class TransientModel(Model):
             tensors["mean_frame"] = torch.from_numpy(self.mean_frame)
         entries = {name: getattr(self, name) for name in _PLAIN_ENTRIES}
         entries["network"] = asdict(self.network.module.config)
-        entries["lattice"] = self.lattice and asdict(self.lattice)
+        entries["lattice"] = self.spline_grid and asdict(self.spline_grid)
         return tensors, entries
 
     @staticmethod
@@ -253,17 +218,6 @@ class TransientModel(Model):
         module.load_state_dict(tensors)
         return {name: description[name] for name in _PLAIN_ENTRIES} | {
             "network": ShardedBcat(module),
-            "lattice": description["lattice"] and SplineGrid(**description["lattice"]),
+            "spline_grid": description["lattice"] and SplineGrid(**description["lattice"]),
             "mean_frame": None if mean_frame is None else mean_frame.numpy(),
         }
-
-    def lattice_for(self, case: Case) -> SplineGrid:
-        grid = self.network.module.config.grid
-        if len(case.axes) != len(grid) or (self.lattice and self.lattice.axes != case.axes):
-            spans = ", ".join("xyz"[axis] for axis in case.axes)
-            raise InputError(
-                case.path, f"spans {spans}, unlike the {len(grid)}-D grid of {self.name}"
-            )
-        return self.lattice or SplineGrid.following(
-            np.empty((0, 3)), case.bounds, case.axes, grid, 1
-        )

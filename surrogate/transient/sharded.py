@@ -44,7 +44,10 @@ class ShardedBcat:
         half: bool = False,
         graphs: bool = False,
     ) -> Iterator[Tensor]:
-        """Collective: the same without end, one at a time, on the device of `frames`."""
+        """Collective: as `rollout`, but one frame at a time and without end.
+
+        Each is on the device of `frames`, and multiplied by `mask`, which has a frame's shape.
+        """
         ranks, config, frames = Ranks.of(comm), self.module.config, torch.as_tensor(frames)
         shape = (*config.grid, config.channels)
         with ranks.together():
@@ -53,8 +56,8 @@ class ShardedBcat:
                 raise InputError("frames", cause)
             module = self.module.to(claim_device(ranks))
         like, count = module.embedder.head.weight, math.prod(config.patches)
-        own = slice(*(count * rank // ranks.size for rank in (ranks.rank, ranks.rank + 1)))
+        patches = slice(count * ranks.rank // ranks.size, count * (ranks.rank + 1) // ranks.size)
         mask = None if mask is None else torch.as_tensor(mask).to(like)
         graphs = graphs and like.is_cuda and ranks.size == 1
-        stream = module.rollout(frames.to(like), own, gathering(ranks), mask, half, graphs)
+        stream = module.rollout(frames.to(like), patches, gathering(ranks), mask, half, graphs)
         return (frame.to(frames.device) for frame in stream)

@@ -21,18 +21,21 @@ class Run:
 
 
 class Windows:
-    """Random windows of consecutive frames. Errors count by the cells that a node stands for."""
+    """A `BatchSource` of random windows of consecutive frames. It empties `runs`, to save memory.
 
-    def __init__(self, runs: list[Run], network: Bcat, seed: int, device: torch.device) -> None:
+    A node's error counts by the cells that it stands for.
+    """
+
+    def __init__(self, runs: list[Run], weight: float, network: Bcat, seed: int) -> None:
         def patches(frames: np.ndarray) -> Tensor:
             return network.to_patches(torch.tensor(frames, dtype=torch.float32)).to(device)
 
-        config = network.config
-        self.weights = [
+        self.weight, config, device = weight, network.config, network.embedder.head.weight.device
+        self.node_weights = [
             patches(np.repeat(run.cells_at / run.cells_at.mean(), config.channels)[None])
             for run in runs
         ]
-        self.frames = [patches(runs.pop(0).frames) for _ in self.weights]
+        self.frames = [patches(runs.pop(0).frames) for _ in self.node_weights]
         self.starts = [
             (run, start)
             for run, frames in enumerate(self.frames)
@@ -42,8 +45,10 @@ class Windows:
         self.noise = torch.Generator(device).manual_seed(seed)
 
     def loss(self, network: Bcat, done: float) -> Tensor:
+        """The loss on one random window."""
         run, start = self.starts[self.draws.integers(len(self.starts))]
-        frames, weights = self.frames[run][start : start + network.config.window], self.weights[run]
+        frames = self.frames[run][start : start + network.config.window]
+        weights = self.node_weights[run]
         noise = torch.empty_like(frames[1:]).normal_(0, INPUT_NOISE, generator=self.noise)
         predicted = network(((frames[:-1] + noise) * (weights > 0))[None])[0]
         # The root is taken frame by frame, so that early frames, which say little, do not dominate.

@@ -51,6 +51,7 @@ class Cache:
         self.stored = like.new_empty(shape, dtype=torch.bfloat16 if half else None)
 
     def extend(self, new_2BHTPD: Tensor, start: int) -> Tensor:
+        """Store the frames from number `start` on, and return all frames up to their end."""
         stop = start + new_2BHTPD.shape[3]
         self.stored[:, :, :, start:stop] = new_2BHTPD
         return self.stored[:, :, :, :stop]
@@ -73,12 +74,12 @@ class _Embedder(nn.Module):
         )
         self.head = convolution(inner, config.channels, 1)
 
-    def encode(self, patches_BTPV: Tensor, start: int, own: slice) -> Tensor:
+    def encode(self, patches_BTPV: Tensor, start: int, patch_range: slice) -> Tensor:
         tokens = apply_layer(
             self.conv_proj["1"], apply_layer(self.in_proj, patches_BTPV, gelu=True)
         )
         times = self.time_embeddings[:, start : start + tokens.shape[1]]
-        return tokens + times + self.patch_position_embeddings[:, :, own]
+        return tokens + times + self.patch_position_embeddings[:, :, patch_range]
 
     def decode(self, tokens_BTPC: Tensor) -> Tensor:
         spread = self.post_proj["1"]
@@ -152,6 +153,8 @@ class _Layer(nn.Module):
 
 
 class Bcat(nn.Module):
+    """The network. `forward` is for training, and `rollout` for prediction."""
+
     def __init__(self, config: BcatConfig) -> None:
         super().__init__()
         self.config = config
@@ -170,6 +173,7 @@ class Bcat(nn.Module):
         return blocks.permute(order).flatten(axes + 1).flatten(1, axes)
 
     def to_frames(self, patches_TPV: Tensor) -> Tensor:
+        """The inverse of `to_patches`."""
         config, axes = self.config, len(self.config.patches)
         blocks = patches_TPV.reshape(
             -1, *config.patches, config.channels, *[config.patch_size] * axes
@@ -185,15 +189,17 @@ class Bcat(nn.Module):
     def rollout(
         self,
         frames: Tensor,
-        own: slice = slice(None),
+        patch_range: slice = slice(None),
         gather: GatherAcross | None = None,
         mask: Tensor | None = None,
         half: bool = False,
         graphs: bool = False,
     ) -> Iterator[Tensor]:
-        """The frames that follow `frames`, without end. This rank computes the patches `own`.
+        """The frames that follow `frames`, which is (time, x, y, [z,] channel), without end.
 
+        This rank computes the patches in `patch_range`, and `gather` joins those of all ranks.
         Each new frame is multiplied by `mask`, which is 0 in solids and in padded channels.
+        `half` computes in bfloat16, and `graphs` replays CUDA graphs.
         Time embeddings are absolute, so a full window starts again from its last ten frames.
         """
         window = self.config.window
@@ -207,12 +213,14 @@ class Bcat(nn.Module):
                 for first in range(0, patches_BTPV.shape[1], at_once):
                     part = patches_BTPV[:, first : first + at_once]
                     unwanted = min(part.shape[1], patches_BTPV.shape[1] - 1 - first)
-                    tokens = self._tokens(part, start + first, own, caches, gather, unwanted)
+                    tokens = self._tokens(
+                        part, start + first, patch_range, caches, gather, unwanted
+                    )
             return self._decode(tokens.to(frames.dtype))
 
         step = graphed(following) if graphs else following
-        recent = new = self.to_patches(frames)[None, :, own]
-        start, kept = 0, 1 if mask is None else self.to_patches(mask[None])[:, own]
+        recent = new = self.to_patches(frames)[None, :, patch_range]
+        start, kept = 0, 1 if mask is None else self.to_patches(mask[None])[:, patch_range]
         while True:
             if start + new.shape[1] >= window:
                 start, new = 0, recent[:, -min(INPUT_FRAMES, window - 1) :]
@@ -224,13 +232,13 @@ class Bcat(nn.Module):
         self,
         patches_BTPV: Tensor,
         start: int,
-        own: slice,
+        patch_range: slice,
         caches: list[Cache] | None,
         gather: GatherAcross | None,
         unwanted: int = 0,
     ) -> Tensor:
         """Without the first `unwanted` frames, which only fill the caches."""
-        tokens = self.embedder.encode(patches_BTPV, start, own)
+        tokens = self.embedder.encode(patches_BTPV, start, patch_range)
         for number, layer in enumerate(self.transformer["layers"]):
             skip = unwanted if number == self.config.layers - 1 else 0
             tokens = layer(tokens, start, caches[number] if caches else None, gather, skip)

@@ -39,9 +39,9 @@ class _SumAcrossRanks(torch.autograd.Function):
     """Every rank's loss depends on the total, so its gradient is a sum across ranks too."""
 
     @staticmethod
-    def forward(context: Any, own: Tensor, sum_across: SumAcross) -> Tensor:
+    def forward(context: Any, part: Tensor, sum_across: SumAcross) -> Tensor:
         context.sum_across = sum_across
-        return sum_across(own)
+        return sum_across(part)
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
@@ -84,8 +84,8 @@ class _SliceAttention(nn.Module):
         logits_BNHM = apply_layer(self.in_project_slice, x_BNHD)
         if self.plus:
             first, second = self.proj_temperature.values()
-            own_BNH1 = apply_layer(second, apply_layer(first, x_BNHD, gelu=True), gelu=True)
-            temperature = (own_BNH1 + self.bias.view(-1, 1)).clamp(min=_LOWEST_TEMPERATURE)
+            learned_BNH1 = apply_layer(second, apply_layer(first, x_BNHD, gelu=True), gelu=True)
+            temperature = (learned_BNH1 + self.bias.view(-1, 1)).clamp(min=_LOWEST_TEMPERATURE)
         else:
             temperature = self.temperature.view(-1, 1)
             x_BNHD = apply_layer(self.in_project_fx, state_BNC).view_as(x_BNHD)
@@ -100,7 +100,7 @@ class _SliceAttention(nn.Module):
         scores_BHMM = self.to_q(z_BHMD) @ self.to_k(z_BHMD).mT * z_BHMD.shape[-1] ** -0.5
         mixed_BHMD = torch.softmax(scores_BHMM, -1) @ self.to_v(z_BHMD)
         out_HDC = weight.T.unflatten(0, (self.heads, -1))
-        # A head's weights sum to one, so each head can carry its share of the bias.
+        # A head's weights sum to one, so each head can carry an equal part of the bias.
         tokens_BHMC = torch.einsum("bhmd,hdc->bhmc", mixed_BHMD, out_HDC)
         return (tokens_BHMC + self.to_out[0].bias / self.heads).flatten(1, 2)
 
@@ -126,6 +126,7 @@ class _Block(nn.Module):
             self.mlp2 = nn.Linear(config.width, config.outputs)
 
     def assign(self, state_BNC: Tensor, noise_BNK: Tensor | None) -> tuple[Tensor, Tensor]:
+        """The first half of a layer: each point's slice weights, and the values that it adds."""
         return self.Attn.assign(self.ln_1(state_BNC), noise_BNK)
 
     def update(self, state_BNC: Tensor, weights_BNHM: Tensor, tokens_BKC: Tensor) -> Tensor:
@@ -140,6 +141,8 @@ class _Block(nn.Module):
 
 
 class Transolver(nn.Module):
+    """The network. `forward` is for training; `predict_in_tiles` predicts in less memory."""
+
     def __init__(self, config: TransolverConfig) -> None:
         super().__init__()
         self.config = config
@@ -170,11 +173,13 @@ class Transolver(nn.Module):
         return self.head(state)
 
     def lift(self, x_BNI: Tensor, condition_BK: Tensor | None) -> Tensor:
+        """The first hidden state (BNC), from I inputs a point and K conditions a case."""
         offset = self.placeholder
         if condition_BK is not None:
             offset = offset + self.embedding(condition_BK)[:, None]
         return self.preprocess(x_BNI).add_(offset)
 
     def head(self, state_BNC: Tensor) -> Tensor:
+        """The outputs of each point, from the last hidden state."""
         last = self.blocks[-1]
         return apply_layer(last.mlp2, last.ln_3(state_BNC))

@@ -19,10 +19,12 @@ _MASK = 2**32 - 1
 
 
 def gumbel(uniform: Tensor) -> Tensor:
+    """Gumbel noise from uniform draws in [0, 1), with the authors' guard against log(0)."""
     return -torch.log(-torch.log(uniform + 1e-8) + 1e-8)
 
 
 def keyed_noise(cell_ids: Tensor, draws_per_cell: int, seed: int = 0) -> Noise:
+    """The noise of the cells with these global numbers. A cell draws heads x slices values."""
     windows = _pool(draws_per_cell, cell_ids.device).unfold(0, draws_per_cell, 1)
     cells = _hash(_hash(cell_ids >> 32) ^ (cell_ids & _MASK))
 

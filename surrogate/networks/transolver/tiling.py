@@ -16,8 +16,9 @@ from surrogate.networks.transolver.noise import Noise
 
 @dataclass(frozen=True)
 class Tiling:
-    """`room` is the bytes for states, and then for slice weights; the rest is computed again.
+    """How a prediction is cut up: a tile has `rows` points.
 
+    `room` is the bytes for hidden states, and then for slice weights. The rest is computed again.
     `half` computes the layers in bfloat16, with slice sums in float32. `fused` compiles them.
     """
 
@@ -51,6 +52,11 @@ def predict_in_tiles(
     tiling: Tiling,
     last_weights: list[Tensor] | None = None,
 ) -> Tensor:
+    """The outputs (points, outputs) for this rank's points of one case, without gradients.
+
+    Every rank must call it if `sum_across` is given. The last layer's slice weights are appended
+    to `last_weights`, as tiles of (row, head, slice).
+    """
     config, like, blocks = network.config, network.placeholder, network.blocks
     condition = None if condition_K is None else condition_K[None]
     tiles = [slice(start, start + tiling.rows) for start in range(0, len(x_NI), tiling.rows)]
@@ -82,10 +88,10 @@ def predict_in_tiles(
             state, first = network.lift(x_NI[None, rows].to(like), condition), 0
         weights = None
         with precision:
-            for own in range(first, layer + 1):
-                if own > first:
-                    state = blocks[own - 1].update(state, weights, tokens[own - 1])
-                weights = blocks[own].assign(state, draws(own, rows))[0]
+            for redone in range(first, layer + 1):
+                if redone > first:
+                    state = blocks[redone - 1].update(state, weights, tokens[redone - 1])
+                weights = blocks[redone].assign(state, draws(redone, rows))[0]
         return state, weights
 
     if last_weights is not None:
@@ -97,8 +103,8 @@ def predict_in_tiles(
         for rows in tiles:
             before = last_pass(rows)
             with precision:
-                state, weights, own = advance(finished, block, *before, latest, draws(layer, rows))
-            sums += own
+                state, weights, part = advance(finished, block, *before, latest, draws(layer, rows))
+            sums += part
             for store, values in ((states, state), (kept, weights)):
                 if rows.start < store.shape[1]:
                     store[:, rows] = values

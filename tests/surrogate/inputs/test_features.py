@@ -1,11 +1,11 @@
 import numpy as np
+import pytest
 import pyvista
-from small_meshes import SPHERE, wound
 from support import DEMO
 
 import adapters
 import surrogate
-from surrogate.inputs.features import cell_features
+from surrogate.inputs.features import FEATURES, Feature, cell_features
 
 
 def test_walls_and_the_corner_of_the_step_are_found():
@@ -31,12 +31,25 @@ def test_left_handed_cells_have_the_same_sharp_edges():
     assert np.allclose(distances, np.linalg.norm(case.centres[:, :2], axis=1))
 
 
-def test_a_model_from_before_normals_were_turned_sees_the_winding(tmp_path):
-    inward = wound(SPHERE, slice(None))
-    inward.cell_data["p"] = SPHERE.cell_normals[:, 0]
-    model = surrogate.train([inward], steps=20)
-    expected = model.predict(adapters.open_case(inward))["p"]
-    assert np.array_equal(model.predict(adapters.open_case(SPHERE))["p"], expected)
-    del model.training_range.choices["normals"]
-    assert np.allclose(model.predict(adapters.open_case(SPHERE))["p"], expected)
-    assert not np.allclose(model.predict(adapters.open_case(inward))["p"], expected)
+def test_a_new_row_in_the_table_becomes_an_input(monkeypatch):
+    def radius(cells):
+        return np.linalg.norm(cells.case.centres[cells.rows], axis=1)
+
+    row = Feature(["radius"], radius, is_length=True, with_logarithm=True)
+    monkeypatch.setitem(FEATURES, "radius", row)
+    model = surrogate.train([DEMO / "step"], steps=1)
+    assert [item.name for item in model.encoding.inputs] == [
+        *("x", "y", "wall_distance", "edge_distance", "opening_distance"),
+        *("wall_direction_x", "wall_direction_y", "edge_direction_x", "edge_direction_y"),
+        *("at_wall", "radius", "wall_distance", "edge_distance", "opening_distance", "radius"),
+    ]
+    assert [item.log for item in model.encoding.inputs] == [False] * 11 + [True] * 4
+
+
+def test_only_wanted_features_are_given_and_a_missing_zone_is_named():
+    case, rows = adapters.open_case(DEMO / "step"), np.array([3, 5])
+    features = cell_features(case, rows, ["volume", "y", "inlet.U.x"])
+    assert set(features) == {"volume", "y"}
+    assert np.array_equal(features["y"], case.centres[rows, 1])
+    with pytest.raises(adapters.InputError, match="has no cell zone rotor"):
+        cell_features(case, wanted=["zone:rotor"])

@@ -1,0 +1,120 @@
+"""`TrainingSet`: the cases of a run, once they are read, checked and some are held back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from adapters import Case, InputError
+from adapters.case.divergence import DivergedError
+from surrogate.inputs.training_range import TrainingRange
+from surrogate.models.model import Model
+from surrogate.training.differences import training_range_of
+from surrogate.training.job import Job
+from surrogate.training.samples import CaseSummary, Sample
+from surrogate.training.selection import same_results, unfit_cases
+
+_HOLD_BACK_FROM = 8
+
+Summary = TypeVar("Summary", bound=CaseSummary)
+
+
+@dataclass(frozen=True)
+class TrainingSet(Generic[Summary]):
+    """Cases are numbered as in `job`, which no longer has those that were left out.
+
+    Every rank has all `summaries`, but only the `samples` of its cells. `held_back` are the numbers
+    of the cases that only serve to measure the errors.
+    """
+
+    job: Job
+    summaries: list[Summary]
+    samples: list[Sample]
+    training_range: TrainingRange
+    held_back: list[int]
+
+    @property
+    def learned_count(self) -> int:
+        """How many cases the model learns from."""
+        return len(self.summaries) - len(self.held_back)
+
+    def conditions(self, number: int) -> dict[str, float]:
+        """The numbers that describe a case."""
+        return self.summaries[number].conditions.numbers
+
+
+def read_cases(
+    job: Job, read: Callable[[int, Case], tuple[Summary, list[Sample]]]
+) -> TrainingSet[Summary]:
+    """Collective: `read` each case with its number, and leave out those that would do harm.
+
+    Raises `InputError` for cases that cannot be learned together, or by the job's base model.
+    """
+    outcomes: dict[int, Summary | DivergedError] = {}
+    samples: list[Sample] = []
+    for number, case in job.open_cases("reading cases"):
+        try:
+            with case.ranks.together():
+                outcomes[number], more = read(number, case)
+            samples += more
+        except DivergedError as error:
+            outcomes[number] = error
+    outcomes = job.distribution.collect(outcomes)
+    sound = {n: outcome for n, outcome in outcomes.items() if not isinstance(outcome, InputError)}
+    diverged = {n: outcome for n, outcome in outcomes.items() if isinstance(outcome, InputError)}
+    if not sound:
+        raise next(iter(diverged.values()))
+    left_out = unfit_cases(sound, diverged)
+    for warning in left_out.values():
+        job.progress(warning)
+
+    kept = {old: new for new, old in enumerate(n for n in sound if n not in left_out)}
+    job = replace(
+        job,
+        cases=[job.cases[number] for number in kept],
+        conditions=job.conditions and [job.conditions[number] for number in kept],
+        warnings=list(left_out.values()),
+    )
+    samples = [replace(s, number=kept[s.number]) for s in samples if s.number in kept]
+    summaries = [sound[number] for number in kept]
+    training_range = training_range_of(summaries)
+    if job.base:
+        for summary in summaries:
+            _check_base(job.base, summary)
+        training_range = training_range.after(job.base.training_range)
+    held_back = _choose_held_back(summaries, training_range) if job.hold_back else []
+    return TrainingSet(job, summaries, samples, training_range, held_back)
+
+
+def _check_base(base: Model, summary: CaseSummary) -> None:
+    """Refuse a case that the model to be fine-tuned cannot take in."""
+    for output in base.encoding.outputs:
+        is_alike = summary.components[output.name] == len(output.scale)
+        if not is_alike or not output.has_dimensions(summary.dimensions[output.name]):
+            cause = f"{output.name} has other dimensions than in {base.name}"
+            raise InputError(summary.path, f"{cause}; train a new model")
+    for name in base.encoding.needs():
+        if name not in (*summary.features, *summary.conditions.numbers):
+            cause = f"has no {name}, which {base.name} needs"
+            raise InputError(summary.path, f"{cause}; train a new model")
+
+
+def _choose_held_back(summaries: list[Summary], training_range: TrainingRange) -> list[int]:
+    """A tenth of the cases, and preferably none that alone stretches the training range."""
+    if len(summaries) < _HOLD_BACK_FROM:
+        return []
+    varying = training_range.varying()
+    at_an_end = [
+        sum(summary.conditions.numbers[name] in training_range.ranges[name] for name in varying)
+        for summary in summaries
+    ]
+    shuffled = np.random.default_rng(0).permutation(len(summaries)).tolist()
+    # Equal results under different conditions: the model would have seen the answer.
+    unique = (
+        number
+        for number in sorted(shuffled, key=at_an_end.__getitem__)
+        if sum(same_results(summaries[number], other) for other in summaries) == 1
+    )
+    return sorted(islice(unique, max(1, len(summaries) // 10)))
