@@ -1,7 +1,16 @@
 """Bundle a solved case and its model for `foam-surrogate demo`, within 3 MB.
 
-python examples/make_demo_data.py step runs/unseen/step00 step.model
-python examples/make_demo_data.py wake runs/unseen/wake00 wake.model
+The model must not have learned from the case, so the case comes from another seed:
+
+    python examples/make_family.py step runs/train -n 40
+    python examples/make_family.py step runs/unseen -n 1 --seed 2
+    foam-surrogate train runs/train/* -o step.model --steps 34000
+    python examples/make_demo_data.py step runs/unseen/step00 step.model
+
+    python examples/make_family.py wake runs/wakes -n 10
+    python examples/make_family.py wake runs/new -n 1 --seed 2 --set frames=280
+    foam-surrogate train runs/wakes/* -o wake.model --steps 6000
+    python examples/make_demo_data.py wake runs/new/wake00 wake.model
 """
 
 import gzip
@@ -19,6 +28,8 @@ from openfoam_io.syntax.scanner import Encoding
 name, source, model_path = sys.argv[1:]
 folder = Path(surrogate.__file__).parent / "demo_data" / name
 case, model = adapters.open_case(source), surrogate.load(model_path)
+# The training cases are not bundled, so the model must not look for them.
+model.training.pop("sources", None)
 shutil.rmtree(folder, ignore_errors=True)
 
 if name == "step":
