@@ -1,16 +1,23 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-PYTEST = scripts/with-openfoam $(BIN)/python -m pytest $(PYTEST_ARGS)
+# Each worker takes the next test when it is free. conftest.py chooses the order.
+PYTEST = OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 8 --maxschedchunk 1
 
-.PHONY: demo test lint
+.PHONY: demo test quick lint
 
 demo: $(VENV)/.demo
 	$(BIN)/foam-surrogate demo -o demo-output
 
+# Everything. Installs OpenFOAM if none is active. The source is compiled first, since every
+# command would do that again where PYTHONDONTWRITEBYTECODE is set.
 test: lint
-	OMP_NUM_THREADS=1 $(PYTEST) -m 'not alone' -n auto --maxprocesses 8 --dist loadfile
-	$(PYTEST) -m alone
+	$(BIN)/python -m compileall -q adapters openfoam_io surrogate
+	scripts/with-openfoam env $(PYTEST) $(PYTEST_ARGS)
+
+# Lint and the unit tests, which need neither OpenFOAM nor MPI.
+quick: lint
+	$(PYTEST) --ignore tests/end_to_end $(PYTEST_ARGS)
 
 lint: $(VENV)/.test
 	$(BIN)/ruff check .

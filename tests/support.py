@@ -1,5 +1,6 @@
-"""What the tests share: running programs with a time-out, and making small cases."""
+"""Helpers for all tests: running programs with a time-out, and copying and editing cases."""
 
+import functools
 import gzip
 import hashlib
 import json
@@ -11,6 +12,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+from forks import forked_python, wait_for_commands
 
 import adapters
 import surrogate
@@ -42,9 +44,20 @@ def run(*command, cwd=None, check=True, timeout=300, env=None, **options):
     return done
 
 
-def python(*arguments, ranks=1, **options):
+def python(*arguments, ranks=1, fresh=False, **options):
+    """Run Python. Ask for a `fresh` interpreter where starting or importing is what is tested."""
     launcher = [MPIEXEC, "-n", ranks] if ranks > 1 else []
-    return run(*launcher, sys.executable, *arguments, **options)
+    if fresh or "env" in options or (launcher and not launcher_is_mpich()):
+        return run(*launcher, sys.executable, *arguments, **options)
+    try:
+        return run(*launcher, *forked_python(ranks), *arguments, **options)
+    finally:
+        wait_for_commands()
+
+
+@functools.cache
+def launcher_is_mpich():
+    return "HYDRA" in run(MPIEXEC, "--version", check=False).stdout
 
 
 def program(name, *arguments, **options):
@@ -118,8 +131,8 @@ def snapshot(folder):
     }
 
 
-def relative_error(found, expected):
-    return np.linalg.norm(np.asarray(found) - expected) / np.linalg.norm(expected)
+def relative_error(values, expected):
+    return np.linalg.norm(np.asarray(values) - expected) / np.linalg.norm(expected)
 
 
 def read_cells(path, time=None):

@@ -1,18 +1,19 @@
 import csv
+import re
 import shutil
+import signal
 import subprocess
 import sys
+import time
 
 import numpy as np
 import pytest
 import pyvista
 import torch
-from support import DEMO, MODEL, append, cli, cli_json, decompose, one_error, snapshot
+from support import DEMO, MODEL, WAKE_MODEL, append, cli, cli_json, decompose, one_error, snapshot
 
 import adapters
 import surrogate
-
-WAKE = DEMO / "wake.model"
 
 
 @pytest.fixture
@@ -31,14 +32,18 @@ def rows_of(path):
 
 def test_a_killed_run_resumes_and_marks_each_step(wake, tmp_path):
     before, out, start = snapshot(wake), tmp_path / "out", after(wake, 0)
-    cli("accelerate", WAKE, wake, "-o", out, "--until", after(wake, 20))
-    words = ["accelerate", WAKE, wake, "-o", out, "--until", after(wake, 40)]
+    cli("accelerate", WAKE_MODEL, wake, "-o", out, "--until", after(wake, 20))
+    words = ["accelerate", WAKE_MODEL, wake, "-o", out, "--until", after(wake, 40)]
     command = [sys.executable, "-m", "surrogate", *map(str, words)]
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as killed:
         while killed.poll() is None and not (out / "wake" / f"{after(wake, 23):g}").exists():
-            pass
+            time.sleep(0.002)
         killed.kill()
-    assert "resuming from time" in cli(*words).stderr
+    # A run that had finished would also be resumed, but from its end.
+    assert killed.returncode == -signal.SIGKILL
+    assert len(rows_of(out / "wake.csv")) == 20
+    resumed = float(re.search(r"resuming from time ([\d.]+)", cli(*words).stderr)[1])
+    assert after(wake, 20) <= resumed < after(wake, 40)
     rows = rows_of(out / "wake.csv")
     assert [float(row["time"]) for row in rows] == list(start + 0.75 * np.arange(1, 41))
     sources = "".join(row["source"][0] for row in rows)
@@ -54,7 +59,7 @@ def test_a_killed_run_resumes_and_marks_each_step(wake, tmp_path):
 
 def test_another_time_step_and_a_changed_case(wake, tmp_path):
     append(wake / "system/controlDict", "deltaT 0.04;")
-    model, out = surrogate.load(WAKE), tmp_path / "out"
+    model, out = surrogate.load(WAKE_MODEL), tmp_path / "out"
     found = surrogate.accelerate(model, adapters.open_case(wake), out, after(wake, 7))
     times = [float(row["time"]) for row in rows_of(found["csv"])]
     assert times == pytest.approx([after(wake, n) for n in range(1, 8)])
@@ -64,7 +69,7 @@ def test_another_time_step_and_a_changed_case(wake, tmp_path):
 
 
 def test_a_poor_model_ends_as_a_plain_run(wake, tmp_path):
-    model = surrogate.load(WAKE)
+    model = surrogate.load(WAKE_MODEL)
     with torch.no_grad():
         model.network.module.embedder.head.weight.mul_(0.7)
     found = surrogate.accelerate(model, adapters.open_case(wake), tmp_path / "out", after(wake, 8))
@@ -76,7 +81,7 @@ def test_a_poor_model_ends_as_a_plain_run(wake, tmp_path):
 def test_decomposed_and_on_ranks(mpi, wake, tmp_path):
     decompose(wake, 2, "-time", "0:")
     options = ("-o", tmp_path / "out", "--until", after(wake, 12))
-    found = cli_json("accelerate", WAKE, wake, *options, ranks=2)
+    found = cli_json("accelerate", WAKE_MODEL, wake, *options, ranks=2)
     assert (found["solved"], found["predicted"]) == (3, 9)
     assert (tmp_path / "out/wake/processor1" / f"{after(wake, 12):g}" / "U").exists()
 
@@ -84,6 +89,8 @@ def test_decomposed_and_on_ranks(mpi, wake, tmp_path):
 def test_refusals(wake, tmp_path):
     options = ("-o", tmp_path / "out", "--until")
     assert "not a BCAT" in one_error(cli("accelerate", MODEL, wake, *options, 999, check=False))
-    assert "must lie beyond" in one_error(cli("accelerate", WAKE, wake, *options, 1, check=False))
-    done = cli("accelerate", WAKE, wake, "-o", tmp_path, "--until", 999, check=False)
+    assert "must lie beyond" in one_error(
+        cli("accelerate", WAKE_MODEL, wake, *options, 1, check=False)
+    )
+    done = cli("accelerate", WAKE_MODEL, wake, "-o", tmp_path, "--until", 999, check=False)
     assert "exists, and is never replaced" in one_error(done)

@@ -153,8 +153,8 @@ def test_a_start_that_ends_elsewhere_saves_nothing(openfoam, step, monkeypatch):
     assert row["warm"]["total_seconds"] > row["warm"]["seconds"] + row["warm"]["start_up_seconds"]
 
 
-def test_a_heated_wall_gets_the_pressure_gradient_that_holds_it(openfoam, tmp_path):
-    (solved,) = make_family("cavity", tmp_path / "solved", "-n", 1)
+def test_a_heated_wall_gets_the_pressure_gradient_that_holds_it(solved_family, tmp_path):
+    solved = solved_family("cavity")[0]
     (path,) = make_family("cavity", tmp_path / "new", "-n", 1, "--mesh-only")
     for _ in range(2):
         write_start(adapters.open_case(path), solved_fields(solved))

@@ -58,4 +58,4 @@ def test_outputs_never_replace_each_other_or_other_files(step, tmp_path):
 
 def test_serial_use_needs_no_mpi_library(step):
     script = "import sys; sys.modules['mpi4py'] = None; from surrogate.cli.main import main; main()"
-    assert "Wrote U" in python("-c", script, "warm-start", MODEL, step).stdout
+    assert "Wrote U" in python("-c", script, "warm-start", MODEL, step, fresh=True).stdout

@@ -1,6 +1,7 @@
 """Families other than the step, and the smoothing that follows the network."""
 
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -22,15 +23,14 @@ from adapters.foam.warm_start.start import write_start
 from surrogate.inputs.training_range import TrainingRange
 
 
-def learned(name, folder, count):
+def learned(cases):
     """A brief model, and a case between those that it learned from."""
-    cases = make_family(name, folder, "-n", count)
     return surrogate.train(cases[1:], steps=200), cases[0]
 
 
 @pytest.fixture(scope="module")
-def mixer(openfoam, tmp_path_factory):
-    return learned("mixer", tmp_path_factory.mktemp("mixer"), 5)
+def mixer(solved_family):
+    return learned(solved_family("mixer"))
 
 
 def test_a_flat_roof_lies_within_the_family(openfoam, tmp_path):
@@ -48,12 +48,13 @@ def test_a_speed_sweep_in_a_rotating_frame(mixer):
 
 
 def test_smoothing_does_not_depend_on_the_partition(mpi, mixer, family, tmp_path):
-    step_model = surrogate.load(MODEL)
-    step_model.residual = 0
-    for model, case in (mixer, (step_model, family[0])):
-        model.training_range, model.smooths = TrainingRange(), True
+    step_model = replace(surrogate.load(MODEL), residual=0)
+    for trained, case in (mixer, (step_model, family[0])):
+        model = replace(trained, training_range=TrainingRange(), smooths=True)
         model.save(path := tmp_path / f"{case.name}.model")
         expected = model.predict(adapters.open_case(case))
+        plain = replace(model, smooths=False).predict(adapters.open_case(case))
+        assert relative_error(plain["U"], expected["U"]) > 1e-4
         copy = decompose(shutil.copytree(case, tmp_path / case.name), 2, "-time", "0:")
         program("open_and_predict.py", tmp_path / "found.npz", path, case, copy, ranks=3)
         found = np.load(tmp_path / "found.npz")
@@ -61,8 +62,8 @@ def test_smoothing_does_not_depend_on_the_partition(mpi, mixer, family, tmp_path
             assert relative_error(found[f"{number} predicted {name}"], expected[name]) < 1e-5
 
 
-def test_a_closed_gas_keeps_its_mass(openfoam, tmp_path):
-    model, path = learned("cavity", tmp_path, 4)
+def test_a_closed_gas_keeps_its_mass(solved_family):
+    model, path = learned(solved_family("cavity"))
     assert set(model.fields) == {"T", "U", "alphat", "k", "nut", "omega", "p", "p_rgh"}
     case = adapters.open_case(path)
     prediction = model.predict(case, force=True)
@@ -73,8 +74,8 @@ def test_a_closed_gas_keeps_its_mass(openfoam, tmp_path):
 
 
 @pytest.mark.parametrize("inherited", [False, True])
-def test_a_free_stream_gets_the_pressure_that_fits_the_start(openfoam, tmp_path, inherited):
-    (solved,) = make_family("airfoil", tmp_path / "solved", "-n", 1)
+def test_a_free_stream_gets_the_pressure_that_fits_the_start(solved_family, tmp_path, inherited):
+    (solved,) = solved_family("airfoil")
     (path,) = make_family("airfoil", tmp_path / "new", "-n", 1, "--mesh-only")
     if inherited:
         edit(path / "0/p", "farField {", '"far.*" {')

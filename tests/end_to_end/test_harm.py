@@ -1,6 +1,5 @@
 """Whatever happens to a command, the user's files end up all old or all new."""
 
-import multiprocessing
 import os
 import random
 import re
@@ -8,11 +7,11 @@ import shutil
 import stat
 import subprocess
 import tempfile
+from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
 import pytest
-from programs import killed
 from support import FIELDS, MODEL, ROOT, cli, copy_step, decompose, one_error, python, run, snapshot
 
 import adapters
@@ -21,10 +20,6 @@ from adapters import InputError
 from adapters.files.output import write_csv
 from adapters.foam.writing.transaction import transaction
 from openfoam_io.runtime.locks import locked
-
-# Children that need not import torch again.
-FORKS = multiprocessing.get_context("forkserver")
-FORKS.set_forkserver_preload(["surrogate.cli.main", "surrogate.api.training"])
 
 
 def case_files(case):
@@ -51,11 +46,13 @@ class WarmStart:
 
     def finished(self):
         self.new = case_files(self.case)
+        assert self.new != self.old
 
     def check(self):
         now = case_files(self.case)
         fields = [name for name in self.new if re.search(rf"0/({'|'.join(FIELDS)})$", name)]
         fields = [name for name in fields if self.new[name] != self.old[name]]
+        assert fields
         # A solver stops where a field is missing, so only a whole set must be of one kind.
         if all(name in now for name in fields):
             assert len({now[name] == self.old[name] for name in fields}) == 1
@@ -78,6 +75,7 @@ class Predict:
 
     def finished(self):
         self.new = snapshot(self.words[-1])
+        assert self.new
 
     def check(self):
         assert len(pieces_of(self.out / "step.pvd")) >= 3
@@ -91,7 +89,7 @@ class Train:
     def __init__(self, folder, ranks):
         self.case = copy_step(folder / "step", solved=True)
         self.model, self.old = Path(shutil.copy(MODEL, folder)), snapshot(self.case)
-        self.words = ["train", self.case, "-o", self.model, "--minutes", 0.02]
+        self.words = ["train", self.case, "-o", self.model, "--steps", 2]
 
     def finished(self):
         assert self.model.read_bytes() != MODEL.read_bytes()
@@ -117,27 +115,26 @@ def test_a_kill_at_a_random_moment(request, tmp_path, kind, ranks):
     trial = kind(folder, ranks)
     original = shutil.copytree(folder, tmp_path / "original")
 
-    def status(moment):
+    def killed_at(moment, rank):
+        """A launcher ends the other ranks, wherever they are."""
         reset(folder, original)
-        # A launcher ends the other ranks, wherever they are.
-        arguments = (folder, moment, int(ranks > 1 and moment % 5 == 4), *trial.words)
-        if ranks > 1:
-            script = ROOT / "tests/programs/killed.py"
-            return python(script, *arguments, ranks=ranks, check=False, timeout=60).returncode
-        child = FORKS.Process(target=killed.run, args=arguments)
-        child.start()
-        child.join(60)
-        return child.exitcode
+        arguments = (ROOT / "tests/programs/killed.py", folder, moment, rank, *trial.words)
+        return python(*arguments, ranks=ranks, check=moment == 0, timeout=60)
 
-    assert status(0) == 0
+    killed_at(0, 0)
     trial.finished()
     trial.check()
-    moments, died = range(1, int(Path(f"{folder}.count").read_text()) + 1), 0
-    for moment in random.Random(0).choices(moments, k=kills or (6 if ranks == 1 else 1)):
-        died += status(moment) != 0
+    counts = [int(Path(f"{folder}.{rank}.count").read_text()) for rank in range(ranks)]
+    assert counts[0]
+    writers = [rank for rank, count in enumerate(counts) if count]
+    chance = random.Random(0)
+    for rank in islice(cycle(writers), kills or (6 if ranks == 1 else 2)):
+        done = killed_at(chance.randint(1, counts[rank]), rank)
+        assert Path(f"{folder}.killed").exists(), "the moment of the kill never came"
+        assert done.returncode != 0
+        assert "foam-surrogate: error" not in done.stderr
+        Path(f"{folder}.killed").unlink()
         trial.check()
-    print(f"{died} runs died, among {len(moments)} moments")
-    assert died or ranks > 1
 
 
 @pytest.fixture
@@ -224,7 +221,10 @@ def test_a_hard_link_leaves_the_other_case_alone(step, tmp_path):
 
 
 def test_drafts_of_killed_commands_are_removed(tmp_path):
-    script = "from adapters.output_files import *; draft_beside(Path('a.csv')).mkdir()"
+    script = (
+        "from pathlib import Path; from adapters.files.output import draft_beside\n"
+        "draft_beside(Path('a.csv')).mkdir()"
+    )
     python("-c", script, cwd=tmp_path)
     assert len(list(tmp_path.iterdir())) == 1
     write_csv(tmp_path / "a.csv", [{"b": 1}])

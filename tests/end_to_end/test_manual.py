@@ -7,20 +7,23 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import DEMO, MPIEXEC, ROOT, append, copy_step, python, run
+from forks import forked_python
+from small_cases import coarse_step, solved_steps
+from support import DEMO, MPIEXEC, ROOT, append, launcher_is_mpich, python, run
 
+import adapters
 from surrogate.cli.main import app
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 SMALLER = {
-    r"--minutes \d+": "--minutes 0.02",
+    r"(wake\.model) --minutes \d+": r"\1 --steps 10",
+    r"--minutes \d+": "--steps 60",
     r"-n [14]0\b": "-n 2",
     "--steps 200": "--steps 2",
     "--until 300": "--until 215",
     "wake runs/wakes": "wake runs/wakes --set frames=11 refinement=0.5",
     "^mpirun": MPIEXEC or "mpirun",
     "^python examples": f"{sys.executable} {ROOT}/examples",
-    "foam-surrogate": str(Path(sys.executable).with_name("foam-surrogate")),
 }
 
 
@@ -35,42 +38,57 @@ def commands(page):
 
 
 @pytest.fixture
-def workspace(mpi, family, tmp_path):
-    """What the manual takes for granted."""
-    for case in family[:2]:
-        shutil.copytree(case, tmp_path / "runs/train" / case.name)
-    copy_step(tmp_path / "runs/unseen/step00", solved=True)
-    copy_step(tmp_path / "runs/new")
+def workspace(openfoam, mpi, tmp_path):
+    """The cases that the manual takes for granted."""
+    *cases, unseen, last = solved_steps()
+    for number, case in enumerate([*cases, last]):
+        shutil.copytree(case, tmp_path / f"runs/train/step{number:02}")
+    shutil.copytree(unseen, tmp_path / "runs/unseen/step00")
+    coarse_step(tmp_path / "runs/new", 15)
     shutil.copytree(DEMO / "wake", tmp_path / "runs/wake")
     append(tmp_path / "runs/wake/system/controlDict", "endTime 300;")
-    shutil.copytree(ROOT / "examples/step/template", tmp_path / "step")
-    (tmp_path / "designs.csv").write_text(blocks(ROOT / "docs/driving.md", "csv")[0])
+    coarse_step(tmp_path / "step", 15)
+    shutil.rmtree(tmp_path / "step/constant/polyMesh")
     return tmp_path
 
 
-def with_trained_models(folder):
-    """A second of training gives no model that the next command could use."""
+def add_what_is_given(page, workspace):
+    """The page's table, and the models that it uses without training them itself."""
+    for table in blocks(page, "csv"):
+        (workspace / "designs.csv").write_text(table)
     for name in ("step.model", "wake.model"):
-        shutil.copy(DEMO / name, folder)
-    return folder
+        if not any(f"-o {name}" in line for line in commands(page)):
+            shutil.copy(DEMO / name, workspace)
+
+
+def run_commands(page, workspace):
+    add_what_is_given(page, workspace)
+    program = shlex.join([*forked_python(2), "-m", "surrogate"])
+    if page.stem == "README" or not launcher_is_mpich():
+        program = shlex.quote(str(Path(sys.executable).with_name("foam-surrogate")))
+    for written in commands(page):
+        line = written
+        for pattern, smaller in SMALLER.items():
+            line = re.sub(pattern, smaller, line)
+        printed = run("bash", "-c", line.replace("foam-surrogate ", f"{program} "), cwd=workspace)
+        if "foam-surrogate " in written:
+            assert re.search("Wrote|Next", printed.stdout), written
 
 
 @pytest.mark.parametrize(
-    "page", [p for p in PAGES if commands(p) and p.stem != "performance"], ids=lambda p: p.name
+    "page", [p for p in PAGES[1:] if commands(p) and p.stem != "performance"], ids=lambda p: p.name
 )
 def test_commands(workspace, page):
-    for line in commands(page):
-        for pattern, smaller in SMALLER.items():
-            line = re.sub(pattern, smaller, line)
-        printed = run("bash", "-c", line, cwd=with_trained_models(workspace)).stdout
-        if "foam-surrogate" in line:
-            assert re.search("Wrote|Next", printed), line
+    run_commands(page, workspace)
 
 
-def test_the_python_of_the_readme(workspace):
-    python("-c", blocks(ROOT / "README.md", "python")[0], cwd=with_trained_models(workspace))
+def test_the_commands_and_the_python_of_the_readme(workspace):
+    run_commands(PAGES[0], workspace)
+    adapters.undo_warm_start(workspace / "runs/new")
+    assert not adapters.warm_start_status(workspace / "runs/new").in_place
+    python("-c", blocks(PAGES[0], "python")[0], cwd=workspace)
     assert (workspace / "out/new.pvd").exists()
-    assert (workspace / "runs/new/warmStart.backup").exists()
+    assert adapters.warm_start_status(workspace / "runs/new").in_place
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

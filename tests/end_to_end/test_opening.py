@@ -122,7 +122,7 @@ def test_info_needs_neither_torch_nor_vtk_nor_mpi(step):
         "import sys, adapters, surrogate.cli.main; adapters.open_case(sys.argv[1]).info();"
         "print([m for m in ('torch', 'pyvista', 'vtkmodules', 'mpi4py') if m in sys.modules])"
     )
-    assert python("-c", script, step).stdout.strip() == "[]"
+    assert python("-c", script, step, fresh=True).stdout.strip() == "[]"
 
 
 def test_training_imports_without_vtk():
@@ -130,4 +130,4 @@ def test_training_imports_without_vtk():
         "import sys, surrogate; surrogate.train, surrogate.load, surrogate.import_network;"
         "print([m for m in ('pyvista', 'vtkmodules', 'meshio', 'h5py') if m in sys.modules])"
     )
-    assert python("-c", script).stdout.strip() == "[]"
+    assert python("-c", script, fresh=True).stdout.strip() == "[]"

@@ -8,7 +8,7 @@ import sys
 
 import numpy as np
 import pytest
-from support import DEMO, MODEL, append, cli_json, foam
+from support import DEMO, MODEL, append, cli, cli_json, foam
 
 import adapters
 import surrogate
@@ -17,14 +17,15 @@ from adapters import InputError
 
 @pytest.mark.parametrize("interrupt", [signal.SIGINT, signal.SIGKILL])
 def test_an_interrupted_run_resumes(family, tmp_path, interrupt):
-    arguments = ["train", *map(str, family[:3]), "-o", str(tmp_path / "m.model"), "--minutes=0.2"]
+    arguments = ["train", *map(str, family[:3]), "-o", str(tmp_path / "m.model"), "--minutes=0.12"]
     command = [sys.executable, "-m", "surrogate", *arguments]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as first:
         reports = (line for line in first.stderr if re.match(r" *[3-9]\d%", line))
         steps = int(next(reports).split()[2].replace(",", ""))
         first.send_signal(interrupt)
+    assert first.returncode != 0
     assert not (tmp_path / "m.model").exists()
-    second = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True)
+    second = cli(*arguments)
     assert int(re.search(r"resuming from .*, at (\d+)%", second.stderr)[1]) >= 20
     assert surrogate.load(tmp_path / "m.model").training["steps"] > steps
     assert [path.name for path in tmp_path.iterdir()] == ["m.model"]
@@ -40,7 +41,7 @@ def test_fine_tuning_starts_from_the_model_and_says_what_it_may_forget(family, t
     assert "may have forgotten them" in tuned.training["warnings"][0]
     with pytest.raises(InputError, match="fine-tuning keeps that"):
         surrogate.train(family[:3], steps=1, base=base, fields=["U"])
-    output = ("-o", tmp_path / "m.model", "--minutes", 0.01)
+    output = ("-o", tmp_path / "m.model", "--steps", 1)
     cli_json("train", family[0], "--from", MODEL, *output)
     assert surrogate.load(tmp_path / "m.model").predict(case).outside_range
 

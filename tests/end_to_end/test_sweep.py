@@ -1,6 +1,7 @@
 import csv
 import json
 import shutil
+import signal
 import subprocess
 import sys
 
@@ -25,7 +26,9 @@ def test_a_killed_sweep_resumes_and_ends_where_a_cold_one_does(openfoam, templat
         done = out / next(line for line in first.stderr if line[:3] == "3/8").split()[1][:-1]
         next(line for line in first.stderr if line[:3] == "4/8")
         first.kill()
+    assert first.returncode == -signal.SIGKILL
     kept = snapshot(done)
+    assert kept
     second = cli(*words, "-o", out)
     assert "resuming: " in second.stderr
     assert snapshot(done) == kept

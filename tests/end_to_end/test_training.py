@@ -25,13 +25,17 @@ def velocity_error(model):
     return model.predict(adapters.open_case(DEMO / "step"), force=True).errors()["U"]
 
 
+def test_train_ends_within_its_minutes(family, tmp_path):
+    started = time.monotonic()
+    report = cli_json("train", *family, "-o", tmp_path / "m.model", "--minutes", 0.12, fresh=True)
+    assert time.monotonic() - started < 7.2 + 5
+    assert report["validation_errors"]
+
+
 @pytest.mark.parametrize("architecture", ["transolver++", "transolver"])
-def test_train_finds_everything_itself_within_its_minutes(family, tmp_path, architecture):
-    started, path = time.monotonic(), tmp_path / "m.model"
-    report = cli_json(
-        "train", *family, "-o", path, "--minutes", 0.3, "--architecture", architecture
-    )
-    assert time.monotonic() - started < 18 + 5
+def test_train_finds_everything_itself(family, tmp_path, architecture):
+    path = tmp_path / "m.model"
+    report = cli_json("train", *family, "-o", path, "--steps", 100, "--architecture", architecture)
     assert report["fields"] == FIELDS
     assert {"inlet.U.x", "shape.outlet.size"} <= set(report["varying"])
     assert "transportProperties.nu" not in report["varying"]

@@ -106,7 +106,7 @@ def test_training_picks_bcat_in_three_dimensions_on_ranks(mpi, tmp_path, shard_f
 
 
 def test_train_from_the_command_line(tmp_path):
-    report = cli_json("train", DEMO / "wake", "-o", tmp_path / "m.model", "--minutes", 0.15)
+    report = cli_json("train", DEMO / "wake", "-o", tmp_path / "m.model", "--steps", 5)
     assert (report["architecture"], report["fields"]) == ("bcat", ["U", "p"])
 
 

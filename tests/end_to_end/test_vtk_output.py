@@ -75,7 +75,7 @@ def test_convert_is_exact_and_has_the_patches(mpi, tmp_path, ranks):
 
 def test_two_predictions_are_identical(tmp_path, step):
     for name in ("a", "b"):
-        cli("predict", MODEL, step, "-o", tmp_path / name)
+        cli("predict", MODEL, step, "-o", tmp_path / name, fresh=name == "b")
     first, second = (read_cells(tmp_path / name / "step.pvd")[0] for name in ("a", "b"))
     assert all(np.array_equal(first[name], second[name]) for name in FIELDS)
 
