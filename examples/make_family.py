@@ -68,8 +68,8 @@ def main() -> None:
     template = Path(__file__).parent / options.family / "template"
     settings = {"jobs": options.jobs, "mesh_only": options.mesh_only, "progress": print}
     # Without a table or a model, the folder holds nothing but the cases.
-    found = surrogate.sweep(template, options.folder, designs, cold=True, table=False, **settings)
-    if any("error" in row for row in found["cases"]):
+    report = surrogate.sweep(template, options.folder, designs, cold=True, table=False, **settings)
+    if any("error" in row for row in report["cases"]):
         raise SystemExit("some cases failed")
 
 

@@ -66,8 +66,8 @@ def pytest_runtest_protocol(item):
         return (yield)
 
 
-def require(request, found, what):
-    if not found:
+def require(request, is_present, what):
+    if not is_present:
         (pytest.fail if request.config.getoption("--no-skips") else pytest.skip)(f"needs {what}")
 
 

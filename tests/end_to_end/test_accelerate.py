@@ -60,8 +60,8 @@ def test_a_killed_run_resumes_and_marks_each_step(wake, tmp_path):
 def test_another_time_step_and_a_changed_case(wake, tmp_path):
     append(wake / "system/controlDict", "deltaT 0.04;")
     model, out = surrogate.load(WAKE_MODEL), tmp_path / "out"
-    found = surrogate.accelerate(model, adapters.open_case(wake), out, after(wake, 7))
-    times = [float(row["time"]) for row in rows_of(found["csv"])]
+    report = surrogate.accelerate(model, adapters.open_case(wake), out, after(wake, 7))
+    times = [float(row["time"]) for row in rows_of(report["csv"])]
     assert times == pytest.approx([after(wake, n) for n in range(1, 8)])
     append(wake / "system/design", "nu 0.009;")
     with pytest.raises(adapters.InputError, match="differs in its set-up"):
@@ -72,17 +72,17 @@ def test_a_poor_model_ends_as_a_plain_run(wake, tmp_path):
     model = surrogate.load(WAKE_MODEL)
     with torch.no_grad():
         model.network.module.embedder.head.weight.mul_(0.7)
-    found = surrogate.accelerate(model, adapters.open_case(wake), tmp_path / "out", after(wake, 8))
-    assert (found["solved"], found["predicted"]) == (8, 0)
-    assert "too poor" in found["warnings"][0]
+    report = surrogate.accelerate(model, adapters.open_case(wake), tmp_path / "out", after(wake, 8))
+    assert (report["solved"], report["predicted"]) == (8, 0)
+    assert "too poor" in report["warnings"][0]
 
 
 @pytest.mark.alone
 def test_decomposed_and_on_ranks(mpi, wake, tmp_path):
     decompose(wake, 2, "-time", "0:")
     options = ("-o", tmp_path / "out", "--until", after(wake, 12))
-    found = cli_json("accelerate", WAKE_MODEL, wake, *options, ranks=2)
-    assert (found["solved"], found["predicted"]) == (3, 9)
+    report = cli_json("accelerate", WAKE_MODEL, wake, *options, ranks=2)
+    assert (report["solved"], report["predicted"]) == (3, 9)
     assert (tmp_path / "out/wake/processor1" / f"{after(wake, 12):g}" / "U").exists()
 
 

@@ -6,10 +6,10 @@ from support import ROOT, program, python
 def test_the_rollout_matches_the_reference_and_is_split(request, ranks):
     if ranks > 1:
         request.getfixturevalue("mpi")
-    found = program("rollout.py", ranks=ranks)
-    assert max(own["error"] for own in found) < 1e-4
-    assert all(1e-5 < rank["half error"] < 0.02 for rank in found)
-    assert sum(own["patches"] for own in found) == 16
+    report = program("rollout.py", ranks=ranks)
+    assert all(rank["error"] < 1e-4 for rank in report)
+    assert all(1e-5 < rank["half error"] < 0.02 for rank in report)
+    assert sum(rank["patches"] for rank in report) == 16
 
 
 def test_the_gpu_script_agrees_with_the_plain_equations():

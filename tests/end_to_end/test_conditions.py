@@ -7,7 +7,6 @@ from support import MODEL, cli, decompose, edit, foam, one_error, warm
 import adapters
 import surrogate
 from adapters import InputError
-from surrogate.models.prediction import Prediction
 
 
 def test_a_prediction_stays_one_through_decomposition_and_conversion(openfoam, step, tmp_path):
@@ -29,7 +28,8 @@ def test_an_exported_case_has_the_solvers_wall_viscosity(openfoam, step, tmp_pat
     foam(step, "simpleFoam")
     case = adapters.open_case(step)
     fields = {name: case.field(name) for name in ("U", "k", "nut")}
-    assert Prediction(case, case.times[0], fields, []).write_openfoam(tmp_path / "new") == []
+    prediction = surrogate.Prediction(case, case.times[0], fields, [])
+    assert prediction.write_openfoam(tmp_path / "new") == []
     ours = adapters.open_case(tmp_path / "new").patch_values("nut", fields["nut"], 0, False)
     theirs = case.patch_values("nut", fields["nut"], None, False)
     for wall in ("roof", "floor"):

@@ -16,20 +16,20 @@ def test_four_starts_on_copies_of_a_decomposed_case(mpi, family, step, tmp_path_
     cli("warm-start", MODEL, decompose(step, 2))
     before = snapshot(step.parent)
     options = ("--solver", "-o", folder / "report.html")
-    found = cli_json("evaluate", folder / "<b>.model", step, *options, ranks=2)
+    report = cli_json("evaluate", folder / "<b>.model", step, *options, ranks=2)
     assert snapshot(step.parent) == before
-    (row,) = found["cases"]
+    (row,) = report["cases"]
     assert row["cold"]["iterations"] == pytest.approx(
         adapters.open_case(DEMO / "step").times[-1], 0.1
     )
     assert all(row[start]["converged"] for start in ("potentialFoam", "mapFields", "warm"))
     assert row["mapFields"]["source"] in map(str, family)
     assert row["mapFields"]["residuals"]["Ux"][0] < 0.5
-    assert found["median_saving"] > max(2, row["mapFields"]["saving"])
+    assert report["median_saving"] > max(2, row["mapFields"]["saving"])
     assert row["warm"]["settled"]["iterations"] < row["cold"]["settled"]["iterations"] / 3
     assert row["warm"]["total_seconds"] > row["warm"]["seconds"]
     assert row["warm"]["force_difference"] < 0.01
-    assert found["errors"]["U"] < 0.01
+    assert report["errors"]["U"] < 0.01
     page = (folder / "report.html").read_text()
     assert page.count("data:image/png") == 2
     assert "<b>" not in page
@@ -37,8 +37,8 @@ def test_four_starts_on_copies_of_a_decomposed_case(mpi, family, step, tmp_path_
 
 def test_a_start_that_fails_counts_with_a_cold_run(openfoam, step):
     append(step / "system/fvSolution", "solvers { Phi { solver unknown; } }")
-    found = surrogate.evaluate(surrogate.load(MODEL), [adapters.open_case(step)], solver=True)
-    failed = found["cases"][0]["potentialFoam"]
+    report = surrogate.evaluate(surrogate.load(MODEL), [adapters.open_case(step)], solver=True)
+    failed = report["cases"][0]["potentialFoam"]
     assert "unknown" in failed["failure"]
     assert failed["saving"] == 1
     assert failed["time_saving"] < 1

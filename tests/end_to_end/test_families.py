@@ -41,10 +41,10 @@ def test_a_flat_roof_lies_within_the_family(openfoam, tmp_path):
 def test_a_speed_sweep_in_a_rotating_frame(mixer):
     model, case = mixer
     assert any("omega" in name for name in model.training["varying"])
-    found = surrogate.evaluate(model, [adapters.open_case(case)], solver=True, force=True)
-    assert found["errors"]["U"] < 0.05
-    assert found["median_saving"] > 1.5
-    assert found["cases"][0]["warm"]["differences"]["U"] < 0.02
+    report = surrogate.evaluate(model, [adapters.open_case(case)], solver=True, force=True)
+    assert report["errors"]["U"] < 0.05
+    assert report["median_saving"] > 1.5
+    assert report["cases"][0]["warm"]["differences"]["U"] < 0.02
 
 
 def test_smoothing_does_not_depend_on_the_partition(mpi, mixer, family, tmp_path):
@@ -56,10 +56,10 @@ def test_smoothing_does_not_depend_on_the_partition(mpi, mixer, family, tmp_path
         plain = replace(model, smooths=False).predict(adapters.open_case(case))
         assert relative_error(plain["U"], expected["U"]) > 1e-4
         copy = decompose(shutil.copytree(case, tmp_path / case.name), 2, "-time", "0:")
-        program("open_and_predict.py", tmp_path / "found.npz", path, case, copy, ranks=3)
-        found = np.load(tmp_path / "found.npz")
+        program("open_and_predict.py", tmp_path / "on_ranks.npz", path, case, copy, ranks=3)
+        on_ranks = np.load(tmp_path / "report.npz")
         for number, name in ((0, "U"), (0, "p"), (1, "U"), (1, "p")):
-            assert relative_error(found[f"{number} predicted {name}"], expected[name]) < 1e-5
+            assert relative_error(on_ranks[f"{number} predicted {name}"], expected[name]) < 1e-5
 
 
 def test_a_closed_gas_keeps_its_mass(solved_family):
@@ -69,8 +69,8 @@ def test_a_closed_gas_keeps_its_mass(solved_family):
     prediction = model.predict(case, force=True)
     cold = case.volumes @ (case.field("p", 0) / case.field("T", 0))
     assert case.volumes @ (prediction["p"] / prediction["T"]) == pytest.approx(cold, rel=1e-9)
-    found = surrogate.evaluate(model, [case], solver=True, force=True, starts=["warm"])
-    assert found["cases"][0]["warm"]["differences"]["p"] < 0.05
+    report = surrogate.evaluate(model, [case], solver=True, force=True, starts=["warm"])
+    assert report["cases"][0]["warm"]["differences"]["p"] < 0.05
 
 
 @pytest.mark.parametrize("inherited", [False, True])

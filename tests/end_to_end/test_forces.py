@@ -39,12 +39,12 @@ def last_row(case, name):
     return np.array(path.read_text().splitlines()[-1].split()[1:], float)
 
 
-def assert_agrees(found, case):
+def assert_agrees(report, case):
     total, pressure, viscous = last_row(case, "force").reshape(3, 3)
-    assert relative_error(found["pressure"], pressure) < 1e-3
-    assert relative_error(found["viscous"], viscous) < 1e-3
-    assert relative_error(found["total"], total) < 1e-3
-    assert relative_error(found["moment"], last_row(case, "moment")[:3]) < 1e-3
+    assert relative_error(report["pressure"], pressure) < 1e-3
+    assert relative_error(report["viscous"], viscous) < 1e-3
+    assert relative_error(report["total"], total) < 1e-3
+    assert relative_error(report["moment"], last_row(case, "moment")[:3]) < 1e-3
 
 
 @pytest.mark.parametrize("wall", ["nutk", "nutU", "nutUSpalding", "nutLowRe"])
@@ -66,12 +66,12 @@ def test_wall_treatments(openfoam, step, wall):
 def test_a_rotating_frame_and_a_gas(openfoam, tmp_path, family, patch, solver):
     (case,) = make_family(family, tmp_path, "-n", 1, "--mesh-only")
     solve_briefly(case, forces_on(patch, "rho rhoInf; rhoInf 1;" * (family == "mixer")), solver)
-    found = adapters.summarise(adapters.open_case(case))["forces"]
+    report = adapters.summarise(adapters.open_case(case))["forces"]
     if family == "mixer":
         # By symmetry a rotor feels only a torque.
-        assert relative_error(found["moment"], last_row(case, "moment")[:3]) < 1e-3
+        assert relative_error(report["moment"], last_row(case, "moment")[:3]) < 1e-3
     else:
-        assert_agrees(found, case)
+        assert_agrees(report, case)
 
 
 @pytest.mark.alone
@@ -80,8 +80,8 @@ def test_coefficients_on_ranks(openfoam, mpi, tmp_path):
     reference = "rho rhoInf; rhoInf 1.2; magUInf 30; lRef 1; Aref 0.1;"
     reference += "dragDir (1 0 0); liftDir (0 1 0); pitchAxis (0 0 1); coefficients (Cd Cl);"
     solve_briefly(decompose(case, 2), forces_on("airfoil", reference, "forceCoeffs"), ranks=2)
-    found = cli_json("forces", case, ranks=3)["cases"][0]["forces"]
-    ours = [found["drag_coefficient"], found["lift_coefficient"]]
+    report = cli_json("forces", case, ranks=3)["cases"][0]["forces"]
+    ours = [report["drag_coefficient"], report["lift_coefficient"]]
     assert ours == pytest.approx(last_row(case, "coefficient"), rel=1e-3)
 
 
@@ -89,11 +89,11 @@ def test_flow_rates_and_averages(openfoam, step):
     value = "type surfaceFieldValue; libs (fieldFunctionObjects); writeFields no; regionType patch;"
     solve_briefly(step, f"f {{ {value} name inlet; operation areaAverage; fields (p k); }}")
     case = adapters.open_case(step)
-    found = adapters.summarise(case)
-    means = [found["averages"]["inlet"][name] for name in ("p", "k")]
+    report = adapters.summarise(case)
+    means = [report["averages"]["inlet"][name] for name in ("p", "k")]
     assert means == pytest.approx(last_row(step, "surfaceFieldValue"), rel=1e-6)
     inflow = case.conditions(["U"]).numbers["speed"] * case.mesh.patch_areas["inlet"]
-    assert found["flow_rates"] == pytest.approx({"inlet": -inflow, "outlet": inflow}, rel=1e-3)
+    assert report["flow_rates"] == pytest.approx({"inlet": -inflow, "outlet": inflow}, rel=1e-3)
 
 
 def test_an_unknown_patch_is_named(solved_step):

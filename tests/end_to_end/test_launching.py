@@ -122,9 +122,9 @@ def ordinary_user():
         if os.geteuid() == 0 and Path(sys.base_prefix).is_relative_to(Path.home()):
             # That user needs a Python outside root's home.
             unused = shutil.ignore_patterns("site-packages", "test", "config-*", "include")
-            own = shutil.copytree(sys.base_prefix, home / "python", symlinks=True, ignore=unused)
-            paths = f"PYTHONPATH={ROOT}:{sysconfig.get_path('purelib')} LD_LIBRARY_PATH={own}/lib"
-            start = f"env {paths} {own}/bin/python3"
+            copy = shutil.copytree(sys.base_prefix, home / "python", symlinks=True, ignore=unused)
+            paths = f"PYTHONPATH={ROOT}:{sysconfig.get_path('purelib')} LD_LIBRARY_PATH={copy}/lib"
+            start = f"env {paths} {copy}/bin/python3"
         (command := home / "foam-surrogate").write_text(f'#!/bin/sh\n{start} -m surrogate "$@"\n')
         command.chmod(0o755)
         probe = "foam-surrogate --help && pimpleFoam -help"

@@ -36,9 +36,9 @@ def test_cells_and_features_do_not_depend_on_the_partition(mpi, snappy, tmp_path
             decompose(shutil.copytree(snappy, tmp_path / str(parts)), parts, method="scotch")
         )
     (whole,) = on_ranks(1, tmp_path, "-", snappy)[1]
-    counts, found = on_ranks(ranks, tmp_path, "-", *cases)
-    for own, arrays in zip(counts, found, strict=True):
-        assert max(own) < 1.2 * min(own)
+    counts, gathered = on_ranks(ranks, tmp_path, "-", *cases)
+    for cell_counts, arrays in zip(counts, gathered, strict=True):
+        assert max(cell_counts) < 1.2 * min(cell_counts)
         assert np.array_equal(arrays["ids"], np.arange(len(whole["ids"])))
         for name, values in whole.items():
             assert np.allclose(arrays[name], values, rtol=1e-9, atol=1e-9), name

@@ -117,20 +117,20 @@ def test_a_mistake_can_be_mended_until_a_case_succeeds(openfoam, template, tmp_p
     designs = {name: {"system/controlDict:endTime": 900 + len(name)} for name in ("a", "bb")}
     row = surrogate.sweep(template, tmp_path / "out", designs, patches=["flor"])["cases"][0]
     assert ("has no patch flor" in row["error"], row["iterations"]) == (True, 0)
-    found = surrogate.sweep(template, tmp_path / "out", designs, patches=["floor"], cold=True)
-    assert "a and bb give the same results" in found["warnings"][0]
+    report = surrogate.sweep(template, tmp_path / "out", designs, patches=["floor"], cold=True)
+    assert "a and bb give the same results" in report["warnings"][0]
     with pytest.raises(InputError, match="differs in its reference"):
         surrogate.sweep(template, tmp_path / "out", designs)
 
 
 def test_a_case_that_was_solved_by_hand_is_left_alone(openfoam, template, tmp_path):
     surrogate.sweep(template, tmp_path / "out", speeds(10, 15), mesh_only=True)
-    foam(own := tmp_path / "out/at10", "simpleFoam")
-    before = snapshot(own)
-    found = surrogate.sweep(template, tmp_path / "out", speeds(10, 15), cold=True)
-    assert [row["status"] for row in found["cases"]] == ["meshed", "converged"]
-    assert "left alone: at10" in found["warnings"][0]
-    assert snapshot(own) == before
+    foam(by_hand := tmp_path / "out/at10", "simpleFoam")
+    before = snapshot(by_hand)
+    report = surrogate.sweep(template, tmp_path / "out", speeds(10, 15), cold=True)
+    assert [row["status"] for row in report["cases"]] == ["meshed", "converged"]
+    assert "left alone: at10" in report["warnings"][0]
+    assert snapshot(by_hand) == before
 
 
 @pytest.mark.alone
@@ -193,8 +193,8 @@ def test_warm_runs_that_end_elsewhere_are_solved_cold(openfoam, template, tmp_pa
 
     monkeypatch.setattr(surrogate.Prediction, "warm_start", astray)
     monkeypatch.setattr(schedule, "_LEAST_SECONDS", 0.1)
-    found = surrogate.sweep(template, tmp_path / "out", speeds(10, 15, 20), jobs=1)
-    assert [(row["start"], row["status"]) for row in found["cases"]] == [("cold", "converged")] * 3
-    assert "from a cold run in" in found["warnings"][-1]
+    report = surrogate.sweep(template, tmp_path / "out", speeds(10, 15, 20), jobs=1)
+    assert [(row["start"], row["status"]) for row in report["cases"]] == [("cold", "converged")] * 3
+    assert "from a cold run in" in report["warnings"][-1]
     assert "1e-3" not in (tmp_path / "out/at15/constant/transportProperties").read_text()
     assert not list(tmp_path.glob("out/.at*"))

@@ -47,7 +47,8 @@ def test_train_finds_everything_itself(family, tmp_path, architecture):
         "k",
         "nut",
     ]
-    assert max(report["validation_errors"]["U"], velocity_error(model)) < 0.1
+    assert report["validation_errors"]["U"] < 0.1
+    assert velocity_error(model) < 0.1
 
 
 @pytest.mark.parametrize("shard_from", [10**9, 0, "median"])

@@ -8,4 +8,4 @@ def test_outputs_and_gradients_match_on_any_ranks(request, counts):
         request.getfixturevalue("mpi")
     errors = program("reference.py", *counts, ranks=len(counts))
     assert len(errors) == 6
-    assert max(errors.values()) < 1e-5, errors
+    assert all(error < 1e-5 for error in errors.values()), errors

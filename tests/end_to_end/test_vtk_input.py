@@ -27,21 +27,21 @@ def test_pieces_go_to_ranks_and_ghosts_count_once(mpi, tmp_path, ranks):
     grid = box().cast_to_unstructured_grid()
     grid["cell_id"] = np.arange(120)
     grid.save(tmp_path / "whole.vtu")
-    for number, (rows, own) in enumerate(
+    for number, (rows, owned) in enumerate(
         [(range(90), range(60)), (range(30, 120), range(60, 120))]
     ):
         piece = grid.extract_cells(rows)
-        piece.cell_data["vtkGhostType"] = np.isin(rows, own, invert=True).astype(np.uint8)
+        piece.cell_data["vtkGhostType"] = np.isin(rows, owned, invert=True).astype(np.uint8)
         piece.save(tmp_path / f"{number}.vtu")
     pieces = '<Piece Source="0.vtu"/><Piece Source="1.vtu"/>'
     (tmp_path / "box.pvtu").write_text(
         f"<VTKFile><PUnstructuredGrid>{pieces}</PUnstructuredGrid></VTKFile>"
     )
     (whole,) = on_ranks(1, tmp_path, "-", tmp_path / "whole.vtu")[1]
-    counts, found = on_ranks(ranks, tmp_path, "-", tmp_path / "box.pvtu", tmp_path / "whole.vtu")
+    counts, gathered = on_ranks(ranks, tmp_path, "-", tmp_path / "box.pvtu", tmp_path / "whole.vtu")
     assert counts == [[120 // ranks] * ranks] * 2
     assert whole["wall_distance"].min() == pytest.approx(0.1)
-    for arrays in found:
+    for arrays in gathered:
         assert all(np.allclose(arrays[name], values) for name, values in whole.items())
 
 

@@ -81,15 +81,15 @@ def test_the_solver_converges_sooner_in_every_layout(mpi, cold, step, layout, pa
 
 def stored(case, name):
     """Each partition's internal and processor values of a field at time 0."""
-    found = {}
+    values = {}
     for piece in adapters.open_case(case).mesh.pieces:
         field, mesh = Field(piece.partition_in(Layout(case)).open("0", name), case), piece.mesh
-        found[piece.cell_range.partition] = field.internal(
+        values[piece.cell_range.partition] = field.internal(
             len(mesh.neighbour if name == "phi" else mesh.cells)
         )
         for patch in (patch for patch in mesh.patches if patch.is_processor):
-            found[patch.name] = field.stored_values(patch, np.arange(patch.size))
-    return found
+            values[patch.name] = field.stored_values(patch, np.arange(patch.size))
+    return values
 
 
 @pytest.mark.parametrize("ranks", [1, 3])

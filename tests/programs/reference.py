@@ -18,8 +18,8 @@ rows = slice(sum(counts[: ranks.rank]), sum(counts[: ranks.rank + 1]))
 data, errors = Path(__file__).parent.parent / "data", {}
 
 
-def error(own, expected):
-    return float((torch.cat(ranks.gather_all(own)) - expected).norm() / expected.norm())
+def error(part, expected):
+    return float((torch.cat(ranks.gather_all(part)) - expected).norm() / expected.norm())
 
 
 def gradient(module, x, y, condition, ids, sum_across):
@@ -36,8 +36,8 @@ for name in ("transolver", "transolver_plus"):
     if "uniform" in io:
         given = network.predict(x[rows], condition, ranks.comm, io["uniform"][:, :, rows])
         errors["given noise"] = error(given, io["y_noisy"])
-        own = network.predict(x[rows], condition, ranks.comm)
-        errors["keyed noise"] = error(own, network.predict(x, condition))
+        keyed = network.predict(x[rows], condition, ranks.comm)
+        errors["keyed noise"] = error(keyed, network.predict(x, condition))
 
     module, target = network.module.cpu(), io["y"].flip(0)
     condition = None if condition is None else condition[None]

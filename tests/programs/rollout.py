@@ -21,6 +21,6 @@ frames = network.rollout(io["frames"], steps=10, comm=ranks.comm)
 error = float((frames - io["rollout"]).norm() / io["rollout"].norm())
 in_half = network.rollout(io["frames"], steps=1, comm=ranks.comm, half=True)[0]
 half_error = float((in_half - io["rollout"][0]).norm() / io["rollout"][0].norm())
-found = ranks.gather_all({"error": error, "half error": half_error, "patches": max(seen)})
+report = ranks.gather_all({"error": error, "half error": half_error, "patches": max(seen)})
 if ranks.is_root:
-    print(json.dumps(found))
+    print(json.dumps(report))
