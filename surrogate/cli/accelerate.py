@@ -33,7 +33,7 @@ def accelerate(
         from surrogate.cli.cases import Selection
 
         loaded = surrogate.load(model)
-        opened = Selection([case], None, decomposed, condition).open(0, ranks)
+        (opened,) = Selection([case], ranks, None, decomposed, condition)
         reference = options.reference(patches, density, area)
         result = surrogate.accelerate(
             loaded, opened, output, until, force=force, progress=out.progress, **reference

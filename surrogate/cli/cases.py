@@ -21,10 +21,12 @@ Row = dict[str, Any]
 class Selection:
     """Cases, with the options that say how to open them. `conditions` has an entry for each.
 
-    Raises InputError for a malformed --condition or table.
+    Iterating is collective, and opens the cases one by one on all `ranks`. Raises InputError for
+    a malformed --condition or table.
     """
 
     paths: list[Path]
+    ranks: Ranks
     region: str | None = None
     decomposed: bool | None = None
     assignments: list[str] | None = None
@@ -32,27 +34,26 @@ class Selection:
 
     def __post_init__(self) -> None:
         common = dict(map(_name_and_number, self.assignments or []))
-        rows: list[dict[str, float]] = [{}] * len(self.paths)
-        if self.table:
-            rows = conditions_from_table(self.table, self.paths)
+        rows = conditions_from_table(self.table, self.paths) if self.table else [{}] * len(self)
         self.conditions = [{name: TableValue(row[name]) for name in row} | common for row in rows]
 
-    def open(self, number: int, ranks: Ranks, time: str | None = None) -> Case:
-        """Collective: the case `paths[number]`, with the mesh that it has at `time`."""
+    def __len__(self) -> int:
+        return len(self.paths)
+
+    def __iter__(self) -> Iterator[Case]:
+        return (self.open(number, self.ranks) for number in range(len(self)))
+
+    def open(self, number: int, group: Ranks, time: str | None = None) -> Case:
+        """Collective in `group`: the case `paths[number]`, with the mesh that it has at `time`."""
         path, given = self.paths[number], self.conditions[number]
         return open_case(
-            path, ranks, time=time, region=self.region, decomposed=self.decomposed, conditions=given
+            path, group, time=time, region=self.region, decomposed=self.decomposed, conditions=given
         )
-
-    def open_each(self, ranks: Ranks) -> Iterator[Case]:
-        """Collective: the cases one by one, so that only one is in memory."""
-        return (self.open(number, ranks) for number in range(len(self.paths)))
 
 
 def for_each_case(
     selection: Selection,
     time: str | None,
-    ranks: Ranks,
     out: Console,
     work: Callable[[int, Case, ProgressCallback], Row],
     csv: Path | None,
@@ -64,7 +65,7 @@ def for_each_case(
     """
     if csv is not None:
         _check_csv(csv, selection.table)
-    count, done, results = len(selection.paths), 0, {}
+    ranks, count, done, results = selection.ranks, len(selection), 0, {}
     distribution = CaseDistribution(selection.paths, ranks)
     for number, group in distribution:
         row: Row = {"case": str(selection.paths[number])}

@@ -52,7 +52,7 @@ def evaluate(
         loaded = surrogate.load(model)
         result = surrogate.evaluate(
             loaded,
-            Selection(cases, region, decomposed, condition, table).open_each(ranks),
+            Selection(cases, ranks, region, decomposed, condition, table),
             solver=solver,
             time=time,
             steps=loaded.check_options(steps),

@@ -37,6 +37,6 @@ def forces(
             reference = options.reference(patches, density, area)
             return summarise(case, time, function=function, **reference)
 
-        rows = for_each_case(Selection(cases, region, decomposed), time, ranks, out, work, csv)
+        rows = for_each_case(Selection(cases, ranks, region, decomposed), time, out, work, csv)
         lines = ["\n  ".join([row["case"], *summary_lines(row)]) for row in rows]
         out.result({"cases": rows}, f"Wrote {csv}" if csv else "\n".join(lines))

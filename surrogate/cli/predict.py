@@ -79,8 +79,8 @@ def predict(
 
         if csv is None and output and is_batch:
             csv = output / "predictions.csv"
-        selection = Selection(cases, region, decomposed, condition, table)
-        rows = for_each_case(selection, time, ranks, out, work, csv)
+        selection = Selection(cases, ranks, region, decomposed, condition, table)
+        rows = for_each_case(selection, time, out, work, csv)
         if is_batch:
             lines = [f"Wrote {len(rows):,} cases to {path}" for path in (output, openfoam) if path]
         else:

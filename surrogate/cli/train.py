@@ -64,7 +64,7 @@ def train(
             time=time,
             region=region,
             decomposed=decomposed,
-            conditions=Selection(cases, assignments=condition, table=table).conditions,
+            conditions=Selection(cases, ranks, assignments=condition, table=table).conditions,
             base=surrogate.load(base) if base else None,
             checkpoint=checkpoint,
             seed=seed,

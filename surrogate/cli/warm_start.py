@@ -53,7 +53,7 @@ def warm_start(
             files = counted(len(undone.restored), "file")
             return out.result(asdict(undone), f"Restored {files} of {case}.")
 
-        (conditions,) = Selection([case], assignments=condition, table=table).conditions
+        (conditions,) = Selection([case], ranks, assignments=condition, table=table).conditions
         values: dict[str, Any] = {"region": region, "steps": steps, "memory": memory}
         prediction = surrogate.load(paths[0]).start_prediction(
             case, ranks, decomposed=decomposed, conditions=conditions, force=force, **values
@@ -61,7 +61,7 @@ def warm_start(
         out.opened(prediction.case)
         start = prediction.warm_start()
         out.warn(warnings := [*prediction.warnings, *start.warnings], case)
-        if any(getattr(warning, "code", "") == "script-overwrites" for warning in start.warnings):
+        if any(warning.code == "script-overwrites" for warning in start.warnings):
             values["conditions"] = table.absolute() if table else None
             flags = {"force": force, "decomposed": decomposed, "reconstructed": decomposed is False}
             line = _line_for_script(paths[0], values, flags, condition or [])
