@@ -18,7 +18,6 @@ _BASE = "Fine-tune a copy of this model, instead of starting from random weights
 _FIELDS = "The fields to learn. Default: all that the solver solves for."
 _TIME = "The time to learn from, or the last such time of a transient case. Default: the latest."
 _SEED = "The seed of the random numbers. Another one gives a slightly different model."
-_A_YEAR_IN_MINUTES = 365 * 24 * 60
 
 
 def train(
@@ -49,8 +48,6 @@ def train(
         from surrogate.cli.cases import Selection
         from surrogate.models.model_file import check_destination
 
-        if minutes is None:
-            minutes = _A_YEAR_IN_MINUTES if steps else 10
         ranks.on_root(lambda: check_destination(output))
         checkpoint = output.with_name(f"{output.name}.checkpoint")
         model = surrogate.train(
