@@ -57,7 +57,7 @@ def test_smoothing_does_not_depend_on_the_partition(mpi, mixer, family, tmp_path
         assert relative_error(plain["U"], expected["U"]) > 1e-4
         copy = decompose(shutil.copytree(case, tmp_path / case.name), 2, "-time", "0:")
         program("open_and_predict.py", tmp_path / "on_ranks.npz", path, case, copy, ranks=3)
-        on_ranks = np.load(tmp_path / "report.npz")
+        on_ranks = np.load(tmp_path / "on_ranks.npz")
         for number, name in ((0, "U"), (0, "p"), (1, "U"), (1, "p")):
             assert relative_error(on_ranks[f"{number} predicted {name}"], expected[name]) < 1e-5
 
