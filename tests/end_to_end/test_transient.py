@@ -99,7 +99,7 @@ def test_training_picks_bcat_in_three_dimensions_on_ranks(mpi, tmp_path, shard_f
     cases = [travelling_waves(tmp_path / str(speed), speed) for speed in (0.5, 0.6, 0.7, 0.55)]
     assert program("train_briefly.py", tmp_path / "m.model", shard_from, 100, *cases[:3], ranks=2)
     model, unseen = surrogate.load(tmp_path / "m.model"), adapters.open_case(cases[3])
-    assert (model.architecture, len(model.lattice.shape)) == ("bcat", 3)
+    assert (model.architecture, len(model.spline_grid.shape)) == ("bcat", 3)
     report = surrogate.evaluate(model, [unseen], steps=4)
     assert report["errors"]["alpha"] < report["last_frame"]["alpha"] / 3
     assert all(0 <= f["alpha"].min() <= f["alpha"].max() <= 1 for f in model.rollout(unseen))
