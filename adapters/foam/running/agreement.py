@@ -1,33 +1,55 @@
 """Whether a run from another start has ended where the cold run of the same case does."""
 
+from dataclasses import dataclass
 from functools import cached_property
 
 from adapters.foam.flow.outputs import Outputs
 from adapters.foam.running.settling import Baseline, Continuation, measure_baseline
 
-# Two runs end alike if no output differs by more than this share.
+# Two runs end alike if no output differs by more than this fraction.
 ALIKE = 0.005
 
 
+@dataclass(frozen=True)
+class Agreement:
+    """`differences` has each output's distance from the cold run, as a fraction of its size.
+
+    `ends_elsewhere` names those that differ by more than the cold run's own error explains.
+    """
+
+    differences: dict[str, float]
+    ends_elsewhere: list[str]
+
+    @property
+    def worst(self) -> str | None:
+        """The output that ends furthest away, or None if the runs agree."""
+        return max(self.ends_elsewhere, key=self.differences.__getitem__, default=None)
+
+
 class ColdRun:
-    """Collective: a copy that was solved cold in so many iterations, and may be taken further."""
+    """Collective: a copy that was solved cold in so many iterations, and may be taken further.
+
+    `end` has its outputs where it stopped. `left_open` has their distance from where they were
+    heading, once a comparison has needed that.
+    """
 
     def __init__(self, copy: Continuation, iterations: int) -> None:
         self._copy, self._iterations, self.end = copy, iterations, copy.outputs
-        # How far it stopped from where it was heading, once another run has made us ask.
         self.left_open: dict[str, float] = {}
 
     @cached_property
     def baseline(self) -> Baseline:
+        """How converged the run was when it stopped."""
         return measure_baseline([self._copy], self._iterations)
 
-    def elsewhere(self, other: Outputs) -> dict[str, float]:
-        """The differences in the outputs in which `other` is also the worse of the two."""
-        apart = {name: x for name, x in self.end.differences(other).items() if not x <= ALIKE}
-        if not apart or (limit := self._limit) is None:
-            return apart
-        error, self.left_open = limit.differences(other), limit.differences(self.end)
-        return {n: x for n, x in apart.items() if not error[n] <= self.left_open[n] + ALIKE}
+    def compare(self, other: Outputs) -> Agreement:
+        """Judge another run's outputs. If they differ, the solver runs on to see which is right."""
+        differences = self.end.differences(other)
+        apart = [name for name, difference in differences.items() if not difference <= ALIKE]
+        if apart and (limit := self._limit) is not None:
+            errors, self.left_open = limit.differences(other), limit.differences(self.end)
+            apart = [name for name in apart if not errors[name] <= self.left_open[name] + ALIKE]
+        return Agreement(differences, apart)
 
     @cached_property
     def _limit(self) -> Outputs | None:

@@ -15,7 +15,7 @@ from adapters.parallel.ranks import Ranks
 from openfoam_io import Dictionary, InputError, Layout
 from openfoam_io.case.function_objects import function_objects, functions_of
 
-# A speed or a direction matches the inflow's within this share, since people round them.
+# A speed or a direction matches the inflow's within this fraction, since people round them.
 _MATCH = 0.005
 
 
@@ -35,6 +35,7 @@ def follow_inflow(layout: Layout, template: list[Dictionary], before: Inflow) ->
 
 
 def coefficient_objects(layout: Layout) -> list[Dictionary]:
+    """The case's forceCoeffs function objects."""
     return function_objects(layout, "forceCoeffs")
 
 
@@ -94,7 +95,7 @@ def _set_entry(layout: Layout, item: Dictionary, key: str, text: str) -> None:
     if functions.parent:
         override, path = f"functions {{ {override} }}", functions.parent.path
         if not isinstance(functions.parent["functions"], Dictionary):
-            raise InputError(path, f"{name} must state its own {key}, to follow each design's flow")
+            raise InputError(path, f"write {key} into {name}, so that each design can set it")
     path.write_bytes(path.read_bytes() + f"\n{override}\n".encode())
 
 

@@ -1,6 +1,7 @@
 """Finding a number in a case by the name FILE:ENTRY, and changing it. Rank-local."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,12 +29,16 @@ class Parameter:
 
     @property
     def name(self) -> str:
+        """FILE:ENTRY in one spelling, as the journal and sweep.csv have it."""
         end = "" if self.component is None else f"[{self.component}]"
         return f"{self.file}:{'.'.join(self.keys)}{end}"
 
     @staticmethod
     def named(name: str, case: Path) -> "Parameter":
-        """Letter case counts only where it tells two files or entries apart."""
+        """Look FILE:ENTRY up in a case, and raise `InputError` if it is not there.
+
+        Letter case counts only where it tells two files or entries apart.
+        """
         file, _, entry = (part.strip() for part in name.partition(":"))
         if not file or not entry:
             raise InputError(name, "is not FILE:ENTRY, as in constant/transportProperties:nu")
@@ -48,12 +53,15 @@ class Parameter:
         return Parameter(path.relative_to(case).as_posix(), keys, component)
 
     def edited(self, case: Path, value: Value) -> tuple[Path, bytes]:
-        """The file that holds the entry, which may be an included one, and its new content."""
-        owner = read_dictionary(case / self.file, case)
+        """The file that holds the entry, which may be an included one, and its new content.
+
+        Nothing is written. Raises `InputError` if the entry cannot take this value.
+        """
+        section = read_dictionary(case / self.file, case)
         for key in self.keys[:-1]:
-            owner = owner.section(key)
-        key, entry = self.keys[-1], owner.entries[self.keys[-1]]
-        old = split_unit(owner, key, owner.tokens(key))[1][-1:]
+            section = section.section(key)
+        key, entry = self.keys[-1], section.entries[self.keys[-1]]
+        old = split_unit(section, key, section.tokens(key))[1][-1:]
         try:
             numbers = np.array(old[0], float)
             if numbers.ndim > 1:
@@ -65,11 +73,15 @@ class Parameter:
             else:
                 raise IndexError
         except (IndexError, TypeError):
-            cause = "has other components; add .x, .y or .z to its name, or give (x y z)"
-            raise owner.error(key, cause) from None
+            cause = "has more or fewer components; add .x, .y or .z to its name, or give (x y z)"
+            raise section.error(key, cause) from None
         except ValueError:
-            raise owner.error(key, "is not a number or a vector") from None
+            raise section.error(key, "is not a number or a vector") from None
         return entry.path, _with_value(entry, case, number_text(numbers).encode())
+
+
+# The value of each parameter in one case of a sweep.
+Design = Mapping[Parameter, Value]
 
 
 def number_text(numbers: np.ndarray | np.floating) -> str:
@@ -96,33 +108,35 @@ def _with_value(entry: Entry, case: Path, value: bytes) -> bytes:
 
 def _find_file(case: Path, name: str) -> Path:
     folder, *rest = name.replace("\\", "/").removeprefix("./").split("/")
-    found = []
-    for first in [folder, *TEMPLATE_FOLDERS] if folder == "0" else [folder]:
+    folders = [folder, *TEMPLATE_FOLDERS] if folder == "0" else [folder]
+    files = []
+    for first in folders:
         paths = [case]
         for part in (first, *rest):
             inside = [child for path in paths if path.is_dir() for child in sorted(path.iterdir())]
             exact = [path for path in inside if path.name == part]
             paths = exact or [path for path in inside if path.name.casefold() == part.casefold()]
-        found += [path for path in paths if path.is_file() and len(paths) == 1]
-    if not found:
+        files += [path for path in paths if path.is_file() and len(paths) == 1]
+    if not files:
         raise InputError(case, f"has no file {name}")
     # Scripts copy 0.orig over 0, so that is the one to change.
-    return found[-1]
+    return files[-1]
 
 
 def _find_keys(content: Dictionary, name: str) -> tuple[str, ...] | None:
     """Keys are joined by dots or slashes, and may have dots of their own."""
     for spelled in (str, str.casefold):
-        found = []
+        matches: list[tuple[str, ...]] = []
         for key, entry in content.entries.items():
             head, rest = name[: len(key)], name[len(key) :]
             if spelled(head) != spelled(key):
                 continue
             if not rest:
-                found.append((key,))
+                matches.append((key,))
             elif rest[0] in "./" and isinstance(entry.value, Dictionary):
                 inner = _find_keys(entry.value, rest[1:])
-                found += [(key, *inner)] if inner else []  # type: ignore[list-item]
-        if len(found) == 1:
-            return found[0]
+                if inner:
+                    matches.append((key, *inner))
+        if len(matches) == 1:
+            return matches[0]
     return None

@@ -1,31 +1,33 @@
-"""One run of an OpenFOAM program. Rank-local."""
+"""Launching an OpenFOAM program, and reading how it ended. Rank-local."""
 
+import os
 import shutil
+import sys
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from adapters.foam.running.children import Children
 from adapters.foam.running.overrides import continuing
-from adapters.parallel.launcher import child_environment
+from adapters.foam.running.processes import Processes
 from openfoam_io import InputError, Layout
 from openfoam_io.case.controls import solver_name
 from openfoam_io.case.criteria import RunTimeControl, run_time_controls
 from openfoam_io.case.logs import Log
 
-# The name of the function object that we add to a copy.
-FORCES = "surrogateForces"
-_LOG = "log.solver"
+LOG = "log.solver"
 
 
 @dataclass(frozen=True)
 class Run:
-    iterations: int
-    seconds: float
-    converged: bool
-    # What went wrong, if the program stopped with an error.
-    failure: str | None
+    """How one run of a program went. `seconds` is its wall time."""
+
+    iterations: int = 0
+    seconds: float = 0.0
+    # Whether the case's criteria ended it.
+    converged: bool = False
+    # What went wrong, in words that follow "failed with", if it stopped with an error.
+    failure: str | None = None
     # For each iteration: the first initial residual of each field, and the time by its end.
     residuals: dict[str, list[float]] = field(default_factory=dict, repr=False)
     elapsed: list[float] = field(default_factory=list, repr=False)
@@ -35,6 +37,7 @@ class Run:
     unsettled: list[str] = field(default_factory=list)
 
     def followed_by(self, other: "Run") -> "Run":
+        """This run and its continuation as one, which ends as `other` does."""
         return replace(
             other,
             iterations=self.iterations + other.iterations,
@@ -45,40 +48,46 @@ class Run:
 
 
 def solver_command(layout: Layout) -> list[str]:
+    """The command line of the case's solver. Raises `InputError` if that is not installed."""
     return _command(layout, [solver_name(layout)], layout.decomposed)
 
 
-def run_solver(layout: Layout, children: Children | None = None, log_name: str = _LOG) -> Run:
+def run_solver(layout: Layout, processes: Processes | None = None, log_name: str = LOG) -> Run:
+    """Run the application that controlDict names, under mpirun if the case is decomposed."""
     controls = run_time_controls(layout)
-    return run_logged(solver_command(layout), layout.root, log_name, children, controls)
+    return run_logged(
+        solver_command(layout), layout.root, log_name, processes or Processes(), controls
+    )
 
 
 def continue_solver(
-    layout: Layout, iterations: int, write_every: int, children: Children | None = None
+    layout: Layout, iterations: int, write_every: int, processes: Processes | None = None
 ) -> Run:
     """More iterations from the latest time, whatever the criteria say. They join the same log."""
-    part = layout.root / f"{_LOG}.continued"
+    part = layout.root / f"{LOG}.continued"
     with continuing(layout, iterations, write_every):
-        run = run_solver(layout, children, part.name)
-    with (layout.root / _LOG).open("ab") as log:
+        run = run_solver(layout, processes, part.name)
+    with (layout.root / LOG).open("ab") as log:
         log.write(part.read_bytes())
     part.unlink()
     return run
 
 
-def run_program(layout: Layout, words: list[str], parallel: bool) -> Run:
-    return run_logged(_command(layout, words, parallel), layout.root, f"log.{words[0]}")
+def run_program(layout: Layout, words: list[str], parallel: bool, processes: Processes) -> Run:
+    """Run a utility, given as its name and arguments. Its output goes to log.<name>."""
+    return run_logged(_command(layout, words, parallel), layout.root, f"log.{words[0]}", processes)
 
 
 def run_logged(
     command: list[str],
     folder: Path,
     log_name: str,
-    children: Children | None = None,
+    processes: Processes,
     controls: Sequence[RunTimeControl] = (),
 ) -> Run:
+    """Run any command in `folder`. `controls` tell which of the log's stops show convergence."""
     path, started = folder / log_name, time.monotonic()
-    status = (children or Children()).run(command, folder, path)
+    status = processes.run(command, folder, path)
     seconds, log = time.monotonic() - started, Log(path.read_text(errors="replace"))
     failure, clocks = log.failure(status), log.execution_times()
     converged = not failure and log.is_converged(controls)
@@ -100,14 +109,22 @@ def _command(layout: Layout, words: list[str], parallel: bool) -> list[str]:
         raise InputError(layout.root / "system" / "controlDict", cause)
     if not parallel:
         return [program, *words[1:]]
-    # OpenFOAM needs the launcher of its own MPI, which one installed by pip may be hiding.
-    launcher = shutil.which("mpirun", path=str(Path(program).parent)) or _system_launcher()
-    if launcher is None:
-        raise InputError(layout.root, "is decomposed, but there is no mpirun on the PATH")
+    if (launcher := mpirun_for(program)) is None:
+        cause = "is decomposed, but there is no mpirun on the PATH; activate OpenFOAM's environment"
+        raise InputError(layout.root, cause)
     return [launcher, "-np", str(len(layout.partitions)), program, *words[1:], "-parallel"]
 
 
-def _system_launcher() -> str | None:
-    folders = child_environment().get("PATH", "").split(":")
-    outside = [folder for folder in folders if not (Path(folder).parent / "pyvenv.cfg").exists()]
-    return shutil.which("mpirun", path=":".join(outside)) or shutil.which("mpirun")
+def mpirun_for(program: str) -> str | None:
+    """The mpirun of the MPI library that this OpenFOAM program was built with.
+
+    conda and Linux distributions install it beside the program. For other builds, OpenFOAM's
+    etc/config.sh/mpi exports its prefix as MPI_ARCH_PATH, or else leaves it to the PATH, as
+    `runParallel` does. There our own virtual environment comes last: its mpirun is for mpi4py.
+    """
+    folders = [Path(program).parent]
+    if prefix := os.environ.get("MPI_ARCH_PATH"):
+        folders.append(Path(prefix, "bin"))
+    ours = Path(sys.prefix, "bin").resolve() if sys.prefix != sys.base_prefix else None
+    folders += [Path(folder) for folder in os.get_exec_path() if Path(folder).resolve() != ours]
+    return shutil.which("mpirun", path=os.pathsep.join(map(str, folders))) or shutil.which("mpirun")

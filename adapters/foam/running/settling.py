@@ -15,15 +15,16 @@ from statistics import median
 from adapters.foam.case.solver_case import SolverCase
 from adapters.foam.flow.outputs import Outputs
 from adapters.foam.flow.reference import Reference
-from adapters.foam.running.children import Children
+from adapters.foam.running.processes import Processes
 from adapters.foam.running.runs import Run, continue_solver
 from openfoam_io import InputError
 from openfoam_io.case.layout import remove_times
+from openfoam_io.runtime.messages import CodedWarning
 
 MASS, ENERGY = "mass balance", "energy balance"
 _ENERGY_FIELDS = ("h", "e", "T")
-# Outputs are watched over this share of a cold run's iterations.
-_WINDOW_SHARE, _SHORTEST_WINDOW = 0.05, 5
+# Outputs are watched over this fraction of a cold run's iterations.
+_WINDOW_FRACTION, _SHORTEST_WINDOW = 0.05, 5
 # A cold run lasts about five times the time scale of its slowest error. So an output that moves
 # by this much in a window has about 0.1% still to go, which is settled whatever the cold runs do.
 _STILL = 2e-4
@@ -49,18 +50,18 @@ class Baseline:
 
     @property
     def window(self) -> int:
-        return max(math.ceil(_WINDOW_SHARE * self.iterations), _SHORTEST_WINDOW)
+        """The number of iterations over which an output's change is measured."""
+        return max(math.ceil(_WINDOW_FRACTION * self.iterations), _SHORTEST_WINDOW)
 
-    def warnings(self) -> list[str]:
-        """Where the case's criteria stop even cold runs far from their answer."""
+    def warnings(self) -> list[CodedWarning]:
+        """A warning if the case's criteria stop even cold runs far from their answer."""
         changes = {name: x for name, x in self.limits.items() if name not in _BALANCED}
         name = max(changes, key=changes.__getitem__, default=None)
         if name is None or changes[name] < _MOVING:
             return []
-        return [
-            f"the case's criteria stop cold runs too early: {name} changes by {changes[name]:.1%}"
-            f" in the next {self.window} iterations; tighten them"
-        ]
+        text = f"the case's criteria stop cold runs too early: {name} changes by"
+        text += f" {changes[name]:.1%} in the next {self.window} iterations; tighten them"
+        return [CodedWarning("loose-criteria", text)]
 
     def exceeded(self, measured: dict[str, float], iterations: int) -> list[str]:
         """The names of what a warm run of so many iterations has yet to settle or balance."""
@@ -83,19 +84,23 @@ class Baseline:
 class Continuation:
     """Collective: more iterations of a solved working copy, with its criteria switched off.
 
-    `outputs` are those of its latest time.
+    `Solver.watch` makes one. `case`, `time` and `outputs` follow the copy's latest results.
     """
 
-    def __init__(self, case: SolverCase, reference: Reference, children: Children | None = None):
-        self.case, self.reference, self.children = case.reopened(), reference, children
+    def __init__(self, case: SolverCase, reference: Reference, processes: Processes | None = None):
+        self.case, self.reference, self.processes = case.reopened(), reference, processes
         self.time = self.case.solved_time()
         self.outputs = Outputs(self.case, self.time, reference)
 
     def advance(self, windows: int, window: int) -> tuple[Run, dict[str, float]]:
-        """The run; and the outputs' changes over its last window, with the imbalances."""
+        """Run for `windows` times `window` iterations, and keep only the latest results.
+
+        Returns the run, and by name the imbalances and the outputs' changes over the last window.
+        """
         case, start = self.case, self.time
         run = case.ranks.on_root(
-            lambda: continue_solver(case.layout, windows * window, window, self.children), idle=True
+            lambda: continue_solver(case.layout, windows * window, window, self.processes),
+            idle=True,
         )
         if run.failure:
             return run, {}
@@ -117,29 +122,34 @@ class Continuation:
         return run, measured
 
     def settle(self, run: Run, baseline: Baseline) -> Run:
-        """`run`, which has met the case's criteria, with the iterations that it takes to settle."""
+        """Take `run`, which has met the case's criteria, on until it is as converged as `baseline`.
+
+        Returns the whole run. One that is given up is not `converged`, and has `unsettled` outputs.
+        """
         windows, started, before = 0, clock.monotonic(), run.seconds
         while windows * baseline.window < _PATIENCE * baseline.iterations:
             # Longer and longer, since each start of the solver costs as much as a few iterations.
-            further, measured = self.advance(more := 1 + windows // 3, baseline.window)
+            more = 1 + windows // 3
+            further, measured = self.advance(more, baseline.window)
             run, windows = run.followed_by(further), windows + more
             # Judging the results is part of the cost.
-            seconds = self.case.ranks.on_root(
-                lambda: round(before + clock.monotonic() - started, 3)
-            )
-            run = replace(run, seconds=seconds)
+            elapsed = self.case.ranks.on_root(lambda: clock.monotonic() - started)
+            run = replace(run, seconds=round(before + elapsed, 3))
             if run.failure or not (unsettled := baseline.exceeded(measured, run.iterations)):
                 return replace(run, converged=not run.failure)
         return replace(run, converged=False, unsettled=unsettled)
 
 
 def measure_baseline(cold_runs: Sequence[Continuation], iterations: int) -> Baseline:
-    """Collective: the least converged of these runs in each respect. They are taken further."""
+    """Collective: take each run one window further, and keep the worst value of each measure.
+
+    `iterations` is their usual length. Raises `InputError` if the solver fails.
+    """
     limits: dict[str, float] = {}
     for cold in cold_runs:
         run, measured = cold.advance(1, Baseline(iterations, {}).window)
         if run.failure:
-            cause = f"taken on from its own results, the solver failed with {run.failure}"
+            cause = f"continued from its own results, the solver failed with {run.failure}"
             raise InputError(cold.case.path, cause)
         limits |= {name: max(value, limits.get(name, 0)) for name, value in measured.items()}
     return Baseline(iterations, limits)

@@ -1,11 +1,9 @@
-"""Copies of a case to run the solver on, and the classical ways to start them. Rank-local."""
+"""The starts that a warm one is compared with: cold, potentialFoam and mapFields. Rank-local."""
 
-import os
 import shutil
-import tempfile
 from pathlib import Path
 
-from adapters.files.output import draft_beside
+from adapters.case.case import PRESSURES
 from adapters.foam.reading.results import (
     is_predicted,
     latest_results,
@@ -13,30 +11,28 @@ from adapters.foam.reading.results import (
     was_rewritten,
 )
 from adapters.foam.running.overrides import FULL_PRECISION, append
-from adapters.foam.running.runs import FORCES, Run, run_program
+from adapters.foam.running.processes import Processes
+from adapters.foam.running.runs import Run, run_program
 from adapters.foam.warm_start.start_time import writable_start_time
 from adapters.foam.warm_start.undo import undo_warm_start
 from adapters.foam.writing.backup import Backup
 from adapters.foam.writing.copying import copy_setup
 from openfoam_io import InputError, Layout, Time
-from openfoam_io.case.controls import control_dictionary
-from openfoam_io.case.field_files import template_folder
+from openfoam_io.case.controls import control_dictionary, start_time
+from openfoam_io.case.field_files import cell_fields, template_folder
 from openfoam_io.fields.writer import header
 from openfoam_io.syntax.files import open_file
 from openfoam_io.syntax.scanner import Encoding
 
 
-def hidden_sibling(root: Path, label: str) -> Path:
-    """Beside the case if possible: all nodes see that, and includes that leave it still work."""
-    parent = root.resolve().parent
-    parent = parent if os.access(parent, os.W_OK) else Path(tempfile.gettempdir())
-    return draft_beside(parent / f"{root.resolve().name}.{label}")
+def cold_copy(layout: Layout, setup: Time, folder: Path) -> None:
+    """Copy a case with its fields at `setup` as they were before any warm start.
 
-
-def cold_copy(layout: Layout, setup: Time, folder: Path) -> Layout:
+    Raises `InputError` where those fields cannot be recovered.
+    """
     if was_decomposed_after(layout, setup):
-        cause = "was decomposed after a warm start; undo that and run decomposePar -force"
-        raise InputError(layout.root, f"{cause}, or no run would be cold")
+        cause = "was decomposed after a warm start, so no run would be cold"
+        raise InputError(layout.root, f"{cause}; undo the warm start and run decomposePar -force")
     copy_setup(layout, setup, folder)
     backup = Backup(folder)
     if not backup.is_stale:
@@ -55,7 +51,6 @@ def cold_copy(layout: Layout, setup: Time, folder: Path) -> Layout:
     controls = control_dictionary(copy)
     steps = max(1, round((controls.number("endTime") - start) / controls.number("deltaT")))
     append(controls, f"writeControl timeStep;\nwriteInterval {steps};\n{FULL_PRECISION}")
-    return copy
 
 
 def _restore_uniform_originals(backup: Backup) -> None:
@@ -71,20 +66,8 @@ def _restore_uniform_originals(backup: Backup) -> None:
         shutil.copyfile(path, backup.root / name)
 
 
-def record_forces(layout: Layout, patches: list[str], level: float | None) -> None:
-    """Have the solver write the force on these patches at every iteration.
-
-    `level` is that of an absolute pressure, and None for a kinematic one.
-    """
-    density = "rho rhoInf; rhoInf 1;" if level is None else f"pRef {level!r};"
-    region = f"region {layout.region};" * bool(layout.region)
-    entries = f'type forces; libs ("libforces.so"); {region} patches ({" ".join(patches)});'
-    entries += f" {density} CofR (0 0 0); log no; writeControl timeStep; writeInterval 1;"
-    append(control_dictionary(layout), f"functions {{ {FORCES} {{ {entries} }} }}")
-
-
-def start_from_potential(layout: Layout, pressure: str) -> Run:
-    """Runs potentialFoam, with the usual settings where the case has none for it."""
+def start_from_potential(layout: Layout, processes: Processes) -> Run:
+    """Run potentialFoam, with the usual settings where the case has none for it."""
     if (solution := layout.dictionary("system", "fvSolution")) is not None:
         if "Phi" not in solution.section("solvers"):
             solver = "solver GAMG; smoother GaussSeidel; tolerance 1e-7; relTol 0.01;"
@@ -92,19 +75,21 @@ def start_from_potential(layout: Layout, pressure: str) -> Run:
         if "potentialFlow" not in solution:
             entries = "nNonOrthogonalCorrectors 3; PhiRefCell 0; PhiRefValue 0;"
             append(solution, f"potentialFlow {{ {entries} }}")
-    return run_program(layout, ["potentialFoam", "-pName", pressure], layout.decomposed)
+    fields = cell_fields(layout.partitions[0], start_time(layout).name)
+    pressure = next((name for name in PRESSURES if name in fields), "p")
+    return run_program(layout, ["potentialFoam", "-pName", pressure], layout.decomposed, processes)
 
 
-def start_from_solved(layout: Layout, source: Path) -> Run:
-    """Runs mapFields. It maps no patches, which would bring the other case's inlet values along."""
+def start_from_solved(layout: Layout, source: Path, processes: Processes) -> Run:
+    """Run mapFields. It maps no patches, which would bring the other case's inlet values along."""
     solved = Layout(source, layout.region)
-    mapping = (
-        header("dictionary", "mapFieldsDict", Encoding()) + b"patchMap ();\ncuttingPatches ();\n"
-    )
-    (layout.root / "system" / "mapFieldsDict").write_bytes(mapping)
+    head = header("dictionary", "mapFieldsDict", Encoding())
+    (layout.root / "system/mapFieldsDict").write_bytes(head + b"patchMap ();\ncuttingPatches ();\n")
     command = ["mapFields", str(source.absolute()), "-sourceTime", latest_results(solved).name]
-    command += ["-parallelSource"] * solved.decomposed + ["-parallelTarget"] * layout.decomposed
-    command += ["-sourceRegion", layout.region, "-targetRegion", layout.region] * bool(
-        layout.region
-    )
-    return run_program(layout, command, parallel=False)
+    if solved.decomposed:
+        command.append("-parallelSource")
+    if layout.decomposed:
+        command.append("-parallelTarget")
+    if layout.region:
+        command += ["-sourceRegion", layout.region, "-targetRegion", layout.region]
+    return run_program(layout, command, parallel=False, processes=processes)

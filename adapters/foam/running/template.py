@@ -5,14 +5,13 @@ import re
 import shutil
 import tempfile
 import threading
-from collections.abc import Mapping
 from pathlib import Path
 
 from adapters.foam.case.solver_case import SolverCase
 from adapters.foam.flow.oncoming import Inflow, inflow_of
-from adapters.foam.running.children import Children
 from adapters.foam.running.coefficients import coefficient_objects, follow_inflow
-from adapters.foam.running.parameters import Parameter, Value
+from adapters.foam.running.parameters import Design
+from adapters.foam.running.processes import Processes
 from adapters.foam.running.runs import run_logged
 from adapters.foam.warm_start.hazards import run_scripts
 from adapters.foam.warm_start.undo import undo_warm_start
@@ -30,10 +29,16 @@ _FURTHER_STEPS = re.compile(
     r"\b(snappyHexMesh|topoSet|create(Baffles|Patch)|set(Expr)?\w*Fields|\w+ToFoam|m4|transformPoints"
     r"|(extrude|refine|mirror|stitch|subset|cartesian)\w*Mesh|mergeMeshes|changeDictionary)\b"
 )
+# Lets only one thread mesh the unchanged template. It lies outside `Template`, which must pickle.
+_MESHING_UNCHANGED = threading.Lock()
 
 
 class Template:
-    """`script` prepares each copy; by default Allmesh or Allrun.pre, or else blockMesh does."""
+    """The case that a sweep copies for each design. It is never changed.
+
+    `script` prepares each copy. By default Allmesh or Allrun.pre does, or else blockMesh.
+    With `parallel`, decomposePar follows. Raises `InputError` for a case that these cannot prepare.
+    """
 
     def __init__(self, path: Path, script: str | None, parallel: bool) -> None:
         self.root, self.parallel = case_folder(path), parallel
@@ -51,17 +56,15 @@ class Template:
         if not (self.script or self.blocks or self.is_meshed):
             raise InputError(self.root, f"has neither a mesh nor a blockMeshDict; {_REMEDY}")
         if not script and self.script != "Allmesh" and (step := self._further_step()):
-            raise InputError(
-                self.root, f"needs {step} as well as {self.script or 'blockMesh'}; {_REMEDY}"
-            )
+            mesher = self.script or "blockMesh"
+            raise InputError(self.root, f"needs {step} as well as {mesher}; {_REMEDY}")
         if (self.script or self.blocks) and not shutil.which("blockMesh"):
             raise InputError(self.root, "blockMesh is not on the PATH; activate OpenFOAM")
         self._unchanged: tuple[list[Dictionary], Inflow] | None = None
-        self._lock = threading.Lock()
 
     @property
     def ranks(self) -> int:
-        """How many a case will probably take."""
+        """How many ranks the solver of each design will probably run on."""
         text = (self.root / self.script).read_text(errors="replace") if self.script else ""
         path = self.root / "system" / "decomposeParDict"
         if not path.is_file() or not (self.parallel or "decomposePar" in text):
@@ -69,33 +72,36 @@ class Template:
         return int(read_dictionary(path, self.root).number("numberOfSubdomains"))
 
     def fingerprint(self) -> str:
+        """Changes with anything in the template that could change a result."""
         names = ["0", *TEMPLATE_FOLDERS, *filter(None, [self.script])]
         return f"{setup_digest(self.root, names)} {self.parallel}"
 
-    def make(self, folder: Path, design: Mapping[Parameter, Value], children: Children) -> Layout:
-        layout = self._build(folder, design, children)
-        self.fit_coefficients(layout, children)
+    def make(self, folder: Path, design: Design, processes: Processes) -> Layout:
+        """Build a design in the new `folder`. A step that fails raises `InputError`."""
+        layout = self._build(folder, design, processes)
+        self.fit_coefficients(folder, processes)
         return layout
 
-    def fit_coefficients(self, layout: Layout, children: Children) -> None:
-        if coefficient_objects(layout):
-            follow_inflow(layout, *self._unchanged_case(layout.root.parent, children))
+    def fit_coefficients(self, folder: Path, processes: Processes) -> None:
+        """Make a design's forceCoeffs refer to its inflow, where the template's refer to theirs."""
+        if coefficient_objects(layout := Layout(folder)):
+            follow_inflow(layout, *self._unchanged_case(layout.root.parent, processes))
 
-    def _unchanged_case(self, beside: Path, children: Children) -> tuple[list[Dictionary], Inflow]:
+    def _unchanged_case(
+        self, beside: Path, processes: Processes
+    ) -> tuple[list[Dictionary], Inflow]:
         """The template's own forceCoeffs and inflow. A flow rate needs a mesh to give a speed."""
-        with self._lock:
+        with _MESHING_UNCHANGED:
             if self._unchanged is None:
                 # Among the cases, so that the relative paths in its scripts lead where theirs do.
                 with tempfile.TemporaryDirectory(prefix=".template-", dir=beside) as folder:
                     Path(folder).rmdir()
-                    layout = self._build(Path(folder), {}, children)
-                    self._unchanged = (
-                        coefficient_objects(layout),
-                        inflow_of(SolverCase(layout, Ranks(), None, {})),
-                    )
+                    layout = self._build(Path(folder), {}, processes)
+                    inflow = inflow_of(SolverCase(layout, Ranks(), None, {}))
+                    self._unchanged = coefficient_objects(layout), inflow
             return self._unchanged
 
-    def _build(self, folder: Path, design: Mapping[Parameter, Value], children: Children) -> Layout:
+    def _build(self, folder: Path, design: Design, processes: Processes) -> Layout:
         copy_case(self.root, folder, lambda time: time != 0, parts=False)
         recover(folder)
         if not Backup(folder).is_stale:
@@ -111,23 +117,22 @@ class Template:
         if self.script:
             script = folder.absolute() / self.script
             is_program = os.access(script, os.X_OK) and script.read_bytes().startswith(b"#!")
-            self._run(["bash"] * (not is_program) + [str(script)], folder, "log.mesh", children)
+            command = [str(script)] if is_program else ["bash", str(script)]
+            self._run(command, folder, "log.mesh", processes)
         elif self.blocks:
             # A finished mesh may have been scaled or renumbered since blockMesh made it.
-            may_differ = (
-                "blockMeshDict" in edited or b"include" in (folder / self.blocks).read_bytes()
-            )
-            if may_differ or not self.is_meshed:
-                self._run(["blockMesh"], folder, "log.mesh", children)
+            has_includes = b"include" in (folder / self.blocks).read_bytes()
+            if "blockMeshDict" in edited or has_includes or not self.is_meshed:
+                self._run(["blockMesh"], folder, "log.mesh", processes)
         if original and not (folder / "0" / "U").exists():
             shutil.copytree(original, folder / "0", dirs_exist_ok=True)
         if self.parallel and not Layout(folder).decomposed:
-            self._run(["decomposePar"], folder, "log.decomposePar", children)
+            self._run(["decomposePar"], folder, "log.decomposePar", processes)
         return Layout(folder)
 
     @staticmethod
-    def _run(command: list[str], folder: Path, log: str, children: Children) -> None:
-        if failure := run_logged(command, folder, log, children).failure:
+    def _run(command: list[str], folder: Path, log: str, processes: Processes) -> None:
+        if failure := run_logged(command, folder, log, processes).failure:
             raise InputError(folder / log, f"{Path(command[-1]).name} failed with {failure}")
         # OpenFOAM's runApplication goes on after a failure.
         for path in sorted(path for path in folder.glob("log*") if path.is_file()):
@@ -137,10 +142,9 @@ class Template:
     def _further_step(self) -> str | None:
         """A step of the case's own set-up that the sweep would leave out."""
         scripts = run_scripts(self.root)
-        texts = scripts.values() or [
-            p.name.removesuffix("Dict") for p in self.root.glob("system/*Dict")
-        ]
-        steps = (match[0] for match in _FURTHER_STEPS.finditer("\n".join(texts)))
+        utilities = [path.name.removesuffix("Dict") for path in self.root.glob("system/*Dict")]
+        text = "\n".join(scripts.values() or utilities)
+        steps = (match[0] for match in _FURTHER_STEPS.finditer(text))
         lacking = (step for step in steps if step not in scripts.get(self.script or "", ""))
         # A mesh that nothing makes anew has been through its steps.
         return next((s for s in lacking if self.script or self.blocks or "Fields" in s), None)

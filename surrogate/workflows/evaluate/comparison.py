@@ -1,238 +1,195 @@
-"""Runs of the real solver from several starts, on copies of a case."""
+"""`evaluate --solver`: runs of the real solver from several starts, on copies of a case."""
 
 import math
-import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from adapters import Case, InputError, SolverCase
+from adapters import InputError, SolverCase
 from adapters.case.field_errors import relative_errors
-from adapters.foam.flow.flow import Flow
-from adapters.foam.flow.oncoming import oncoming_flow
 from adapters.foam.flow.reference import Reference
-from adapters.foam.running import starts
 from adapters.foam.running.agreement import ALIKE, ColdRun
-from adapters.foam.running.runs import FORCES, Run, run_solver, solver_command
+from adapters.foam.running.runs import Run
 from adapters.foam.running.settling import Continuation
+from adapters.foam.running.solver import Solver
 from adapters.parallel.launcher import child_environment
-from openfoam_io import Layout
-from openfoam_io.case.force_histories import force_history
-from surrogate.models.prediction import Prediction
+from openfoam_io.runtime.messages import CodedWarning, Progress, ProgressCallback
+from surrogate.models.model import Score
 from surrogate.steady.model import SteadyModel
 from surrogate.workflows.evaluate.nearest import nearest_solved
-from surrogate.workflows.evaluate.savings import run_record, with_savings
+from surrogate.workflows.evaluate.trials import Ending, Trial
 
 CLASSICAL = ("potentialFoam", "mapFields")
 STARTS = ("cold", *CLASSICAL, "warm")
-_NOTHING = Run(0, 0.0, False, None)
 
 
 @dataclass
 class Comparison:
-    """Collective. `classical` are the starts to try beside the cold one and ours."""
+    """Collective: the runs of one case. `classical` are the starts to try besides cold and warm.
+
+    `run` fills `trials`, by start. The other arguments are those of `evaluate`.
+    """
 
     model: SteadyModel
+    case: SolverCase
     force: bool
     classical: Sequence[str]
     patches: Sequence[str] | None
-    training_folder: Path | None
-    progress: Callable[[str], None]
+    training: Path | None
+    progress: ProgressCallback
+    trials: dict[str, Trial] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
 
-    def run(self, case: Case) -> tuple[dict[str, Any], Prediction, dict[str, np.ndarray]]:
-        """Each start's costs; the prediction; and the fields that the cold run ended with."""
-        if not isinstance(case, SolverCase):
-            raise InputError(case.path, "is not an OpenFOAM case, so there is no solver to run")
-        case.ranks.on_root(lambda: solver_command(case.layout))
-        folders = case.ranks.on_root(
-            lambda: {s: starts.hidden_sibling(case.path, s) for s in STARTS}
-        )
-        try:
-            with case.ranks.together():
-                return _Runs(self, case, folders).compare()
-        finally:
-            for folder in folders.values() if case.ranks.is_root else []:
-                shutil.rmtree(folder, ignore_errors=True)
+    def run(self) -> Score:
+        """Solve from each start. Returns the prediction's score against the cold run's results.
+
+        Raises `InputError` if the model refuses the case, or if the cold run fails.
+        """
+        case, ranks = self.case, self.case.ranks
+        self.setup = case.setup_time(self.model.fields)
+        with self._solver("warm") as warm, self._solver("cold") as cold:
+            reference = ranks.on_root(lambda: Reference(self.patches).completed(case.layout))
+            self.force_patches = reference.patch_names(case)
+            self._predict(warm)
+            self._run_cold(cold)
+            for start in self.classical:
+                self._run_classical(start)
+            self.start_up_seconds = ranks.on_root(_start_up_seconds, idle=True)
+            preparation = Run(seconds=self.start_up_seconds + self.prediction_seconds)
+            self.trials["warm"] = self._run_from("warm", warm, preparation)
+        # Its copy is gone, and the errors still depend on the set-up, such as a gas being shut in.
+        self.prediction.case = case
+        errors = relative_errors(self.prediction, self.solved, ranks)
+        warnings = self.warnings + _findings(self.cold, self.trials["warm"])
+        return Score(errors, warnings, self.prediction, self.solved)
+
+    def as_dict(self) -> dict[str, Any]:
+        """The costs and savings of each start, as `evaluate` reports them."""
+        row = {start: trial.as_dict(self.trials["cold"]) for start, trial in self.trials.items()}
+        if self.cold.left_open:
+            row["cold"]["left_open"] = self.cold.left_open
+        row["warm"]["prediction_seconds"] = self.prediction_seconds
+        row["warm"]["start_up_seconds"] = self.start_up_seconds
+        return row | {key: row["warm"][key] for key in ("saving", "time_saving")}
+
+    def _solver(self, start: str) -> AbstractContextManager[Solver]:
+        return Solver.temporary(self.case.path, start, self.case)
+
+    def _predict(self, solver: Solver) -> None:
+        """Warm-start a copy, and take from the prediction how all runs are to record forces."""
+        case, ranks = self.case, self.case.ranks
+        solver.copy_cold(case, self.setup)
+        started = time.monotonic()
+        self.prediction = prediction = self.model.predict(copy := solver.open(), force=self.force)
+        notes = prediction.warm_start().warnings
+        self.prediction_seconds = ranks.on_root(lambda: round(time.monotonic() - started, 3))
+        self.warnings += prediction.warnings
+        self.warnings += [note for note in notes if note.code == "no-criteria"]
+
+        # The copy has the fields from before any warm start, so it may lack a later edit.
+        now, before = (each.conditions(list(prediction)).numbers for each in (case, copy))
+        for name in now.keys() & before.keys():
+            if not math.isclose(now[name], before[name], rel_tol=1e-4, abs_tol=1e-9):
+                cause = f"{name} has changed since the warm start, so no run would be cold"
+                raise InputError(case.path, f"{cause}; put the initial fields back")
+
+        self.direction = np.zeros(3)
+        if "U" in prediction:
+            self.direction = copy.physics.oncoming_flow(prediction, prediction.time)[0]
+        # On the walls of a duct, an absolute pressure would swamp what the flow adds.
+        mean = float(ranks.sum(np.sum(prediction.get("p", 0)))) / case.cell_count
+        self.level = None if copy.physics.is_kinematic(prediction.time) else mean
+
+    def _run_cold(self, solver: Solver) -> None:
+        solver.copy_cold(self.case, self.setup)
+        run = self._solve("cold", solver)
+        if run.failure:
+            cause = f"from a cold start the solver failed with {run.failure}"
+            raise InputError(self.case.path, cause)
+        self.trials["cold"] = Trial(run, 0, solver.force_history(), self.direction)
+        copy = solver.watch(Reference(self.patches))
+        self.cold, self.solved = ColdRun(copy, run.iterations), self._fields(copy)
+
+    def _run_classical(self, start: str) -> None:
+        source = None
+        if start == "mapFields":
+            source = nearest_solved(self.model, self.case, self.training)
+            if source is None:
+                text = "no training case was found for mapFields; give their folder as --training"
+                self.warnings.append(CodedWarning("no-training-case", text))
+                return
+        with self._solver(start) as solver:
+            solver.copy_cold(self.case, self.setup)
+            trial = self._run_from(start, solver, solver.initialise(source))
+        self.trials[start] = replace(trial, source=source)
+
+    def _run_from(self, start: str, solver: Solver, preparation: Run) -> Trial:
+        """Solve a prepared copy, and go on until it is as converged as the cold one."""
+        ranks, ending, failure = self.case.ranks, None, preparation.failure
+        run = first = Run(failure=failure) if failure else self._solve(start, solver)
+        if not first.failure:
+            try:
+                with ranks.together():
+                    copy = solver.watch(Reference(self.patches))
+                    early = self.cold.end.differences(copy.outputs)
+                    if first.converged:
+                        run = copy.settle(first, self.cold.baseline)
+            except InputError as error:
+                run = replace(run, converged=False, failure=f"unusable results: {error.cause}")
+        if not run.failure:
+            floating = self.cold.end.is_floating
+            errors = relative_errors(self._fields(copy), self.solved, ranks, floating)
+            ending = Ending(first.iterations, early, errors, self.cold.compare(copy.outputs))
+        return Trial(run, preparation.seconds, solver.force_history(), self.direction, ending)
+
+    def _solve(self, start: str, solver: Solver) -> Run:
+        fraction = len(self.trials) / (len(self.classical) + 2)
+        self.progress(Progress(f"solving a copy from the start {start}", "solver runs", fraction))
+        if self.force_patches and self.direction.any():
+            solver.record_forces(self.force_patches, self.level)
+        return solver.run()
+
+    def _fields(self, copy: Continuation) -> dict[str, np.ndarray]:
+        return {name: copy.case.field(name, copy.time) for name in self.prediction}
 
 
 @cache
-def start_up_seconds() -> float:
+def _start_up_seconds() -> float:
     """What `warm-start` takes before it opens a case, which is mostly for importing torch."""
     command, started = [sys.executable, "-c", "import surrogate.api.loading"], time.monotonic()
     subprocess.run(command, cwd=Path(__file__).parents[3], env=child_environment(), check=True)
     return round(time.monotonic() - started, 3)
 
 
-class _Runs:
-    def __init__(self, options: Comparison, case: SolverCase, folders: dict[str, Path]) -> None:
-        self.options, self.case, self.folders, self.ranks = options, case, folders, case.ranks
-        self.setup = case.setup_time(options.model.fields)
-        reference = self.ranks.on_root(lambda: Reference(options.patches).completed(case.layout))
-        self.patches = reference.patch_names(case)
-        self.reference = Reference(options.patches)
-
-        self._copy("warm")
-        started = time.monotonic()
-        self.prediction = options.model.predict(self._open("warm"), force=options.force)
-        self.notes = self.prediction.warm_start().warnings
-        self.predicting = self.ranks.on_root(lambda: round(time.monotonic() - started, 3))
-        self._check_conditions()
-        assert isinstance(self.prediction.case, SolverCase)
-        self.flow = Flow(self.prediction.case, self.prediction, self.prediction.time)
-        self.direction = oncoming_flow(self.flow)[0] if "U" in self.prediction else np.zeros(3)
-        # On the walls of a duct, an absolute pressure would swamp what the flow adds.
-        total = float(self.ranks.sum(np.sum(self.prediction.get("p", 0))))
-        self.level = None if self.flow.fluid.kinematic else total / case.cell_count
-
-    def compare(self) -> tuple[dict[str, Any], Prediction, dict[str, np.ndarray]]:
-        options = self.options
-        self._copy("cold")
-        cold_run = self._solve("cold")
-        if failure := cold_run.failure:
-            raise InputError(self.case.path, f"from a cold start the solver failed with {failure}")
-        cold_copy = self._continuation("cold")
-        self.cold, solved = ColdRun(cold_copy, cold_run.iterations), self._fields(cold_copy)
-        warnings = [*self.prediction.warnings, *(n for n in self.notes if "endTime" in n)]
-        row: dict[str, Any] = {"cold": self._record("cold", cold_run, 0)}
-        for start in (*options.classical, "warm"):
-            nearest = None
-            if start == "mapFields":
-                nearest = nearest_solved(options.model, self.case, options.training_folder)
-                if nearest is None:
-                    warnings.append("no training case was found for mapFields; see --training")
-                    continue
-            record = self._run_from(start, self._prepare(start, nearest), solved)
-            row[start] = with_savings(record, row["cold"])
-            if nearest:
-                row[start]["source"] = str(nearest)
-        if left_open := self.cold.left_open:
-            row["cold"]["left_open"] = left_open
-            name = max(left_open, key=left_open.__getitem__)
-            if left_open[name] > ALIKE:
-                warnings.append(
-                    f"the cold run stops too early: {name} changes by {left_open[name]:.1%}"
-                    " in as many iterations again; tighten the case's criteria"
-                )
-        row["warm"]["prediction_seconds"] = self.predicting
-        row["warm"]["start_up_seconds"] = self.ranks.on_root(start_up_seconds)
-        row |= {"saving": row["warm"]["saving"], "time_saving": row["warm"]["time_saving"]}
-        return row | {"warnings": warnings + _findings(row["warm"])}, self.prediction, solved
-
-    def _check_conditions(self) -> None:
-        """The copy has the fields from before any warm start, so it may lack a later edit."""
-        fields = list(self.prediction)
-        now, before = (c.conditions(fields).numbers for c in (self.case, self.prediction.case))
-        for name in now.keys() & before.keys():
-            if not math.isclose(now[name], before[name], rel_tol=1e-4, abs_tol=1e-9):
-                cause = f"{name} has changed since the warm start, so no run would be cold"
-                raise InputError(self.case.path, f"{cause}; put the initial fields back")
-
-    def _run_from(
-        self, start: str, preparing: Run, solved: dict[str, np.ndarray]
-    ) -> dict[str, Any]:
-        """The record of a run, which goes on until it is as converged as the cold one."""
-        run = replace(_NOTHING, failure=preparing.failure)
-        if not run.failure:
-            run = self._solve(start)
-        if run.failure:
-            return self._record(start, run, preparing.seconds)
-        first = run
-        try:
-            with self.ranks.together():
-                ending = self._continuation(start)
-                early = self.cold.end.differences(ending.outputs)
-                if first.converged:
-                    run = ending.settle(first, self.cold.baseline)
-        except InputError as error:
-            run = replace(run, converged=False, failure=f"unusable results: {error.cause}")
-        record = self._record(start, run, preparing.seconds)
-        if not run.failure:
-            record |= {
-                "criteria_iterations": first.iterations,
-                "differences_at_criteria": early,
-                "differences": relative_errors(
-                    self._fields(ending), solved, self.ranks, self.cold.end.is_floating
-                ),
-                "output_differences": self.cold.end.differences(ending.outputs),
-                "ends_elsewhere": list(self.cold.elsewhere(ending.outputs)),
-            }
-        return record
-
-    def _copy(self, start: str) -> None:
-        self.ranks.on_root(
-            lambda: starts.cold_copy(self.case.layout, self.setup, self.folders[start])
-        )
-
-    def _layout(self, start: str) -> Layout:
-        return Layout(self.folders[start], self.case.layout.region, self.case.layout.decomposed)
-
-    def _open(self, start: str) -> Case:
-        return self.case.copy_at(self.ranks.on_root(lambda: self._layout(start)))
-
-    def _prepare(self, start: str, nearest: Path | None) -> Run:
-        if start == "warm":
-            start_up = self.ranks.on_root(start_up_seconds, idle=True)
-            return replace(_NOTHING, seconds=start_up + self.predicting)
-        self._copy(start)
-
-        def initialise() -> Run:
-            try:
-                if nearest:
-                    return starts.start_from_solved(self._layout(start), nearest)
-                return starts.start_from_potential(
-                    self._layout(start), self.flow.pressure_name or "p"
-                )
-            except InputError as error:
-                return replace(_NOTHING, failure=str(error))
-
-        return self.ranks.on_root(initialise, idle=True)
-
-    def _solve(self, start: str) -> Run:
-        self.options.progress(f"solving a copy from the start {start}")
-
-        def solve() -> Run:
-            layout = self._layout(start)
-            if self.patches and self.direction.any():
-                starts.record_forces(layout, self.patches, self.level)
-            return run_solver(layout)
-
-        return self.ranks.on_root(solve, idle=True)
-
-    def _continuation(self, start: str) -> Continuation:
-        copy = self.case.reopened(self.ranks.on_root(lambda: self._layout(start)))
-        return Continuation(copy, self.reference)
-
-    def _fields(self, ending: Continuation) -> dict[str, np.ndarray]:
-        return {name: ending.case.field(name, ending.time) for name in self.prediction}
-
-    def _record(self, start: str, run: Run, preparing: float) -> dict[str, Any]:
-        folder = self.folders[start] / "postProcessing" / self.case.layout.region / FORCES
-        return self.ranks.on_root(
-            lambda: run_record(run, preparing, force_history(folder), self.direction)
-        )
-
-
-def _findings(warm: dict[str, Any]) -> list[str]:
+def _findings(cold: ColdRun, warm: Trial) -> list[CodedWarning]:
     """What a user who runs the solver by hand after `warm-start` needs to know."""
-    if warm["failure"]:
-        return [f"from the warm start the solver failed with {warm['failure']}"]
-    if warm["ends_elsewhere"]:
-        name = max(warm["ends_elsewhere"], key=warm["output_differences"].get)
-        apart = warm["output_differences"][name]
-        return [f"the warm run ends {apart:.1%} from the cold one in {name}, so it saves nothing"]
-    early, final = warm["differences_at_criteria"], warm["output_differences"]
+    findings = []
+    name = max(cold.left_open, key=cold.left_open.__getitem__, default=None)
+    if name and cold.left_open[name] > ALIKE:
+        text = f"the cold run stops too early: {name} changes by {cold.left_open[name]:.1%}"
+        text += " in as many iterations again; tighten the case's criteria"
+        findings.append(CodedWarning("loose-criteria", text))
+    if warm.ending is None:
+        text = f"from the warm start the solver failed with {warm.run.failure}"
+        return [*findings, CodedWarning("warm-run-failed", text)]
+    early, final = warm.ending.differences_at_criteria, warm.ending.agreement.differences
+    if name := warm.ending.agreement.worst:
+        text = f"the warm run ends {final[name]:.1%} from the cold one in {name}"
+        return [*findings, CodedWarning("warm-run-ends-elsewhere", f"{text}, so it saves nothing")]
     name = max(early, key=lambda name: early[name] - final[name], default=None)
     if name and early[name] - final[name] > ALIKE:
-        return [
-            f"the case's criteria stop the warm run after {warm['criteria_iterations']} iterations,"
-            f" {early[name]:.1%} from the cold one in {name}, and it took {warm['iterations']} to"
-            " settle; tighten them before you run the solver by hand"
-        ]
-    return []
+        text = (
+            f"the case's criteria stop the warm run after {warm.ending.criteria_iterations}"
+            f" iterations, {early[name]:.1%} from the cold one in {name}, and it took"
+            f" {warm.run.iterations} to settle; tighten them before you run the solver by hand"
+        )
+        findings.append(CodedWarning("warm-run-stops-early", text))
+    return findings

@@ -1,16 +1,16 @@
 """How good a model is on solved cases, and what it saves the solver."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from operator import length_hint
 from pathlib import Path
 from statistics import fmean, median
 from typing import Any
 
-from adapters import Case, InputError
-from adapters.case.field_errors import relative_errors
-from surrogate.models.model import Model
-from surrogate.transient.model import TransientModel
-from surrogate.transient.scoring import score_rollout
+from adapters import Case, InputError, SolverCase
+from openfoam_io.runtime.messages import Progress, ProgressCallback
+from surrogate.models.model import Model, Score
+from surrogate.steady.model import SteadyModel
 from surrogate.workflows.evaluate.comparison import CLASSICAL, STARTS, Comparison
 
 
@@ -26,7 +26,7 @@ def evaluate(
     patches: Sequence[str] | None = None,
     training: str | os.PathLike[str] | None = None,
     report: str | os.PathLike[str] | None = None,
-    progress: Callable[[str], None] = lambda _: None,
+    progress: ProgressCallback = lambda _: None,
 ) -> dict[str, Any]:
     """Collective: each field's relative L2 error against the results at `time`, or the latest.
 
@@ -36,42 +36,38 @@ def evaluate(
     A case that fails there is listed under `failed`, unless all do.
     A transient model is judged over the `steps` frames after `time`, by default the last ones,
     beside simpler forecasts. `report` is an HTML page to write.
+
+    Returns what `evaluate --json` prints.
     """
     if unknown := [start for start in starts if start not in STARTS]:
         raise InputError("starts", f"has {unknown[0]}; choose from {', '.join(STARTS)}")
-    page, rows = None, []
+    steady = SteadyModel.of(model, "--solver cannot count its iterations") if solver else None
+    classical = [start for start in CLASSICAL if start in starts]
+    folder = None if training is None else Path(training)
+    page = None
     if report is not None:
+        # Matplotlib is slow to import.
         from surrogate.workflows.evaluate.report.page import Page
 
         page = Page(Path(report), model)
-    folder = None if training is None else Path(training)
-    classical = [start for start in CLASSICAL if start in starts]
+    rows, count = [], length_hint(cases)
     failures: dict[str, InputError] = {}
-    for case in cases:
-        progress(f"evaluating {case.path}")
-        if solver and isinstance(model, TransientModel):
-            raise InputError(model.name, "is transient, and --solver counts steady iterations")
+    for number, case in enumerate(cases):
+        text = f"evaluating {case.path}"
+        progress(Progress(text, "evaluate", number / count) if number < count else text)
         try:
             with case.ranks.together():
-                if isinstance(model, TransientModel):
-                    row = score_rollout(model, case, steps, time, force)
-                    compared = row.pop("final")
+                if steady:
+                    case = SolverCase.of(case, "there is no solver to run")
+                    runs = Comparison(steady, case, force, classical, patches, folder, progress)
+                    score = runs.run()
+                    row = runs.as_dict() | _as_dict(score)
                 else:
-                    if solver:
-                        comparison = Comparison(model, force, classical, patches, folder, progress)
-                        row, prediction, solved = comparison.run(case)
-                    else:
-                        last = case.solved_time(time)
-                        case = case.at(last)
-                        case.refuse_prediction(last)
-                        prediction = model.predict(case, last, force)
-                        solved = case.finite_fields(list(prediction), last)
-                        row = {"warnings": prediction.warnings}
-                    row["errors"] = relative_errors(prediction, solved, case.ranks)
-                    compared = (prediction, solved)
+                    score = model.score(case, time=time, steps=steps, force=force)
+                    row = _as_dict(score)
                 rows.append({"case": str(case.path), **row})
                 if page:
-                    page.draw(case, rows[-1], *compared)
+                    page.draw(score, rows[-1])
         except InputError as error:
             # Hours of solver time on the other cases are not to be lost.
             if not solver:
@@ -79,28 +75,35 @@ def evaluate(
             failures[str(case.path)] = error
     if not rows:
         raise next(iter(failures.values()), InputError("cases", "give at least one"))
-    found = _overall(rows, model.fields)
+    result = _overall(rows, model.fields)
     if solver:
-        found["failed"] = [{"case": path, "error": str(error)} for path, error in failures.items()]
+        result["failed"] = [{"case": path, "error": str(error)} for path, error in failures.items()]
     if page:
-        case.ranks.on_root(lambda: page.write(found))
-    return found
+        case.ranks.on_root(lambda: page.write(result))
+    return result
+
+
+def _as_dict(score: Score) -> dict[str, Any]:
+    if score.steps is None:
+        return {"warnings": score.warnings, "errors": score.errors}
+    row = {"time": score.time, "steps": score.steps, "errors": score.errors}
+    return row | score.forecasts | {"warnings": score.warnings}
 
 
 def _overall(rows: list[dict[str, Any]], fields: list[str]) -> dict[str, Any]:
-    found: dict[str, Any] = {"cases": rows}
+    result: dict[str, Any] = {"cases": rows}
     for key in (key for key in ("errors", "last_frame", "dmd", "transfer") if key in rows[0]):
-        found[key] = {name: fmean(row[key][name] for row in rows) for name in fields}
+        result[key] = {name: fmean(row[key][name] for row in rows) for name in fields}
     for start in (start for start in STARTS[1:] if all(start in row for row in rows)):
         runs = [row[start] for row in rows]
         medians = _median_savings(runs)
         if all(run["settled"] for run in runs):
             medians["settled"] = _median_savings([run["settled"] for run in runs])
-        found.setdefault("starts", {})[start] = medians
-    if "starts" in found:
-        found["median_time_saving"] = found["starts"]["warm"]["time_saving"]
-        found["median_saving"] = found["starts"]["warm"]["saving"]
-    return found
+        result.setdefault("starts", {})[start] = medians
+    if "starts" in result:
+        result["median_time_saving"] = result["starts"]["warm"]["time_saving"]
+        result["median_saving"] = result["starts"]["warm"]["saving"]
+    return result
 
 
 def _median_savings(runs: list[dict[str, Any]]) -> dict[str, Any]:

@@ -11,7 +11,10 @@ from surrogate.steady.model import SteadyModel
 
 
 def nearest_solved(model: SteadyModel, case: Case, folder: Path | None) -> Path | None:
-    """Collective. Cases are looked for in `folder`, or else where `train` found them."""
+    """Collective: the folder of the nearest one that still exists, other than `case` itself.
+
+    Cases are looked for in `folder`, or else where `train` found them.
+    """
     names, sources = model.training.get("varying", []), model.training.get("sources", {})
     numbers = model.conditions(case)
     widths = np.array([np.ptp(model.training_range.ranges[name]) for name in names])
@@ -25,7 +28,8 @@ def nearest_solved(model: SteadyModel, case: Case, folder: Path | None) -> Path 
 
     def search() -> Path | None:
         for path in sorted(sources, key=distance):
-            for place in [folder / Path(path).name] if folder else places(path, case.path):
+            candidates = [folder / Path(path).name] if folder else places(path, case.path)
+            for place in candidates:
                 if place.exists() and not place.samefile(case.path):
                     return place
         return None

@@ -22,26 +22,28 @@ _NAME = re.compile(r"\w[\w.+=,-]{0,99}")
 
 
 def sobol_designs(ranges: Sequence[str], count: int, seed: int = 0) -> Designs:
-    """Each of `ranges` is FILE:ENTRY=LOW:HIGH, or FILE:ENTRY=VALUE for one that stays the same."""
+    """`count` designs that fill the ranges evenly. Raises `InputError` for a malformed range.
+
+    Each of `ranges` is FILE:ENTRY=LOW:HIGH, or FILE:ENTRY=VALUE for one that stays the same.
+    """
     if not 0 < count <= MOST_CASES:
         raise InputError("-n", f"must be from 1 to {MOST_CASES:,}, not {count}")
     ends = dict(map(_range, ranges))
     if len(ends) < len(ranges):
         raise InputError("--vary", "names one entry twice")
     sampler = scipy.stats.qmc.Sobol(len(ends), seed=seed)
-    shares = sampler.random_base2((count - 1).bit_length())[:count]
     rows = [
-        {
-            name: _between(*pair, share)
-            for (name, pair), share in zip(ends.items(), row, strict=True)
-        }
-        for row in shares
+        {name: _between(*ends[name], fraction) for name, fraction in zip(ends, point, strict=True)}
+        for point in sampler.random_base2((count - 1).bit_length())[:count]
     ]
     return dict(zip(_numbered(count), rows, strict=True))
 
 
 def table_designs(path: Path) -> Designs:
-    """Columns are named FILE:ENTRY. One named `case` names the cases, and other text is ignored."""
+    """A design for each row of a CSV file. Raises `InputError`, with the line, for a bad one.
+
+    Columns are named FILE:ENTRY. One named `case` names the cases, and other text is ignored.
+    """
     table = read_table(path, _is_parameter, "FILE:ENTRY", 1)
     lines, rows = list(table.rows), list(table.rows.values())
     if not 0 < len(rows) <= MOST_CASES:
@@ -53,7 +55,7 @@ def table_designs(path: Path) -> Designs:
         elif is_case_column(heading):
             names = [row[column] for row in rows]
         elif table.holds_numbers(column) and not is_counter(heading):
-            cause = "but is not named FILE:ENTRY; call it a note to have it ignored"
+            cause = "but is not named FILE:ENTRY; rename it, or call it a note to have it ignored"
             raise InputError(path, f"column {heading} has numbers, {cause}")
     matrix = np.array(list(values.values())).T
     if (row := first_summary(matrix, rows)) is not None:
@@ -65,6 +67,7 @@ def table_designs(path: Path) -> Designs:
 
 
 def check_names(names: list[str], source: Path) -> None:
+    """Raise `InputError` about `source` unless each name can be a folder of its own."""
     seen = {"sweep.csv", "sweep.model"}
     for name in names:
         if not _NAME.fullmatch(name):
@@ -76,7 +79,7 @@ def check_names(names: list[str], source: Path) -> None:
 
 
 def design_points(designs: Mapping[str, Mapping[Any, Value]]) -> dict[str, np.ndarray]:
-    """The numbers that vary, each from its mean and over its range."""
+    """For each design the numbers that vary, less their mean and divided by their range."""
     rows = np.array([np.hstack([0, *design.values()]) for design in designs.values()])
     points = rows[:, np.ptp(rows, axis=0) > 0]
     return dict(zip(designs, (points - points.mean(axis=0)) / np.ptp(points, axis=0), strict=True))
@@ -98,12 +101,12 @@ def spread_out(designs: Mapping[str, Mapping[Any, Value]]) -> tuple[list[str], i
     return [names[number] for number in order], points.shape[1]
 
 
-def _between(low: np.ndarray, high: np.ndarray, share: float) -> Value:
+def _between(low: np.ndarray, high: np.ndarray, fraction: float) -> Value:
     """To a hundred-thousandth of the range or finer."""
     if not (width := np.abs(high - low).max()):
         return low.tolist()
     digits = 5 - int(np.floor(np.log10(width)))
-    return np.where(low == high, low, np.round(low + share * (high - low), digits)).tolist()
+    return np.where(low == high, low, np.round(low + fraction * (high - low), digits)).tolist()
 
 
 def _is_parameter(heading: str) -> bool:

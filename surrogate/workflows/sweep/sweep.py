@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,15 +10,16 @@ import numpy as np
 import torch
 
 from adapters import InputError
-from adapters.files.journal import Journal
 from adapters.files.output import write_csv
 from adapters.foam.flow.reference import Reference
-from adapters.foam.running.children import working_in
-from adapters.foam.running.parameters import Parameter, Value
+from adapters.foam.running.parameters import Design, Parameter, Value
+from adapters.foam.running.processes import Processes
 from adapters.foam.running.template import Template
+from openfoam_io.runtime.messages import CodedWarning, ProgressCallback
 from surrogate.workflows.sweep.designs import check_names
-from surrogate.workflows.sweep.jobs import MODEL, Jobs
-from surrogate.workflows.sweep.solving import Row, Solving
+from surrogate.workflows.sweep.dispatcher import MODEL, Dispatcher
+from surrogate.workflows.sweep.jobs import Settings
+from surrogate.workflows.sweep.state import CaseResult, SweepState
 
 TABLE = "sweep.csv"
 
@@ -34,13 +35,18 @@ def sweep(
     mesh_only: bool = False,
     parallel: bool = False,
     table: bool = True,
-    progress: Callable[[str], None] = lambda _: None,
+    progress: ProgressCallback = lambda _: None,
     **reference: Any,
 ) -> dict[str, Any]:
     """Rank-local: make and solve a case in `folder` for each name, with its values by FILE:ENTRY.
 
-    `mesh` names the template's meshing script, and `parallel` adds decomposePar to it. With `cold`
-    nothing is trained. `reference` goes to `adapters.summarise`. A second call resumes the first.
+    `jobs` cases run side by side, by default enough to fill the cores. `mesh` names the template's
+    meshing script, and `parallel` adds decomposePar to it. With `cold` nothing is trained, with
+    `mesh_only` nothing is solved, and without `table` sweep.csv is not written. `reference` has the
+    keywords of `adapters.summarise`. A second call resumes the first.
+
+    Returns what `sweep --json` prints. A case that fails has an `error` there, and the rest go on.
+    Raises `InputError` for a template, a design or a folder that cannot be used.
     """
     started, folder = time.monotonic(), Path(folder)
     Reference(**reference)
@@ -51,36 +57,35 @@ def sweep(
         raise InputError(folder, "lies in the template, which is never changed")
     check_names(list(designs), folder)
     resolved = _resolved(designs, source.root)
-    values = {name: {p.name: x for p, x in own.items()} for name, own in resolved.items()}
+    values = {name: {p.name: x for p, x in design.items()} for name, design in resolved.items()}
     task = {"designs": values, "template": source.fingerprint(), "reference": reference}
-    with working_in(folder, progress) as children:
+    settings, processes = Settings(source, folder, resolved, reference, mesh_only), Processes()
+    with processes.working_in(folder, progress):
         outputs = [folder / name for name in (*designs, MODEL, TABLE)]
-        journal = Journal(folder / ".sweep.json", task, outputs, _may_change)
-        solving = Solving(source, children, reference, mesh_only)
-        run = Jobs(folder, resolved, solving, journal, jobs, not cold, progress)
+        state = SweepState(folder / ".sweep.json", task, outputs)
+        dispatcher = Dispatcher(settings, state, processes, jobs, not cold, progress)
         threads = torch.get_num_threads()
         # Training and prediction take the place of one solver, not of all.
         torch.set_num_threads(1)
         try:
-            run.finish()
+            dispatcher.run()
         finally:
             torch.set_num_threads(threads)
-            rows = [{"case": n, **values[n], **run.rows[n]} for n in designs if n in run.rows]
+            results = {name: state.results[name] for name in designs if name in state.results}
+            rows = [{"case": name, **values[name], **results[name].as_row()} for name in results]
             if table and rows:
                 write_csv(folder / TABLE, rows)
     return {
         "cases": rows,
         "csv": str(folder / TABLE) if table else None,
-        "model": str(folder / MODEL) if run.model else None,
-        "training_seconds": round(sum(own["seconds"] for own in run.rounds), 1),
+        "model": str(folder / MODEL) if dispatcher.model else None,
+        "training_seconds": round(sum(training.seconds for training in state.rounds), 1),
         "seconds": round(time.monotonic() - started, 1),
-        "warnings": run.warnings + _twins(rows, values),
+        "warnings": dispatcher.warnings + _twins(results, resolved),
     }
 
 
-def _resolved(
-    designs: Mapping[str, Mapping[str, Value]], template: Path
-) -> dict[str, dict[Parameter, Value]]:
+def _resolved(designs: Mapping[str, Mapping[str, Value]], template: Path) -> dict[str, Design]:
     first = next(iter(designs.values()), None)
     if first is None or any(design.keys() != first.keys() for design in designs.values()):
         raise InputError("designs", "give at least one, and the same entries in each")
@@ -89,22 +94,16 @@ def _resolved(
         raise InputError(template, "one entry is varied twice, under two spellings")
     for name, parameter in parameters.items():
         parameter.edited(template, first[name])
-    return {name: {p: own[n] for n, p in parameters.items()} for name, own in designs.items()}
+    return {name: {p: designs[name][n] for n, p in parameters.items()} for name in designs}
 
 
-def _may_change(state: dict[str, Any]) -> tuple[str, ...]:
-    """Until a case has succeeded, its set-up can be mended."""
-    has_results = any(
-        "error" not in row and "time" in row for row in state.get("rows", {}).values()
-    )
-    return () if has_results else ("template", "reference")
-
-
-def _twins(rows: list[Row], designs: Mapping[str, Any]) -> list[str]:
+def _twins(results: dict[str, CaseResult], designs: dict[str, Design]) -> list[CodedWarning]:
     """Warns where a varied entry has no effect, such as a value that is only a placeholder."""
     first: dict[str, str] = {}
-    for row in (row for row in rows if row.get("forces", {}).get("patches")):
-        twin = first.setdefault(repr((row["forces"], row["averages"])), row["case"])
-        if designs[twin] != designs[row["case"]]:
-            return [f"{twin} and {row['case']} give the same results; is the right entry varied?"]
+    for name, result in results.items():
+        if result.summary and result.summary["forces"]["patches"]:
+            twin = first.setdefault(repr([result.summary[k] for k in ("forces", "averages")]), name)
+            if designs[twin] != designs[name]:
+                text = f"{twin} and {name} give the same results; is the right entry varied?"
+                return [CodedWarning("same-results", text)]
     return []

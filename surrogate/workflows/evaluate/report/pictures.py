@@ -1,6 +1,7 @@
 """Pictures of 2-D cases. Matplotlib draws them, so they need no display and no OpenGL."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.collections import PolyCollection
@@ -35,27 +36,35 @@ def cell_outlines(case: Case) -> tuple[list[np.ndarray], np.ndarray]:
     return outlines, np.concatenate(cells)
 
 
+def draw_cells(
+    axes: Any, title: str, outlines: list[np.ndarray], values: np.ndarray, colours: str, limits: Any
+) -> PolyCollection:
+    """Fill each outline by its value. `colours` names a colour map, and `limits` are its ends."""
+    cells = PolyCollection(outlines, array=values, cmap=colours, clim=limits, antialiased=False)
+    axes.set_aspect("equal")
+    axes.set_title(title, parse_math=False)
+    axes.set_axis_off()
+    return axes.add_collection(cells)
+
+
 def comparison_figure(
     outlines: list[np.ndarray], sizes: np.ndarray
 ) -> tuple[Figure, list[PolyCollection]]:
-    """Three panels, one above the other for a long domain and side by side for another."""
+    """Three panels, stacked for a long domain and otherwise side by side, and their cells.
+
+    `sizes` is (3, outlines), in m/s: the prediction, the solver's result and their difference.
+    """
     width, height = np.ptp(np.concatenate(outlines), axis=0)
     is_long = width > 3 * height
     figure = Figure(figsize=(10, 4.6) if is_long else (12, 3.1), layout="constrained")
     panels = figure.subplots(3, 1) if is_long else figure.subplots(1, 3)
     drawn: list[PolyCollection] = []
-    for axes, title, values in zip(
-        panels, ("Prediction", "Solver", "Difference"), sizes, strict=True
-    ):
+    titles = ("Prediction", "Solver", "Difference")
+    for axes, title, values in zip(panels, titles, sizes, strict=True):
         colours, top = ("magma", values.max()) if len(drawn) == 2 else ("viridis", sizes[1].max())
-        cells = PolyCollection(
-            outlines, array=values, cmap=colours, clim=(0, top), antialiased=False
-        )
-        drawn.append(axes.add_collection(cells))
+        drawn.append(cells := draw_cells(axes, title, outlines, values, colours, (0, top)))
         axes.margins(0)
         axes.autoscale_view()
-        axes.set(aspect="equal", title=title)
-        axes.set_axis_off()
         side, aspect = ("right", 8) if is_long else ("bottom", 30)
         figure.colorbar(cells, ax=axes, label="|U| in m/s", location=side, aspect=aspect, pad=0.02)
     return figure, drawn
