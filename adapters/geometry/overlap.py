@@ -7,7 +7,7 @@ from openfoam_io import Faces
 from openfoam_io.runtime.kernels import kernel
 
 
-def covered_shares(faces: Faces, across: Faces) -> np.ndarray:
+def covered_fractions(faces: Faces, across: Faces) -> np.ndarray:
     """The fraction of each convex face that the faces `across` cover, as seen along its normal.
 
     Only those faces count whose normals oppose its own.

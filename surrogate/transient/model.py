@@ -38,7 +38,7 @@ _PLAIN_ENTRIES = ("interval", "scale", "largest", "conserves")
 
 
 @dataclass
-class Start:
+class RolloutStart:
     """What a rollout takes from a case: its input frames, and what is known about them."""
 
     times: list[Time]
@@ -97,7 +97,9 @@ class TransientModel(Model):
         self.check_options(steps)
         return self.frames_after(self.start(case, time, force, steps), case, steps)
 
-    def start(self, case: Case, time: float | str | None, force: bool, steps: int = 0) -> Start:
+    def start(
+        self, case: Case, time: float | str | None, force: bool, steps: int = 0
+    ) -> RolloutStart:
         """Collective: check the case for a rollout of `steps`, and read its input frames."""
         with case.ranks.together(), unchanging_files():
             times = even_frames(case, INPUT_FRAMES, INPUT_FRAMES, time)
@@ -116,7 +118,7 @@ class TransientModel(Model):
                 detail += (values - projection.to_cells(grids[-1])) / len(times)
                 for budget in budgets:
                     budget.history[moment] = budget.measure(fields)
-        return Start(
+        return RolloutStart(
             times=times,
             conditions=conditions,
             outside_range=unforeseen + outside,
@@ -137,7 +139,7 @@ class TransientModel(Model):
         """Collective: the solver's fields at `time`, encoded as (cells, channels)."""
         return self.encoding.encode_outputs(case.finite_fields(self.fields, time), conditions)
 
-    def frames_after(self, start: Start, case: Case, steps: int) -> Iterator[Prediction]:
+    def frames_after(self, start: RolloutStart, case: Case, steps: int) -> Iterator[Prediction]:
         """Collective: the `steps` frames that follow those of `start`, as `rollout` gives them."""
         config, fluid = self.network.module.config, start.projection.cells_at[:, None] > 0
         mean, scale = self.mean_frame, np.array(self.scale)
@@ -198,7 +200,7 @@ class TransientModel(Model):
         frames = self.frames_after(start, case, steps)
         return compare_rollout(frames, case, self.fields, times, through_grid)
 
-    def _decoded(self, start: Start, grid: np.ndarray) -> dict[str, np.ndarray]:
+    def _decoded(self, start: RolloutStart, grid: np.ndarray) -> dict[str, np.ndarray]:
         values = start.projection.to_cells(grid) + start.detail
         return self.encoding.decode(values, start.conditions)
 

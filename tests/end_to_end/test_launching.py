@@ -79,9 +79,9 @@ def test_a_child_job_has_the_users_settings_and_all_cores(open_mpi, tmp_path):
     settings = {"OMPI_MCA_btl": "self,vader", "HYDRA_IFACE": "lo", "MPIR_CVAR_NOLOCAL": "1"}
     report = f"echo $OMPI_COMM_WORLD_SIZE ${' $'.join(settings)} $(env -u OMP_NUM_THREADS nproc)"
     script = (
-        "import os, sys, pathlib; from adapters.foam.running.children import Children\n"
+        "import os, sys, pathlib; from adapters.foam.running.processes import Processes\n"
         "if os.environ['OMPI_COMM_WORLD_RANK'] == '0':\n"
-        "    Children().run(sys.argv[1:], pathlib.Path(), pathlib.Path('log'))"
+        "    Processes().run(sys.argv[1:], pathlib.Path(), pathlib.Path('log'))"
     )
     outer = (*open_mpi, "--bind-to", "core:overload-allowed", "-n", 2, sys.executable, "-c", script)
     run(*outer, *open_mpi, "-n", 1, "sh", "-c", report, cwd=tmp_path, env=settings, timeout=60)

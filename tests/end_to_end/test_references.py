@@ -14,8 +14,8 @@ from adapters.foam.flow.flow import Flow
 from adapters.foam.flow.oncoming import oncoming_flow
 from adapters.foam.flow.reference import Reference
 from adapters.foam.flow.summary import flow_summary
-from adapters.foam.running.children import Children
 from adapters.foam.running.parameters import Parameter
+from adapters.foam.running.processes import Processes
 from adapters.foam.running.template import Template
 
 
@@ -119,7 +119,7 @@ def test_a_sweep_s_coefficients_follow_each_inflow(openfoam, tmp_path):
     }}"""
     append(template / "system/controlDict", f"{functions} endTime 1; writeInterval 1;")
     design = {Parameter.named("0/U:boundaryField.inlet.value", template): [8.0, 6.0, 0.0]}
-    layout = Template(template, None, False).make(tmp_path / "design", design, Children())
+    layout = Template(template, None, False).make(tmp_path / "design", design, Processes())
 
     foam(layout.root, "simpleFoam")
     used = {}
@@ -142,5 +142,5 @@ def test_a_sweep_s_speed_follows_a_wind_profile(openfoam, tmp_path):
     scales = "patches (floor); magUInf 10; lRef 1; Aref 1; dragDir (1 0 0); liftDir (0 1 0);"
     append(template / "system/controlDict", f"functions {{ c {{ type forceCoeffs; {scales} }} }}")
     design = {Parameter.named("0/U:boundaryField.inlet.Uref", template): 20}
-    layout = Template(template, None, False).make(tmp_path / "design", design, Children())
+    layout = Template(template, None, False).make(tmp_path / "design", design, Processes())
     assert layout.required("system", "controlDict")["functions"]["c"]["magUInf"] == 20

@@ -23,9 +23,9 @@ from adapters.foam.flow.summary import flow_summary
 from adapters.foam.reading.case import FoamCase
 from adapters.foam.reading.changes import changed_at_restart, next_change
 from adapters.foam.reading.given_fields import (
+    classify_fields,
     given_conditions,
     new_given_fields,
-    sort_fields,
     source_regions,
 )
 from adapters.foam.reading.profiles import boundary_choices, boundary_profiles
@@ -43,7 +43,7 @@ class FoamPhysics(Physics):
         self.case = case
 
     def other_fields(self, predicted: list[str], time: Time) -> OtherFields:
-        solved, given = sort_fields(self.case, self.case.setup_time(predicted), time)
+        solved, given = classify_fields(self.case, self.case.setup_time(predicted), time)
         return OtherFields([name for name in solved if name not in predicted], given)
 
     def complete_conditions(

@@ -59,7 +59,7 @@ class Flow:
         cells = self.fields[name] if name in self.fields else self.case.field(name, self.time)
         values = mesh.with_ghosts(cells)
         with self.case.ranks.together():
-            prescribed, files = self.case.prescribed(), self.case.files.open_again(name, self.time)
+            prescribed, files = self.case.prescribed(), self.case.files.open_cached(name, self.time)
             on_parts = prescribed.on_all_patches(name, files, cells, not self.solved)
         for part in self.case.mesh.face_order.parts:
             if (on_part := on_parts.get((part.piece, part.patch.name))) is not None:
@@ -88,7 +88,7 @@ class Flow:
     @cached_property
     def mrf_zones(self) -> list[MrfZone]:
         case, frames = self.case, self.case.rotating_frames or []
-        return [MrfZone(f.cells(case.zones, len(case.volumes)), f.origin, f.spin) for f in frames]
+        return [MrfZone(f.cells(case.zones, len(case.volumes)), f.origin, f.omega) for f in frames]
 
     def momentum(self) -> Momentum | None:
         """The momentum equation about these fields; None unless it is one that we follow.

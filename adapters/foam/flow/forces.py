@@ -9,7 +9,7 @@ from adapters.foam.flow.oncoming import ambient_pressure, oncoming_flow
 from adapters.foam.flow.porosity import porous_forces
 from adapters.foam.flow.reference import Reference
 from adapters.foam.reading.case import FoamCase
-from adapters.foam.setup.frames import required_frames
+from adapters.foam.setup.frames import read_frames
 from adapters.fv.forces import force_and_moment, viscous_forces
 from adapters.geometry.frontal_area import frontal_area
 from openfoam_io import Faces, InputError
@@ -47,7 +47,7 @@ def force_summary(flow: Flow, reference: Reference, patches: list[str]) -> dict[
 def _refuse_unknown_walls(case: FoamCase, patches: list[str]) -> None:
     if case.rotating_frames is None:
         # Walls in a rotating frame move, so say why the frame cannot be read.
-        case.ranks.on_root(lambda: required_frames(case.layout))
+        case.ranks.on_root(lambda: read_frames(case.layout))
     for patch in case.mesh.poly_patches:
         if patch.type == "cyclic" and patch.name in patches:
             cause = f"{patch.name} is cyclic, so the flow passes through it as between two cells"

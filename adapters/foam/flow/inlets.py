@@ -7,7 +7,7 @@ import numpy as np
 
 from adapters.foam.reading.case import FoamCase
 from adapters.foam.reading.prescribed import has_profile
-from adapters.foam.setup.coordinates import direction, scalar
+from adapters.foam.setup.entries import direction, scalar
 from adapters.foam.setup.time_functions import TimeFunctions
 from openfoam_io import Dictionary, Faces, InputError, Time
 

@@ -7,7 +7,7 @@ import numpy as np
 from adapters.foam.flow.flow import Flow
 from adapters.foam.reading.case import FoamCase
 from adapters.foam.reading.conditions import boundary_values
-from adapters.foam.setup.coordinates import scalar
+from adapters.foam.setup.entries import scalar
 from adapters.fv.boundary_conditions import Kind
 from openfoam_io import Dictionary, Layout
 

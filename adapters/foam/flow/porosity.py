@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from adapters.foam.flow.flow import Flow
-from adapters.foam.setup.coordinates import CoordinateSystem, coordinate_system, scalar, vector
+from adapters.foam.setup.coordinates import CoordinateSystem, coordinate_system
+from adapters.foam.setup.entries import scalar, vector
 from adapters.foam.setup.frames import zone_cells, zone_name
 from openfoam_io import Dictionary, Layout
 

@@ -17,7 +17,7 @@ from adapters.foam.reading.mesh import FoamMesh
 from adapters.foam.reading.pieces import join
 from adapters.foam.reading.prescribed import PrescribedValues
 from adapters.foam.reading.results import holds_results, is_predicted, latest_results, solved_fields
-from adapters.foam.setup.frames import Frame, required_frames
+from adapters.foam.setup.frames import RotatingFrame, read_frames
 from adapters.foam.setup.settings import settings
 from adapters.parallel.ranks import Ranks
 from openfoam_io import InputError, Layout, Time
@@ -66,10 +66,10 @@ class FoamCase(Case):
     to_walls = property(attrgetter("mesh.to_walls"))
 
     @cached_property
-    def rotating_frames(self) -> list[Frame] | None:
+    def rotating_frames(self) -> list[RotatingFrame] | None:
         """Rank-local: the rotating frames, or None where one cannot be evaluated."""
         try:
-            return required_frames(self.layout)
+            return read_frames(self.layout)
         except InputError:
             return None
 
@@ -106,11 +106,13 @@ class FoamCase(Case):
 
     def field(self, name: str, time: float | str | None = None) -> np.ndarray:
         with self.ranks.together():
-            return cell_values(self.files.open_again(name, self.find_time(time), afresh=True))
+            return cell_values(self.files.open_cached(name, self.find_time(time), afresh=True))
 
     def dimensions(self, name: str, time: float | str | None = None) -> Dimensions:
         with self.ranks.together():
-            return self.files.open_again(name, self.find_time(time))[self.mesh.pieces[0]].dimensions
+            return self.files.open_cached(name, self.find_time(time))[
+                self.mesh.pieces[0]
+            ].dimensions
 
     def prescribed(self) -> PrescribedValues:
         """An evaluator of this case's boundary conditions, whose methods are rank-local."""
@@ -120,7 +122,7 @@ class FoamCase(Case):
         self, name: str, values: np.ndarray, time: float | str | None, predicted: bool
     ) -> dict[str, np.ndarray]:
         with self.ranks.together():
-            fields = self.files.open_again(name, self.find_time(time))
+            fields = self.files.open_cached(name, self.find_time(time))
             on_parts = self.prescribed().on_all_patches(name, fields, values, predicted)
         return {
             patch_name: join([on_parts[piece, patch.name] for piece, patch in parts])

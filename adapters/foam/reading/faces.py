@@ -9,7 +9,7 @@ import numpy as np
 from adapters.foam.reading.halo import HALO_TYPES, find_halo
 from adapters.foam.reading.pieces import Piece, join
 from adapters.fv.mesh import FvMesh, FvPatch
-from adapters.geometry.overlap import covered_shares
+from adapters.geometry.overlap import covered_fractions
 from adapters.parallel.ranks import Ranks
 from openfoam_io import Faces, Patch
 
@@ -86,7 +86,7 @@ class FaceOrder:
             local = [piece.polygons(parts[piece, other].patch) for piece in self.pieces]
             across = Faces.join(list(chain(*self.halo.ranks.gather_all(local))))
             for piece in self.pieces:
-                covered = covered_shares(piece.polygons(parts[piece, patch.name].patch), across)
+                covered = covered_fractions(piece.polygons(parts[piece, patch.name].patch), across)
                 covered = np.clip(covered, _ACMI_TOLERANCE, 1 - _ACMI_TOLERANCE)[:, None]
                 boundary_areas[parts[piece, patch.name].faces] *= covered
                 boundary_areas[parts[piece, wall].faces] *= 1 - covered

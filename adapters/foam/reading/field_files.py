@@ -50,7 +50,7 @@ class FieldFiles:
         folder = self.template_folder if time == 0 else None
         return remembered((self, name, time), lambda: self._parse(name, time, folder))
 
-    def open_again(self, name: str, time: Time, afresh: bool = False) -> PieceFields:
+    def open_cached(self, name: str, time: Time, afresh: bool = False) -> PieceFields:
         """As `open`, but reuses the files of the previous call unless `afresh` is set.
 
         That spares a second parse when a field's dimensions or patch values follow its values.

@@ -31,7 +31,7 @@ _FLOW_EQUATIONS = ("U", "p", "p_rgh", "Phi", "rho", "hU")
 _COMPUTED = ("calculated", "extrapolatedCalculated", *CONSTRAINT_TYPES)
 
 
-def sort_fields(case: FoamCase, setup: Time, solved: Time) -> tuple[list[str], list[str]]:
+def classify_fields(case: FoamCase, setup: Time, solved: Time) -> tuple[list[str], list[str]]:
     """Collective: the names of the fields that a run changes, and of those that it is given.
 
     It compares the initial fields at `setup` with the results at `solved`. The initial values of

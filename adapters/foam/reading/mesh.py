@@ -83,7 +83,9 @@ class FoamMesh(RankMesh):
     def patch_areas(self) -> dict[str, float]:
         """Each patch's area in m2 over all ranks. Empty and wedge patches are left out."""
         areas = {
-            name: np.linalg.norm(join([piece.beside(patch)[2] for piece, patch in parts]), axis=1)
+            name: np.linalg.norm(
+                join([piece.patch_geometry(patch)[2] for piece, patch in parts]), axis=1
+            )
             for name, parts in self.parts_by_patch.items()
             if parts[0][1].type not in _SIDES
         }

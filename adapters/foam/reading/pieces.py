@@ -42,7 +42,7 @@ class Piece:
         """A patch's faces here, with their points."""
         return self.mesh.faces.select(self.mesh.patch_faces(patch)[0])
 
-    def beside(self, patch: Patch) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def patch_geometry(self, patch: Patch) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """A patch's faces here: their rows in the patch, their cells, and their area vectors."""
         faces, rows = self.mesh.patch_faces(patch)
         areas = self.mesh.faces.select(faces).geometry[1]

@@ -7,9 +7,8 @@ import numpy as np
 from adapters.foam.reading.field_files import PieceFields
 from adapters.foam.reading.mesh import FoamMesh
 from adapters.foam.reading.pieces import Piece
-from adapters.foam.setup.coordinates import direction, vector
-from adapters.foam.setup.entries import is_prescribed
-from adapters.foam.setup.frames import Frame
+from adapters.foam.setup.entries import direction, is_prescribed, vector
+from adapters.foam.setup.frames import RotatingFrame
 from adapters.foam.setup.time_functions import TimeFunctions, acting_time
 from adapters.fv.boundary_conditions import onto_wedge
 from openfoam_io import Dictionary, Faces, Field, InputError, Layout, Patch
@@ -25,7 +24,7 @@ class PrescribedValues:
     shape (faces,) or (faces, components).
     """
 
-    def __init__(self, layout: Layout, mesh: FoamMesh, frames: list[Frame]) -> None:
+    def __init__(self, layout: Layout, mesh: FoamMesh, frames: list[RotatingFrame]) -> None:
         self.layout, self.mesh, self.frames = layout, mesh, frames
         self.patch_areas = mesh.patch_areas
 
@@ -55,7 +54,7 @@ class PrescribedValues:
         If those are `predicted`, values in the file count only where the user prescribes them.
         Raises `InputError` if the patch's entry is missing or unreadable.
         """
-        rows, cells, areas = piece.beside(patch)
+        rows, cells, areas = piece.patch_geometry(patch)
         if patch.is_processor or not len(rows):
             return values[cells]
         if predicted and (fixed := self.fixed(piece, field, patch)) is not None:
@@ -127,9 +126,13 @@ class PrescribedValues:
         if "MRFnoSlip" in kinds and field.condition(patch).word("type") != "MRFnoSlip":
             return turning, velocity
         for frame in (frame for frame in self.frames if frame.turns(patch)):
-            inside = frame.cells(self.mesh.zones, len(self.mesh.volumes))[piece.beside(patch)[1]]
+            inside = frame.cells(self.mesh.zones, len(self.mesh.volumes))[
+                piece.patch_geometry(patch)[1]
+            ]
             centres = piece.mesh.faces.select(faces[inside]).geometry[0]
-            velocity[inside] = Frame(frame.entries, self.time_functions(field)).velocity(centres)
+            velocity[inside] = RotatingFrame(frame.entries, self.time_functions(field)).velocity(
+                centres
+            )
             turning |= inside
         return turning, velocity
 

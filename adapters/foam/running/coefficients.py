@@ -9,7 +9,8 @@ from scipy.spatial.transform import Rotation
 from adapters.foam.case.solver_case import SolverCase
 from adapters.foam.flow.oncoming import Inflow, inflow_of
 from adapters.foam.running.parameters import number_text
-from adapters.foam.setup.coordinates import coordinate_system, direction, scalar
+from adapters.foam.setup.coordinates import coordinate_system
+from adapters.foam.setup.entries import direction, scalar
 from adapters.foam.setup.force_objects import DIRECTIONS, has_coordinate_system
 from adapters.parallel.ranks import Ranks
 from openfoam_io import Dictionary, InputError, Layout

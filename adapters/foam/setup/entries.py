@@ -94,3 +94,32 @@ def flatten(tokens: list[Any]) -> Iterator[Any]:
             yield from token.ravel()[:100_000].tolist()
         else:
             yield from flatten(token) if isinstance(token, list) else [token]
+
+
+def vector(entries: Dictionary, key: str) -> np.ndarray:
+    """An entry's three numbers in SI units. Raises `InputError` if it holds anything else."""
+    numbers = numbers_of(entries, key)
+    if numbers is None or len(numbers) != 3:
+        raise entries.error(key, "is not a vector such as (1 0 0)")
+    return numbers
+
+
+def direction(entries: Dictionary, key: str) -> np.ndarray:
+    """An entry as a unit vector. Raises `InputError` unless it is a vector with some length."""
+    numbers = vector(entries, key)
+    if not numbers.any():
+        raise entries.error(key, "is (0 0 0), which gives no direction")
+    return numbers / np.linalg.norm(numbers)
+
+
+def scalar(entries: Dictionary, key: str, default: float | None = None) -> float:
+    """An entry's number in SI units, with or without dimensions, or `default` if it is absent.
+
+    Raises `InputError` if it holds anything else, or is absent and has no default.
+    """
+    if default is not None and key not in entries:
+        return default
+    numbers = numbers_of(entries, key)
+    if numbers is None or len(numbers) != 1:
+        raise entries.error(key, "is not a number")
+    return float(numbers[0])

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from adapters.foam.setup.coordinates import scalar
+from adapters.foam.setup.entries import scalar
 from adapters.foam.setup.rheology import StrainRate, generalised_viscosity, transport_viscosity
 from adapters.foam.setup.thermo import FieldValues, Thermo
 from openfoam_io import Dictionary, InputError, Layout

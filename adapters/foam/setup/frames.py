@@ -5,14 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from adapters.foam.setup.coordinates import direction, vector
-from adapters.foam.setup.entries import names_of
+from adapters.foam.setup.entries import direction, names_of, vector
 from adapters.foam.setup.time_functions import TimeFunctions, acting_time
 from openfoam_io import Dictionary, InputError, Layout, Patch
 from openfoam_io.syntax.dictionary import matches
 
 
-class Frame:
+class RotatingFrame:
     """One zone of MRFProperties, from its `entries`, at the time of the clock of `functions`.
 
     `spin` is its angular velocity, (3,) in rad/s, about `origin`, (3,) in m.
@@ -25,7 +24,7 @@ class Frame:
         else:
             omega = functions.value(entries, "omega")
         self.entries, self.zone = entries, zone_name(entries)
-        self.spin, self.origin = omega * direction(entries, "axis"), vector(entries, "origin")
+        self.omega, self.origin = omega * direction(entries, "axis"), vector(entries, "origin")
         key = "nonRotatingPatches"
         self._non_rotating = names_of(entries, key) if key in entries else []
 
@@ -35,7 +34,7 @@ class Frame:
 
     def velocity(self, points: np.ndarray) -> np.ndarray:
         """The frame's velocity in m/s at `points`. Both are (points, 3)."""
-        return np.cross(self.spin, points - self.origin)
+        return np.cross(self.omega, points - self.origin)
 
     def turns(self, patch: Patch) -> bool:
         """Whether the patch's faces in the zone rotate with it: it is not in nonRotatingPatches."""
@@ -63,11 +62,13 @@ def zone_cells(zone: str, zones: Mapping[str, np.ndarray], count: int, path: Pat
     raise InputError(path, f"the mesh has no cell zone {zone}; {known}")
 
 
-def required_frames(layout: Layout) -> list[Frame]:
-    """Rank-local: the active frames at the latest time. Raises `InputError` as `Frame` does."""
+def read_frames(layout: Layout) -> list[RotatingFrame]:
+    """Rank-local: the active frames at the latest time. Raises `InputError` as `RotatingFrame` does."""
     content = layout.dictionary("constant", "MRFProperties")
     if content is None:
         return []
     latest = str(max(layout.times, default="0"))
     functions = TimeFunctions(layout.root, lambda: acting_time(layout, latest))
-    return [Frame(zone, functions) for zone in content.sections() if zone.switch("active", True)]
+    return [
+        RotatingFrame(zone, functions) for zone in content.sections() if zone.switch("active", True)
+    ]

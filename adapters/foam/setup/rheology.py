@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from adapters.foam.setup.coordinates import scalar
+from adapters.foam.setup.entries import scalar
 from openfoam_io import Dictionary
 
 # Gives the rate of strain in 1/s. It is costly, so it is called only where a model needs it.

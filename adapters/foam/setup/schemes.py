@@ -3,7 +3,7 @@
 from typing import Any
 
 from adapters.case.conditions import Conditions
-from adapters.foam.setup.coordinates import scalar
+from adapters.foam.setup.entries import scalar
 from adapters.fv.flow_setup import Schemes
 from openfoam_io import Dictionary, InputError, Layout
 from openfoam_io.case.controls import is_transient

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.polynomial.polynomial import polyval
 
-from adapters.foam.setup.coordinates import scalar
-from adapters.foam.setup.entries import path_in_case
+from adapters.foam.setup.entries import path_in_case, scalar
 from openfoam_io import Dictionary, InputError, read_dictionary
 
 # A field's values by its name. Raises `KeyError` for one that the flow lacks.

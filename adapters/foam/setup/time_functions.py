@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from adapters.foam.setup.coordinates import scalar
-from adapters.foam.setup.entries import flatten, path_in_case
+from adapters.foam.setup.entries import flatten, path_in_case, scalar
 from openfoam_io import Dictionary, InputError, Layout
 from openfoam_io.case.controls import control_dictionary, is_transient
 from openfoam_io.case.layout import TEMPLATE_FOLDERS

@@ -7,7 +7,7 @@ import numpy as np
 
 from adapters import InputError, SolverCase
 from surrogate.models.prediction import Prediction
-from surrogate.transient.model import Start, TransientModel
+from surrogate.transient.model import RolloutStart, TransientModel
 
 _LONGEST = 60
 # The model must foresee the solver's last frames to within this fraction of their variation.
@@ -18,7 +18,7 @@ _ALLOWED_DRIFT = 0.5
 _ALLOWED_CONTINUITY_ERROR = 0.002
 
 
-def trusted_steps(model: TransientModel, start: Start, case: SolverCase) -> int:
+def trusted_steps(model: TransientModel, start: RolloutStart, case: SolverCase) -> int:
     """Collective: how many frames the model may predict, which is 0 for a poor one.
 
     That follows from how well it predicts the solver's last three frames from those before them.
@@ -37,7 +37,7 @@ def trusted_steps(model: TransientModel, start: Start, case: SolverCase) -> int:
 
 
 def sound_frames(
-    model: TransientModel, start: Start, case: SolverCase, steps: int
+    model: TransientModel, start: RolloutStart, case: SolverCase, steps: int
 ) -> Iterator[Prediction]:
     """Collective: the rollout, up to the first frame that fails the equation of continuity."""
 

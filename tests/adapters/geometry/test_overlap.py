@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from adapters.geometry.overlap import covered_shares
+from adapters.geometry.overlap import covered_fractions
 from openfoam_io import Faces
 
 SQUARE = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)], float)
@@ -30,4 +30,4 @@ def quads(*corners):
     ids=["same", "shifted", "beside", "smaller", "two", "octagon", "facing away", "none"],
 )
 def test_the_fraction_of_a_square_that_others_cover(across, fraction):
-    assert covered_shares(quads(SQUARE), quads(*across)) == pytest.approx([fraction], abs=1e-12)
+    assert covered_fractions(quads(SQUARE), quads(*across)) == pytest.approx([fraction], abs=1e-12)
