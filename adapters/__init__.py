@@ -1,5 +1,6 @@
 """Any case as this rank's partition, VTK output, and the ranks of an MPI job."""
 
+from adapters.api.distribution import SHARD_FROM, CaseDistribution
 from adapters.api.opening import open_case
 from adapters.api.summary import summarise
 from adapters.case.case import Case

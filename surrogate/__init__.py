@@ -4,7 +4,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 # For type checkers, which cannot follow `__getattr__`.
-# ruff: noqa: F401
 if TYPE_CHECKING:
     from surrogate.api.importing import import_model, import_network
     from surrogate.api.loading import load

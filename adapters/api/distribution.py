@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar
 
 from adapters.api.opening import estimate_cells
-from adapters.case.case import Case
-from adapters.parallel.ranks import Ranks
+from adapters.case import Case
+from adapters.parallel import Ranks
 from openfoam_io import InputError
 
 Result = TypeVar("Result")

@@ -5,14 +5,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from adapters.case.case import Case
-from adapters.files.names import is_openfoam_case
-from adapters.foam.case.solver_case import SolverCase
-from adapters.foam.writing.transaction import recover
-from adapters.parallel.ranks import Ranks
-from adapters.vtk.reading.sources import time_steps
-from openfoam_io import InputError, Layout
-from openfoam_io.case.layout import case_folder
+from adapters.case import Case
+from adapters.files import is_openfoam_case
+from adapters.foam import SolverCase, recover
+from adapters.parallel import Ranks
+from adapters.vtk import time_steps
+from openfoam_io import InputError, Layout, case_folder
 
 _BYTES_PER_CELL = 70
 

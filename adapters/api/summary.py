@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from adapters.case.case import Case
+from adapters.case import Case
 
 
 def summarise(case: Case, time: float | str | None = None, **reference: Any) -> dict[str, Any]:

@@ -16,8 +16,7 @@ from adapters.case.conditions import Conditions
 from adapters.case.divergence import DivergedError
 from adapters.case.mesh import RankMesh
 from adapters.case.physics import Physics
-from openfoam_io import InputError, Time
-from openfoam_io.fields.units import Dimensions
+from openfoam_io import Dimensions, InputError, Time
 
 PRESSURES = ("p", "p_rgh")
 # The condition that holds the fastest speed which a boundary prescribes, in m/s.

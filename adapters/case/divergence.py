@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from adapters.parallel.ranks import Ranks
+from adapters.parallel import Ranks
 from openfoam_io import InputError
 
 # In SI units. Far beyond re-entry, flames and shocks, and soon passed by a run that blows up.

@@ -6,7 +6,7 @@ import numpy as np
 
 from adapters.case.case import PRESSURES
 from adapters.case.physics import Fields
-from adapters.parallel.ranks import Ranks
+from adapters.parallel import Ranks
 
 # Only differences in these drive a flow, so 1 bar or 300 K must not flatter an error.
 _HAS_LEVEL = re.compile(r"(p|P|p_rgh|ph_rgh|pa|T|Tu|Tb)(\..+)?|(?i:.*(pressure|temperature).*)")

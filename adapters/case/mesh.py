@@ -9,12 +9,9 @@ from functools import cached_property
 
 import numpy as np
 
-from adapters.geometry.grid import Grid
-from adapters.geometry.surfaces import triangles
-from adapters.geometry.wall_distance import DistanceField
-from adapters.parallel.ranks import Ranks
-from openfoam_io import Faces
-from openfoam_io.mesh.polymesh import OPENING_TYPES, WALL_TYPES
+from adapters.geometry import DistanceField, Grid, triangles
+from adapters.parallel import Ranks
+from openfoam_io import OPENING_TYPES, WALL_TYPES, Faces
 
 
 @dataclass

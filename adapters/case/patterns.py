@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from adapters.parallel.ranks import Ranks
+from adapters.parallel import Ranks
 
 _WAVES = 4
 # Files hold six digits or so.

@@ -10,7 +10,7 @@ import numpy as np
 
 from adapters.case.conditions import Conditions
 from adapters.case.divergence import absurd_value
-from adapters.parallel.ranks import Ranks
+from adapters.parallel import Ranks
 from openfoam_io import InputError, Time
 
 # Cell values by field name, as (cells,) or (cells, components).

@@ -3,8 +3,7 @@
 import os
 from pathlib import Path
 
-from openfoam_io import InputError
-from openfoam_io.case.layout import case_folder
+from openfoam_io import InputError, case_folder
 
 
 def case_name(path: Path) -> str:

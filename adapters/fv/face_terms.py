@@ -6,7 +6,8 @@ import numpy as np
 
 from adapters.fv.flow_setup import Schemes
 from adapters.fv.mesh import FvMesh
-from openfoam_io.runtime.kernels import inlined, kernel
+from openfoam_io import kernel
+from openfoam_io.runtime.kernels import inlined
 
 Vector = tuple[float, float, float]
 

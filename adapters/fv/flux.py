@@ -7,7 +7,7 @@ import numpy as np
 from adapters.fv.boundary_conditions import Kind, VelocityConditions
 from adapters.fv.flow_setup import MrfZone
 from adapters.fv.mesh import FvMesh
-from openfoam_io.runtime.kernels import kernel
+from openfoam_io import kernel
 
 
 def frame_flux(mesh: FvMesh, zones: Sequence[MrfZone]) -> np.ndarray | float:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from adapters.parallel.ranks import Ranks
+from adapters.parallel import Ranks
 
 
 def viscous_forces(areas: np.ndarray, grad_U: np.ndarray, mu: np.ndarray) -> np.ndarray:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from adapters.fv.mesh import FvMesh
-from openfoam_io.runtime.kernels import kernel
+from openfoam_io import kernel
 
 
 def gradient(

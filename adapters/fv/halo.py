@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from adapters.parallel.ranks import Ranks
+from adapters.parallel import Ranks
 
 
 class UnpairedFacesError(ValueError):

@@ -7,10 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from adapters.fv.halo import Halo
-from adapters.parallel.ranks import Ranks
-from openfoam_io.mesh.geometry import unit_vectors
-from openfoam_io.mesh.polymesh import OPENING_TYPES, WALL_TYPES
-from openfoam_io.runtime.kernels import kernel
+from adapters.parallel import Ranks
+from openfoam_io import OPENING_TYPES, WALL_TYPES, kernel, unit_vectors
 
 
 @dataclass(frozen=True)

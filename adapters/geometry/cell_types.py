@@ -7,8 +7,8 @@ one order has a positive volume in both ParaView 5.11 and current VTK.
 import numpy as np
 
 from adapters.geometry.grid import POLYHEDRON, Grid
-from openfoam_io import Faces, Mesh
-from openfoam_io.runtime.kernels import inlined, kernel
+from openfoam_io import Faces, Mesh, kernel
+from openfoam_io.runtime.kernels import inlined
 
 _TETRAHEDRON, _HEXAHEDRON, _PYRAMID = 10, 12, 14
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from adapters.geometry.axes import axes_from
-from adapters.parallel.ranks import Ranks
+from adapters.parallel import Ranks
 from openfoam_io import Faces
 
 _STRIPS = 4096

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import scipy
 
-from adapters.parallel.partitioning import point_keys
+from adapters.parallel import point_keys
 from openfoam_io import Faces
 
 # Close to +z, then +y, then +x, but at an angle that no designed face is parallel to.

@@ -3,8 +3,7 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from openfoam_io import Faces
-from openfoam_io.runtime.kernels import kernel
+from openfoam_io import Faces, kernel
 
 
 def covered_fractions(faces: Faces, across: Faces) -> np.ndarray:

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from adapters.parallel.partitioning import point_keys
-from openfoam_io import Faces
-from openfoam_io.mesh.geometry import unit_vectors
+from adapters.parallel import point_keys
+from openfoam_io import Faces, unit_vectors
 
 # Not a round angle, so that no designed corner sits on the threshold.
 _SHARP = np.cos(np.radians(33.3))

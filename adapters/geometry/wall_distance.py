@@ -9,7 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from openfoam_io.runtime.kernels import helper, inlined, kernel
+from openfoam_io import kernel
+from openfoam_io.runtime.kernels import helper, inlined
 
 # A group of triangles counts as one point once it spans less than this fraction of its distance.
 _COARSENESS = 0.05

@@ -8,8 +8,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from adapters import InputError, Ranks
-from adapters.api.distribution import SHARD_FROM
+from adapters import SHARD_FROM, InputError, Ranks
 from surrogate.api.architectures import ARCHITECTURES, DEFAULT_STEADY, DEFAULT_TRANSIENT
 from surrogate.models.model import Model
 from surrogate.training.job import Job

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from adapters import Case, InputError, Ranks, open_case
-from adapters.api.distribution import CaseDistribution
-from adapters.case.conditions import TableValue
-from adapters.files.output import check_writable, write_csv
-from adapters.files.table.conditions import conditions_from_table
-from openfoam_io.runtime.messages import Progress, ProgressCallback
+from adapters import Case, CaseDistribution, InputError, Ranks, open_case
+from adapters.case import TableValue
+from adapters.files import check_writable, write_csv
+from adapters.files.table import conditions_from_table
+from openfoam_io import Progress, ProgressCallback
 from surrogate.cli.console import Console
 
 Row = dict[str, Any]

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from adapters import Case
-from openfoam_io.runtime.messages import Progress
+from openfoam_io import Progress
 
 _LINES_PER_TASK = 20
 _LONGEST_SILENCE = 300  # seconds

@@ -28,7 +28,7 @@ def demo(output: options.Folder = Path("demo-output"), as_json: options.Json = F
     \b
     Example: foam-surrogate demo -o demo-output
     """
-    from adapters.parallel.launcher import launch, wheel_mpiexec
+    from adapters.parallel import launch, wheel_mpiexec
 
     if launch() is None and (mpiexec := wheel_mpiexec()):
         command = [mpiexec, "-n", "2", sys.executable, "-m", "surrogate", "demo", "-o", str(output)]

@@ -35,7 +35,7 @@ app.command("import")(import_weights)
 def main() -> None:
     """Run the command that the program's arguments name."""
     if os.environ.get("PMI_RANK", os.environ.get("PMIX_RANK", "0")) != "0":
-        from adapters.parallel.launcher import is_called_by_solver
+        from adapters.parallel import is_called_by_solver
 
         # Each rank of a parallel solver may make the same call, and the first does all of it.
         if is_called_by_solver():

@@ -55,7 +55,7 @@ def predict(
     """
     with job(as_json) as (ranks, out):
         from adapters import Case, InputError
-        from adapters.files.names import distinct_names
+        from adapters.files import distinct_names
         from surrogate.cli.cases import Selection, for_each_case
         from surrogate.cli.predictions import write_predictions
 

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from adapters import Case, open_series
-from openfoam_io.runtime.messages import Progress, ProgressCallback
-from openfoam_io.runtime.parse_cache import unchanging_files
+from openfoam_io import Progress, ProgressCallback, unchanging_files
 from surrogate.models.prediction import Prediction
 
 _LONG_ROLLOUT = 20  # frames

@@ -1,7 +1,7 @@
 """All that sets a case apart, also what a model cannot take in and so must find unchanged."""
 
 from adapters import Case, Conditions
-from adapters.case.physics import OtherFields
+from adapters.case import OtherFields
 from openfoam_io import Time
 from surrogate.inputs.shape import describe_parts, shape_numbers
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from adapters.case.case import SPEED
-from openfoam_io.fields.units import Dimensions
+from adapters.case import SPEED
+from openfoam_io import Dimensions
 
 
 @dataclass(frozen=True)

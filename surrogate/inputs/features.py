@@ -11,9 +11,8 @@ import numpy as np
 import torch
 
 from adapters import Case, InputError
-from adapters.geometry.surfaces import sharp_edges, triangles
-from adapters.geometry.wall_distance import DistanceField
-from openfoam_io.mesh.polymesh import OPENING_TYPES
+from adapters.geometry import DistanceField, sharp_edges, triangles
+from openfoam_io import OPENING_TYPES
 
 POSITIONS = ("x", "y", "z")
 # Starts the name of a feature that is 1 in a cell zone, and 0 outside it.

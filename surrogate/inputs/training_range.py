@@ -3,11 +3,9 @@
 from dataclasses import dataclass, field, replace
 
 from adapters import Case, Conditions, InputError
-from adapters.case.conditions import entry_of
-from adapters.case.patterns import Pattern, patterns_agree
-from adapters.case.physics import OtherFields
-from adapters.foam.setup.entries import FINGERPRINT
-from openfoam_io.runtime.messages import CodedWarning
+from adapters.case import OtherFields, Pattern, entry_of, patterns_agree
+from adapters.foam import FINGERPRINT
+from openfoam_io import CodedWarning
 from surrogate.inputs.shape import resolution, typical_size
 
 # How far past its range a condition may lie before the case is refused: by the range's own width,

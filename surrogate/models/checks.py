@@ -3,9 +3,8 @@
 import difflib
 
 from adapters import Case, Conditions, InputError
-from adapters.case.case import SPEED
-from adapters.case.conditions import TableValue
-from openfoam_io.fields.units import format_dimensions
+from adapters.case import SPEED, TableValue
+from openfoam_io import format_dimensions
 from surrogate.inputs.encoding import Encoding
 from surrogate.inputs.features import feature_named
 from surrogate.inputs.shape import PREFIX

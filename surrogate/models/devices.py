@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from adapters import Ranks
-from adapters.parallel.launcher import Launch, launch
+from adapters.parallel import Launch, launch
 from surrogate.networks.bcat.network import GatherAcross
 from surrogate.networks.transolver.network import SumAcross
 

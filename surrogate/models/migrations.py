@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from adapters.foam.setup.settings import without_folder
-from adapters.vtk.reading.field_data import NORMALS
+from adapters.foam import without_folder
+from adapters.vtk import NORMALS
 from surrogate.inputs.training_range import TrainingRange
 
 

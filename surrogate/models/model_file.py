@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.nn import Module
 
 from adapters import InputError
-from adapters.files.output import check_writable, replace_file
+from adapters.files import check_writable, replace_file
 
 FORMAT_VERSION = 3
 _DESCRIPTION, _CHECKSUM = "foam-surrogate", "sha256"

@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 
 from adapters import Case, InputError, SolverCase, open_series
-from adapters.case.field_errors import relative_errors
-from adapters.foam.warm_start.start import WarmStart
-from adapters.vtk.writing.step import Step
-from openfoam_io import Time
-from openfoam_io.runtime.parse_cache import unchanging_files
+from adapters.case import relative_errors
+from adapters.foam import WarmStart
+from adapters.vtk import Step
+from openfoam_io import Time, unchanging_files
 from surrogate.inputs.training_range import range_warnings
 
 

@@ -10,13 +10,9 @@ import torch
 from torch import Tensor
 
 from adapters import Case, InputError
-from adapters.case.field_errors import relative_errors
-from adapters.foam.warm_start.start_time import writable_start_time
-from adapters.foam.writing.transaction import recover
-from openfoam_io import Time
-from openfoam_io.case.layout import Layout, case_folder
-from openfoam_io.mesh.polymesh import OPENING_TYPES
-from openfoam_io.runtime.parse_cache import unchanging_files
+from adapters.case import relative_errors
+from adapters.foam import recover, writable_start_time
+from openfoam_io import OPENING_TYPES, Layout, Time, case_folder, unchanging_files
 from surrogate.inputs.conditions import all_conditions
 from surrogate.inputs.features import cell_features
 from surrogate.models.model import Model, Score

@@ -5,7 +5,7 @@ from functools import partial
 
 import torch
 
-from openfoam_io.mesh.polymesh import OPENING_TYPES
+from openfoam_io import OPENING_TYPES
 from surrogate.inputs.encoding import Encoding, Input
 from surrogate.inputs.features import feature_named
 from surrogate.models.devices import claim_device

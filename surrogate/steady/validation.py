@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from adapters import InputError, Ranks
-from adapters.fv.smoothing import smoothing_iterations
+from adapters.fv import smoothing_iterations
 from surrogate.steady.model import SteadyModel
 from surrogate.training.cases import TrainingSet
 from surrogate.training.job import Job

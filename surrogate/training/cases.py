@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from adapters import Case, InputError
-from adapters.case.divergence import DivergedError
+from adapters.case import DivergedError
 from surrogate.inputs.training_range import TrainingRange
 from surrogate.models.model import Model
 from surrogate.training.differences import training_range_of

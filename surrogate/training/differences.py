@@ -6,11 +6,10 @@ from functools import partial
 import numpy as np
 
 from adapters import Conditions, InputError
-from adapters.case.patterns import ROUNDING, Pattern, patterns_agree
-from adapters.case.physics import OtherFields
-from adapters.files.table.cells import is_counter
-from adapters.foam.setup.entries import FINGERPRINT
-from openfoam_io.fields.units import format_dimensions
+from adapters.case import ROUNDING, OtherFields, Pattern, patterns_agree
+from adapters.files.table import is_counter
+from adapters.foam import FINGERPRINT
+from openfoam_io import format_dimensions
 from surrogate.inputs.conditions import WALL_PATCHES
 from surrogate.inputs.shape import PREFIX
 from surrogate.inputs.training_range import TrainingRange

@@ -7,9 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from adapters import Case, Ranks, open_case
-from adapters.api.distribution import CaseDistribution
-from openfoam_io.runtime.messages import CodedWarning, Progress, ProgressCallback
+from adapters import Case, CaseDistribution, Ranks, open_case
+from openfoam_io import CodedWarning, Progress, ProgressCallback
 from surrogate.models.model import Model
 
 _REPORT_SECONDS = 3

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from adapters import InputError
-from openfoam_io.runtime.messages import Progress
+from openfoam_io import Progress
 from surrogate.training.cases import TrainingSet
 from surrogate.training.checkpoint import Checkpoint
 from surrogate.training.optimiser import Soap

@@ -6,12 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from adapters import Case, Conditions, InputError
-from adapters.case.divergence import peak
-from adapters.case.physics import Convergence, OtherFields
-from adapters.foam.setup.entries import FINGERPRINT
-from openfoam_io import Time
-from openfoam_io.fields.units import Dimensions
-from openfoam_io.runtime.parse_cache import unchanging_files
+from adapters.case import Convergence, OtherFields, peak
+from adapters.foam import FINGERPRINT
+from openfoam_io import Dimensions, Time, unchanging_files
 from surrogate.inputs.conditions import all_conditions
 from surrogate.inputs.features import all_features, cell_features
 from surrogate.training.job import Job

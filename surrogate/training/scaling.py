@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from adapters import InputError, Ranks
-from adapters.case.case import PRESSURES, SPEED
+from adapters.case import PRESSURES, SPEED
 from surrogate.inputs.encoding import Input, Output
 from surrogate.inputs.features import POSITIONS, feature_named
 from surrogate.training.cases import TrainingSet

@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 
 from adapters import Conditions, InputError
-from openfoam_io.runtime.messages import CodedWarning
+from openfoam_io import CodedWarning
 from surrogate.inputs.shape import PREFIX
 from surrogate.training.samples import CaseSummary
 

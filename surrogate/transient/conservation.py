@@ -8,8 +8,7 @@ import numpy as np
 import scipy
 
 from adapters import Case
-from openfoam_io import Time
-from openfoam_io.runtime.messages import CodedWarning
+from openfoam_io import CodedWarning, Time
 
 Fields = dict[str, np.ndarray]
 

@@ -9,9 +9,8 @@ import torch
 from torch import Tensor
 
 from adapters import Case, InputError
-from adapters.case.divergence import peak
-from openfoam_io import Time
-from openfoam_io.runtime.parse_cache import unchanging_files
+from adapters.case import peak
+from openfoam_io import Time, unchanging_files
 from surrogate.inputs.training_range import (
     refuse_unless_forced,
 )

@@ -2,24 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import numpy as np
 
 from adapters import Case, Ranks
-from adapters.case.field_errors import Fields, ratio, squared_errors
+from adapters.case import Fields, ratio, squared_errors
 from openfoam_io import Time
-from surrogate.models.model import Model, Score
+from surrogate.models.model import Score
 from surrogate.models.prediction import Prediction
 from surrogate.networks.bcat.network import INPUT_FRAMES
-
-
-def score_rollout(
-    model: Model, case: Case, steps: int, time: float | str | None, force: bool
-) -> dict[str, Any]:
-    score = model.score(case, time=time, steps=steps, force=force)
-    row = {"time": score.time, "steps": steps, "errors": score.errors, **score.forecasts}
-    return row | {"warnings": score.warnings, "final": (score.prediction, score.solved)}
 
 
 def compare_rollout(

@@ -5,9 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from adapters.case.conditions import Conditions
-from adapters.case.divergence import absurd_value
-from adapters.case.physics import Convergence, Fields, OtherFields, Physics, SetupChanges
+from adapters.case import (
+    Conditions,
+    Convergence,
+    Fields,
+    OtherFields,
+    Physics,
+    SetupChanges,
+    absurd_value,
+)
 from adapters.foam.flow.convergence import convergence_doubt
 from adapters.foam.flow.flow import Flow
 from adapters.foam.flow.oncoming import oncoming_flow
@@ -29,10 +35,8 @@ from adapters.foam.reading.given_fields import (
     source_regions,
 )
 from adapters.foam.reading.profiles import boundary_choices, boundary_profiles
-from adapters.fv.flux import continuity_errors
-from adapters.fv.smoothing import smoothed
-from openfoam_io import InputError, Time
-from openfoam_io.case.controls import is_transient
+from adapters.fv import continuity_errors, smoothed
+from openfoam_io import InputError, Time, is_transient
 
 
 class FoamPhysics(Physics):

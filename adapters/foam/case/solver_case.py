@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from adapters.case.case import Case
+from adapters.case import Case
 from adapters.foam.case.physics import FoamPhysics
 from adapters.foam.flow.runaway import driving_speed
 from adapters.foam.reading.case import FoamCase

@@ -6,10 +6,8 @@ import numpy as np
 
 from adapters.foam.reading.case import FoamCase
 from adapters.foam.reading.faces import PatchPart
-from adapters.fv.boundary_conditions import BoundaryConditions, Kind
-from adapters.fv.wall_functions import WallFunction
-from openfoam_io import Dictionary, InputError, Time
-from openfoam_io.fields.field import read_values
+from adapters.fv import BoundaryConditions, Kind, WallFunction
+from openfoam_io import Dictionary, InputError, Time, read_values
 
 # Each type's kind, and the entry that holds its values.
 _KINDS = {

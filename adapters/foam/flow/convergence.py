@@ -4,8 +4,9 @@ import numpy as np
 
 from adapters.foam.flow.flow import Flow
 from adapters.foam.flow.oncoming import oncoming_flow
-from openfoam_io.case.controls import control_dictionary, stops_early
-from openfoam_io.case.force_histories import force_history, unsettled
+from openfoam_io import control_dictionary, unsettled
+from openfoam_io.case.controls import stops_early
+from openfoam_io.case.force_histories import force_history
 
 # A run has not converged if it changed by more than this over its last tenth.
 _DRIFT = 0.01

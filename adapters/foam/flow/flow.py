@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from adapters.case.case import PRESSURES
+from adapters.case import PRESSURES
 from adapters.foam.flow.boundaries import read_conditions, read_wall_function
 from adapters.foam.flow.inlets import inlet_velocities
 from adapters.foam.reading.case import FoamCase
@@ -13,14 +13,22 @@ from adapters.foam.reading.faces import PatchPart
 from adapters.foam.setup.fluid import Fluid
 from adapters.foam.setup.schemes import momentum_schemes, velocity_gradient_scheme
 from adapters.foam.setup.settings import settings
-from adapters.fv.boundary_conditions import Kind, PressureConditions, VelocityConditions
-from adapters.fv.flow_setup import FlowSetup, MrfZone
-from adapters.fv.flux import frame_flux, relative_flux
-from adapters.fv.gradients import correct_boundary_gradient, gradient
-from adapters.fv.gravity import geopotential
-from adapters.fv.mesh import FvMesh
-from adapters.fv.smoothing import Momentum
-from adapters.fv.wall_functions import WallCells, wall_viscosity
+from adapters.fv import (
+    FlowSetup,
+    FvMesh,
+    Kind,
+    Momentum,
+    MrfZone,
+    PressureConditions,
+    VelocityConditions,
+    WallCells,
+    correct_boundary_gradient,
+    frame_flux,
+    geopotential,
+    gradient,
+    relative_flux,
+    wall_viscosity,
+)
 from openfoam_io import InputError, Time
 
 _KINEMATIC = (0, 2, -2, 0, 0, 0, 0)

@@ -7,7 +7,7 @@ sharply. Flushing out the disturbance takes dozens of iterations even from an ex
 import numpy as np
 
 from adapters.foam.flow.flow import Flow
-from adapters.fv.flux import correct_continuity
+from adapters.fv import correct_continuity
 
 _CHANGING_FACES = ("nonConformal", "cyclicACMI", "overset")
 # Local continuity errors go first, and only they matter.

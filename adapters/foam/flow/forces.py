@@ -10,8 +10,8 @@ from adapters.foam.flow.porosity import porous_forces
 from adapters.foam.flow.reference import Reference
 from adapters.foam.reading.case import FoamCase
 from adapters.foam.setup.frames import read_frames
-from adapters.fv.forces import force_and_moment, viscous_forces
-from adapters.geometry.frontal_area import frontal_area
+from adapters.fv import force_and_moment, viscous_forces
+from adapters.geometry import frontal_area
 from openfoam_io import Faces, InputError
 
 

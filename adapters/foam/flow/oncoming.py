@@ -8,7 +8,7 @@ from adapters.foam.flow.flow import Flow
 from adapters.foam.reading.case import FoamCase
 from adapters.foam.reading.conditions import boundary_values
 from adapters.foam.setup.entries import scalar
-from adapters.fv.boundary_conditions import Kind
+from adapters.fv import Kind
 from openfoam_io import Dictionary, Layout
 
 # A mean velocity below this fraction of the mean speed is rounding, as round a radial inlet.

@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from adapters.case.case import PRESSURES
-from adapters.case.field_errors import mean_and_variance, relative_errors
+from adapters.case import PRESSURES, mean_and_variance, relative_errors
 from adapters.foam.flow.flow import Flow
 from adapters.foam.flow.oncoming import oncoming_flow
 from adapters.foam.flow.pressure import has_floating_pressure

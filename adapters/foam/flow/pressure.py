@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from adapters.case.case import PRESSURES
-from adapters.case.divergence import peak
+from adapters.case import PRESSURES, peak
 from adapters.foam.flow.flow import Flow
-from adapters.fv.gravity import geopotential
+from adapters.fv import geopotential
 from openfoam_io import InputError
 
 

@@ -9,9 +9,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from adapters.case.case import PRESSURES, SPEED
-from adapters.case.conditions import Conditions
-from adapters.case.divergence import peak
+from adapters.case import PRESSURES, SPEED, Conditions, peak
 from adapters.foam.reading.case import FoamCase
 from openfoam_io import InputError, Layout, Time
 

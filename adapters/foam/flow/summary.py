@@ -7,7 +7,7 @@ import numpy as np
 from adapters.foam.flow.flow import Flow
 from adapters.foam.flow.forces import force_summary
 from adapters.foam.flow.reference import Reference
-from adapters.fv.flux import continuity_errors
+from adapters.fv import continuity_errors
 from openfoam_io import Field
 
 

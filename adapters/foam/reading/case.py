@@ -9,8 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from adapters.case.case import SPEED, Case
-from adapters.case.conditions import Conditions
+from adapters.case import SPEED, Case, Conditions
 from adapters.foam.reading.conditions import boundary_values
 from adapters.foam.reading.field_files import FieldFiles, cell_values
 from adapters.foam.reading.mesh import FoamMesh
@@ -19,11 +18,9 @@ from adapters.foam.reading.prescribed import PrescribedValues
 from adapters.foam.reading.results import holds_results, is_predicted, latest_results, solved_fields
 from adapters.foam.setup.frames import RotatingFrame, read_frames
 from adapters.foam.setup.settings import settings
-from adapters.parallel.ranks import Ranks
-from openfoam_io import InputError, Layout, Time
-from openfoam_io.case.controls import is_transient
+from adapters.parallel import Ranks
+from openfoam_io import Dimensions, InputError, Layout, Time, is_transient
 from openfoam_io.case.mesh_files import mesh_instances
-from openfoam_io.fields.units import Dimensions
 
 
 class FoamCase(Case):

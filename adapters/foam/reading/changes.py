@@ -6,15 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from adapters.case.case import SPEED
-from adapters.case.conditions import Conditions, entry_of
+from adapters.case import SPEED, Conditions, entry_of
 from adapters.foam.reading.case import FoamCase
 from adapters.foam.reading.conditions import boundary_data
 from adapters.foam.setup.constancy import constant_until, table_end
 from adapters.foam.setup.settings import settings_files
 from adapters.foam.setup.time_functions import Function1
-from openfoam_io import Dictionary, Layout, MeshFiles, Patch, Time
-from openfoam_io.syntax.files import locate, open_file, read_bytes
+from openfoam_io import Dictionary, Layout, MeshFiles, Patch, Time, locate, open_file
+from openfoam_io.syntax.files import read_bytes
 from openfoam_io.syntax.parser import Parser
 
 # Boundary conditions that follow the clock, or a random number, whatever their entries.

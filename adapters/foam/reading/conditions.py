@@ -5,18 +5,26 @@ from pathlib import Path
 
 import numpy as np
 
-from adapters.case.case import PRESSURES, SPEED
-from adapters.case.conditions import Conditions
+from adapters.case import PRESSURES, SPEED, Conditions
 from adapters.foam.reading.field_files import PieceFields
 from adapters.foam.reading.pieces import Piece
 from adapters.foam.setup.entries import fingerprint, is_prescribed, numbers_of, opaque_parts
-from adapters.parallel.ranks import Ranks
-from openfoam_io import Dictionary, Field, InputError, Layout, Patch, Time
-from openfoam_io.case.layout import times_in
-from openfoam_io.fields.field import is_nonuniform, read_values
+from adapters.parallel import Ranks
+from openfoam_io import (
+    CONSTRAINT_TYPES,
+    Dictionary,
+    Field,
+    InputError,
+    Layout,
+    Patch,
+    Time,
+    locate,
+    open_file,
+    read_values,
+    times_in,
+)
+from openfoam_io.fields.field import is_nonuniform
 from openfoam_io.syntax.dictionary import UnresolvedError
-from openfoam_io.syntax.files import locate, open_file
-from openfoam_io.syntax.includes import CONSTRAINT_TYPES
 from openfoam_io.syntax.lists import read_list
 
 _VELOCITY = (0, 1, -1, 0, 0, 0, 0)

@@ -8,9 +8,9 @@ import numpy as np
 
 from adapters.foam.reading.halo import HALO_TYPES, find_halo
 from adapters.foam.reading.pieces import Piece, join
-from adapters.fv.mesh import FvMesh, FvPatch
-from adapters.geometry.overlap import covered_fractions
-from adapters.parallel.ranks import Ranks
+from adapters.fv import FvMesh, FvPatch
+from adapters.geometry import covered_fractions
+from adapters.parallel import Ranks
 from openfoam_io import Faces, Patch
 
 # OpenFOAM leaves this fraction of an ACMI face to both of its patches, so that neither has no area.

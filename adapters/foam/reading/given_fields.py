@@ -4,17 +4,14 @@ import re
 
 import numpy as np
 
-from adapters.case.case import SPEED
-from adapters.case.conditions import Conditions
-from adapters.case.patterns import Pattern, uniform_value
+from adapters.case import SPEED, Conditions, Pattern, uniform_value
 from adapters.foam.reading.case import FoamCase
 from adapters.foam.reading.conditions import boundary_values
 from adapters.foam.reading.field_files import cell_values
 from adapters.foam.reading.results import linear_solvers
-from openfoam_io import Field, MeshFiles, Time
+from openfoam_io import CONSTRAINT_TYPES, Field, MeshFiles, Time
 from openfoam_io.fields.field import MESH_FIELDS
 from openfoam_io.syntax.files import stated_class
-from openfoam_io.syntax.includes import CONSTRAINT_TYPES
 
 # What a solver or a model solves for or derives. In a case that does not, it is a leftover.
 _NEVER_GIVEN = re.compile(

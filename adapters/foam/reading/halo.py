@@ -8,11 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from adapters.foam.reading.pieces import Piece
-from adapters.fv.halo import Halo, UnpairedFacesError
-from adapters.parallel.partitioning import scramble
-from adapters.parallel.ranks import Ranks
-from openfoam_io import InputError, Patch
-from openfoam_io.mesh.geometry import unit_vectors
+from adapters.fv import Halo, UnpairedFacesError
+from adapters.parallel import Ranks, scramble
+from openfoam_io import InputError, Patch, unit_vectors
 
 HALO_TYPES = ("cyclic", "processor", "processorCyclic")
 

@@ -5,14 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from adapters.case.mesh import Boundary, RankMesh
+from adapters.case import Boundary, RankMesh
 from adapters.foam.reading.faces import FaceOrder
 from adapters.foam.reading.pieces import Piece, join, read_pieces
-from adapters.fv.mesh import FvMesh
-from adapters.geometry.cell_types import grid_of
-from adapters.geometry.grid import Grid
-from adapters.parallel.partitioning import cell_numbers
-from adapters.parallel.ranks import Ranks
+from adapters.fv import FvMesh
+from adapters.geometry import Grid, grid_of
+from adapters.parallel import Ranks, cell_numbers
 from openfoam_io import Faces, Layout, MeshFiles, Patch, Time
 
 # The patches on the two sides of a mesh that is one cell thick.

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from adapters.parallel.partitioning import CellRange, ranges_of_partition, ranges_of_rank
-from adapters.parallel.ranks import Ranks
+from adapters.parallel import CellRange, Ranks, ranges_of_partition, ranges_of_rank
 from openfoam_io import Faces, InputError, Layout, Mesh, MeshFiles, Partition, Patch
 
 

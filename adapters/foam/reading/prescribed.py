@@ -10,10 +10,18 @@ from adapters.foam.reading.pieces import Piece
 from adapters.foam.setup.entries import direction, is_prescribed, vector
 from adapters.foam.setup.frames import RotatingFrame
 from adapters.foam.setup.time_functions import TimeFunctions, acting_time
-from adapters.fv.boundary_conditions import onto_wedge
-from openfoam_io import Dictionary, Faces, Field, InputError, Layout, Patch
-from openfoam_io.fields.field import is_nonuniform, read_values
-from openfoam_io.mesh.geometry import unit_vectors
+from adapters.fv import onto_wedge
+from openfoam_io import (
+    Dictionary,
+    Faces,
+    Field,
+    InputError,
+    Layout,
+    Patch,
+    read_values,
+    unit_vectors,
+)
+from openfoam_io.fields.field import is_nonuniform
 from openfoam_io.syntax.lists import COMPONENTS
 
 

@@ -5,17 +5,24 @@ from contextlib import suppress
 
 import numpy as np
 
-from adapters.case.conditions import Conditions
-from adapters.case.patterns import Pattern, uniform_value
+from adapters.case import Conditions, Pattern, uniform_value
 from adapters.foam.reading.case import FoamCase
 from adapters.foam.reading.conditions import condition_name, face_values, latest_boundary_data
 from adapters.foam.reading.pieces import Piece
 from adapters.foam.setup.entries import FILE_KEYS, SWITCHES, is_code, is_prescribed, numbers_of
-from adapters.parallel.ranks import Ranks
-from openfoam_io import Dictionary, Field, InputError, Layout, Patch, Time
+from adapters.parallel import Ranks
+from openfoam_io import (
+    CONSTRAINT_TYPES,
+    Dictionary,
+    Field,
+    InputError,
+    Layout,
+    Patch,
+    Time,
+    locate,
+    open_file,
+)
 from openfoam_io.syntax.dictionary import UnresolvedError
-from openfoam_io.syntax.files import locate, open_file
-from openfoam_io.syntax.includes import CONSTRAINT_TYPES
 from openfoam_io.syntax.lists import read_list
 
 # Entries that a user may set face by face. In others, solvers keep their state.

@@ -5,10 +5,19 @@ import math
 import numpy as np
 
 from adapters.foam.reading.manifest import Manifest, read_manifest
-from openfoam_io import Dictionary, Field, InputError, Layout, Partition, Time, read_dictionary
+from openfoam_io import (
+    Dictionary,
+    Field,
+    InputError,
+    Layout,
+    Partition,
+    Time,
+    locate,
+    read_dictionary,
+)
 from openfoam_io.case.field_files import flow_fields
 from openfoam_io.case.layout import Store
-from openfoam_io.syntax.files import first_bytes, locate
+from openfoam_io.syntax.files import first_bytes
 
 # A comment, since OpenFOAM would copy a header's `note` into the solver's own results.
 PREDICTED_MARK = b"// Predicted by foam-surrogate: not a solver result.\n"

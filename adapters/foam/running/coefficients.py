@@ -12,7 +12,7 @@ from adapters.foam.running.parameters import number_text
 from adapters.foam.setup.coordinates import coordinate_system
 from adapters.foam.setup.entries import direction, scalar
 from adapters.foam.setup.force_objects import DIRECTIONS, has_coordinate_system
-from adapters.parallel.ranks import Ranks
+from adapters.parallel import Ranks
 from openfoam_io import Dictionary, InputError, Layout
 from openfoam_io.case.function_objects import function_objects, functions_of
 

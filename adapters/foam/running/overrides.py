@@ -4,9 +4,8 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from adapters.files.output import replace_file
-from openfoam_io import Dictionary, Layout
-from openfoam_io.case.controls import control_dictionary
+from adapters.files import replace_file
+from openfoam_io import Dictionary, Layout, control_dictionary
 from openfoam_io.case.criteria import ALGORITHMS, run_time_controls
 
 # With the usual six digits, 1 bar is stored to 1 Pa, which is more than drives a buoyant flow.

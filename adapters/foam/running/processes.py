@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from adapters.parallel.launcher import child_environment, launched_ranks
+from adapters.parallel import child_environment, launched_ranks
+from openfoam_io import ProgressCallback
 from openfoam_io.runtime.locks import locked
-from openfoam_io.runtime.messages import ProgressCallback
 
 
 class Stopped(BaseException):

@@ -17,9 +17,8 @@ from adapters.foam.flow.outputs import Outputs
 from adapters.foam.flow.reference import Reference
 from adapters.foam.running.processes import Processes
 from adapters.foam.running.runs import Run, continue_solver
-from openfoam_io import InputError
+from openfoam_io import CodedWarning, InputError
 from openfoam_io.case.layout import remove_times
-from openfoam_io.runtime.messages import CodedWarning
 
 MASS, ENERGY = "mass balance", "energy balance"
 _ENERGY_FIELDS = ("h", "e", "T")

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from adapters.files.output import draft_beside
+from adapters.files import draft_beside
 from adapters.foam.case.solver_case import SolverCase
 from adapters.foam.flow.reference import Reference
 from adapters.foam.reading.manifest import BACKUP
@@ -25,13 +25,20 @@ from adapters.foam.running.template import Template
 from adapters.foam.warm_start.start_time import check_later_start
 from adapters.foam.writing.copying import copy_setup, setup_digest
 from adapters.foam.writing.transaction import transaction
-from adapters.parallel.ranks import Ranks
-from openfoam_io import InputError, Layout, Time
-from openfoam_io.case.controls import control_dictionary, is_transient, start_time, stops_early
+from adapters.parallel import Ranks
+from openfoam_io import (
+    InputError,
+    Layout,
+    ProgressCallback,
+    Time,
+    control_dictionary,
+    is_transient,
+    times_in,
+)
+from openfoam_io.case.controls import start_time, stops_early
 from openfoam_io.case.force_histories import force_history
 from openfoam_io.case.function_objects import functions_of
-from openfoam_io.case.layout import remove_times, time_holders, times_in
-from openfoam_io.runtime.messages import ProgressCallback
+from openfoam_io.case.layout import remove_times, time_holders
 
 
 class RunPlan(NamedTuple):

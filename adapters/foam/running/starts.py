@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from adapters.case.case import PRESSURES
+from adapters.case import PRESSURES
 from adapters.foam.reading.results import (
     is_predicted,
     latest_results,
@@ -17,11 +17,10 @@ from adapters.foam.warm_start.start_time import writable_start_time
 from adapters.foam.warm_start.undo import undo_warm_start
 from adapters.foam.writing.backup import Backup
 from adapters.foam.writing.copying import copy_setup
-from openfoam_io import InputError, Layout, Time
-from openfoam_io.case.controls import control_dictionary, start_time
+from openfoam_io import InputError, Layout, Time, control_dictionary, open_file
+from openfoam_io.case.controls import start_time
 from openfoam_io.case.field_files import cell_fields, template_folder
 from openfoam_io.fields.writer import header
-from openfoam_io.syntax.files import open_file
 from openfoam_io.syntax.scanner import Encoding
 
 

@@ -18,9 +18,9 @@ from adapters.foam.warm_start.undo import undo_warm_start
 from adapters.foam.writing.backup import Backup
 from adapters.foam.writing.copying import copy_case, setup_digest
 from adapters.foam.writing.transaction import recover
-from adapters.parallel.ranks import Ranks
-from openfoam_io import Dictionary, InputError, Layout, read_dictionary
-from openfoam_io.case.layout import TEMPLATE_FOLDERS, Partition, Store, case_folder
+from adapters.parallel import Ranks
+from openfoam_io import Dictionary, InputError, Layout, case_folder, read_dictionary
+from openfoam_io.case.layout import TEMPLATE_FOLDERS, Partition, Store
 
 _SCRIPTS = ("Allmesh", "Allrun.pre")
 _REMEDY = "put the steps before the solver into a script Allmesh, or name one with --mesh"

@@ -6,11 +6,9 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from adapters.foam.setup.entries import direction, scalar, vector
-from adapters.geometry.axes import axes_from
-from openfoam_io import Dictionary, Layout
+from adapters.geometry import axes_from
+from openfoam_io import Dictionary, Layout, open_file, unit_vectors
 from openfoam_io.case.function_objects import listed_sections
-from openfoam_io.mesh.geometry import unit_vectors
-from openfoam_io.syntax.files import open_file
 from openfoam_io.syntax.parser import Parser
 from openfoam_io.syntax.scanner import Scanner
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from adapters.foam.setup.coordinates import coordinate_system
 from adapters.foam.setup.entries import direction, names_of, scalar, vector
-from adapters.geometry.axes import axes_from
+from adapters.geometry import axes_from
 from openfoam_io import Dictionary, InputError, Layout
 from openfoam_io.case.function_objects import functions_of, is_openfoam_org, type_of
 

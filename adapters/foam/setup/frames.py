@@ -63,7 +63,7 @@ def zone_cells(zone: str, zones: Mapping[str, np.ndarray], count: int, path: Pat
 
 
 def read_frames(layout: Layout) -> list[RotatingFrame]:
-    """Rank-local: the active frames at the latest time. Raises `InputError` as `RotatingFrame` does."""
+    """Rank-local: the active frames at the latest time. Raises `InputError` for a bad one."""
     content = layout.dictionary("constant", "MRFProperties")
     if content is None:
         return []

@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from adapters.case.conditions import Conditions
+from adapters.case import Conditions
 from adapters.foam.setup.entries import scalar
-from adapters.fv.flow_setup import Schemes
-from openfoam_io import Dictionary, InputError, Layout
-from openfoam_io.case.controls import is_transient
+from adapters.fv import Schemes
+from openfoam_io import Dictionary, InputError, Layout, is_transient
 
 # Models whose whole stress follows from `nut`.
 _EDDY_VISCOSITY = ("kEpsilon", "RNGkEpsilon", "realizableKE", "kOmega", "SpalartAllmaras")

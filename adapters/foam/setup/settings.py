@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 
-from adapters.case.conditions import Conditions
+from adapters.case import Conditions
 from adapters.foam.setup.entries import (
     SWITCHES,
     fingerprint,
@@ -11,10 +11,9 @@ from adapters.foam.setup.entries import (
     numbers_of,
     opaque_parts,
 )
-from openfoam_io import Dictionary, Field, InputError, Layout, Time
+from openfoam_io import Dictionary, Field, InputError, Layout, Time, open_file
 from openfoam_io.case.field_files import cell_fields, template_folder
 from openfoam_io.fields.field import is_nonuniform
-from openfoam_io.syntax.files import open_file
 
 _FILES = ("Properties", "Transport", "fvOptions", "fvModels", "Constraints")
 # Different spellings of the same thing, such as those of openfoam.com and openfoam.org.

@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 
 from adapters.foam.setup.entries import flatten, path_in_case, scalar
-from openfoam_io import Dictionary, InputError, Layout
-from openfoam_io.case.controls import control_dictionary, is_transient
+from openfoam_io import Dictionary, InputError, Layout, control_dictionary, is_transient, open_file
 from openfoam_io.case.layout import TEMPLATE_FOLDERS
 from openfoam_io.fields.field import split_unit
 from openfoam_io.syntax.dictionary import Bracket
-from openfoam_io.syntax.files import open_file, read_bytes
+from openfoam_io.syntax.files import read_bytes
 from openfoam_io.syntax.parser import Parser
 from openfoam_io.syntax.scanner import decode
 

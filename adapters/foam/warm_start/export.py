@@ -6,13 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from adapters.files.output import draft_beside
+from adapters.files import draft_beside
 from adapters.foam.reading.case import FoamCase
 from adapters.foam.reading.manifest import BACKUP
 from adapters.foam.warm_start.start import write_fields
 from adapters.foam.writing.copying import copy_setup
-from openfoam_io import InputError, Layout, Time
-from openfoam_io.runtime.messages import CodedWarning
+from openfoam_io import CodedWarning, InputError, Layout, Time
 
 
 def export_case(

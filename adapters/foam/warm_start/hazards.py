@@ -3,9 +3,8 @@
 import re
 from pathlib import Path
 
-from openfoam_io import Layout, Time
-from openfoam_io.case.controls import is_transient, stops_early
-from openfoam_io.runtime.messages import CodedWarning
+from openfoam_io import CodedWarning, Layout, Time, is_transient
+from openfoam_io.case.controls import stops_early
 
 _OVERWRITING = r"potentialFoam|restore0Dir|setFields|setExprFields|mapFields\w*|applyBoundaryLayer"
 _RESETTING = r"cp\s.*0[._]or(?:ig|g)|rm\s.*\s0/?(?:\s|$)"

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from adapters.case.field_errors import mean_and_variance
-from adapters.files.output import digest
+from adapters.case import mean_and_variance
+from adapters.files import digest
 from adapters.foam.flow.flow import Flow
 from adapters.foam.flow.flux import conservative_flux
 from adapters.foam.reading.case import FoamCase
@@ -22,10 +22,8 @@ from adapters.foam.writing.backup import Backup
 from adapters.foam.writing.patch_state import patch_state
 from adapters.foam.writing.staging import Staging, store_for
 from adapters.foam.writing.transaction import Transaction, transaction
-from openfoam_io import InputError, Layout, MeshFiles, Time
+from openfoam_io import CodedWarning, InputError, Layout, MeshFiles, Time, locate
 from openfoam_io.case.controls import as_solver_names_it, solver_name
-from openfoam_io.runtime.messages import CodedWarning
-from openfoam_io.syntax.files import locate
 
 # The solver trusts these if they exist, and they belong to the fields that are being replaced.
 _OF_THE_FLOW = re.compile(r"(phi|Uf|rhoUf)(\..+)?")

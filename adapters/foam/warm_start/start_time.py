@@ -1,8 +1,8 @@
 """Whether a warm start may be written at a time. Rank-local."""
 
 from adapters.foam.reading.results import holds_results, is_predicted
-from openfoam_io import InputError, Layout, Time
-from openfoam_io.case.controls import control_dictionary, start_time
+from openfoam_io import InputError, Layout, Time, control_dictionary
+from openfoam_io.case.controls import start_time
 
 
 def check_later_start(layout: Layout, source: Time, target: Time) -> None:

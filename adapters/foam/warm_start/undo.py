@@ -8,10 +8,8 @@ from adapters.foam.reading.manifest import BACKUP, Manifest
 from adapters.foam.reading.results import was_decomposed_after, was_rewritten
 from adapters.foam.writing.backup import Backup
 from adapters.foam.writing.transaction import transaction
-from openfoam_io import InputError, Layout, Time
+from openfoam_io import CodedWarning, InputError, Layout, Time, case_folder
 from openfoam_io.case.controls import start_time
-from openfoam_io.case.layout import case_folder
-from openfoam_io.runtime.messages import CodedWarning
 
 _ROLLED_BACK = "an interrupted command was rolled back"
 

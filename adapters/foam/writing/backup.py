@@ -5,7 +5,7 @@ import shutil
 from dataclasses import asdict
 from pathlib import Path
 
-from adapters.files.output import digest, remove_if_empty
+from adapters.files import digest, remove_if_empty
 from adapters.foam.reading.manifest import BACKUP, MANIFEST, Manifest, read_manifest
 from adapters.foam.writing.transaction import Transaction, inside
 from openfoam_io import InputError

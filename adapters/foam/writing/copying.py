@@ -6,9 +6,9 @@ import stat
 from collections.abc import Callable
 from pathlib import Path
 
-from adapters.files.output import digest
-from openfoam_io import Layout, Time
-from openfoam_io.case.layout import time_holders, times_in
+from adapters.files import digest
+from openfoam_io import Layout, Time, times_in
+from openfoam_io.case.layout import time_holders
 from openfoam_io.runtime.locks import LOCK_FILE
 
 _OUTPUTS = ("postProcessing", "VTK", "log", "logs")

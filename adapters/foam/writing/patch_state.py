@@ -9,15 +9,13 @@ from functools import cached_property
 
 import numpy as np
 
-from adapters.case.case import PRESSURES
+from adapters.case import PRESSURES
 from adapters.foam.flow.flow import Flow
 from adapters.foam.reading.faces import PatchPart
 from adapters.foam.setup.entries import is_prescribed
 from adapters.foam.writing.processors import PatchValues, whole_patches
-from adapters.fv.gravity import geopotential
-from openfoam_io import Dictionary, Field
-from openfoam_io.fields.field import read_values
-from openfoam_io.runtime.messages import CodedWarning
+from adapters.fv import geopotential
+from openfoam_io import CodedWarning, Dictionary, Field, read_values
 
 # The types whose `value` is known to be computed. In others, such as those of a user's own
 # library, it may be a setting.

@@ -3,7 +3,7 @@
 import numpy as np
 
 from adapters.foam.reading.case import FoamCase
-from adapters.parallel.partitioning import ranges_of_partition
+from adapters.parallel import ranges_of_partition
 from openfoam_io import Patch
 
 # By partition, then by patch.

@@ -12,13 +12,12 @@ from adapters.foam.reading.case import FoamCase
 from adapters.foam.reading.pieces import Piece
 from adapters.foam.reading.results import PREDICTED_MARK
 from adapters.foam.writing.processors import PatchValues, processor_values, whole_patches
-from adapters.parallel.partitioning import ranges_of_partition
-from openfoam_io import Field, InputError, MeshFiles, Partition, Time
+from adapters.parallel import ranges_of_partition
+from openfoam_io import CONSTRAINT_TYPES, Field, InputError, MeshFiles, Partition, Time
 from openfoam_io.case.layout import Store
 from openfoam_io.fields import writer
 from openfoam_io.fields.editing import around_new_values
 from openfoam_io.syntax.files import COLLATED
-from openfoam_io.syntax.includes import CONSTRAINT_TYPES
 from openfoam_io.syntax.scanner import Encoding
 
 Part = bytes | Path

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from adapters.files.output import remove_if_empty
+from adapters.files import remove_if_empty
 from adapters.foam.reading.manifest import BACKUP
 from openfoam_io import InputError
 from openfoam_io.runtime.locks import locked, refusal, remove_unused_lock

@@ -6,10 +6,9 @@ import numpy as np
 import pyvista
 from vtkmodules.vtkFiltersGeometry import vtkGeometryFilter
 
-from adapters.case.mesh import Boundary
-from adapters.geometry.orientation import face_keys, occurrences
-from adapters.parallel.partitioning import point_keys
-from adapters.parallel.ranks import Ranks
+from adapters.case import Boundary
+from adapters.geometry import face_keys, occurrences
+from adapters.parallel import Ranks, point_keys
 from adapters.vtk.reading.cells import cell_array
 from openfoam_io import Faces
 

@@ -11,21 +11,16 @@ from typing import Any
 
 import numpy as np
 
-from adapters.case.case import Case
-from adapters.case.conditions import Conditions
-from adapters.case.mesh import Boundary
-from adapters.files.names import case_name
-from adapters.geometry.grid import POLYHEDRON, Grid, from_vtk_order
-from adapters.geometry.orientation import flipped, sum_by_group
-from adapters.parallel.partitioning import cell_numbers, ranges_of_rank
-from adapters.parallel.ranks import Ranks
+from adapters.case import Boundary, Case, Conditions
+from adapters.files import case_name
+from adapters.geometry import POLYHEDRON, Grid, flipped, from_vtk_order, sum_by_group
+from adapters.parallel import Ranks, cell_numbers, ranges_of_rank
 from adapters.vtk.reading import boundary, field_data, formats, measures
 from adapters.vtk.reading.cells import data_cells, extract_cells, plain_grid
 from adapters.vtk.reading.sources import time_steps
 from adapters.vtk.writing.step import MISSING, PREDICTED, STEADY
-from openfoam_io import Faces, InputError, Time
+from openfoam_io import Faces, InputError, Time, unit_vectors
 from openfoam_io.fields.field import MESH_FIELDS
-from openfoam_io.mesh.geometry import unit_vectors
 
 _ID_ARRAYS = ("cell_id", "cellID", "GlobalCellIds", "GlobalIds")
 _TRANSIENT_FROM = 11

@@ -8,8 +8,7 @@ import numpy as np
 import pyvista
 from vtkmodules.util.numpy_support import vtk_to_numpy
 
-from adapters.geometry.grid import POLYHEDRON, Grid
-from adapters.geometry.orientation import face_keys, sum_over_points
+from adapters.geometry import POLYHEDRON, Grid, face_keys, sum_over_points
 from openfoam_io import Faces, InputError
 
 # The bits of vtkGhostType.

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from adapters.case.conditions import Conditions
-from adapters.parallel.ranks import Ranks
+from adapters.case import Conditions
+from adapters.parallel import Ranks
 from adapters.vtk.writing.step import MISSING, NO_CONDITIONS, PREDICTED, STEADY
 from openfoam_io import InputError
 

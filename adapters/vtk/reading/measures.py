@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from adapters.geometry.grid import Grid
-from adapters.geometry.orientation import agreeing_signs, outward_signs, sum_by_group
-from adapters.parallel.ranks import Ranks
+from adapters.geometry import Grid, agreeing_signs, outward_signs, sum_by_group
+from adapters.parallel import Ranks
 from openfoam_io import Faces
 from openfoam_io.mesh.geometry import cell_geometry
 

@@ -5,10 +5,10 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from adapters.case.case import Case
-from adapters.files.output import draft_beside
-from adapters.geometry.grid import Grid
-from adapters.parallel.ranks import Ranks
+from adapters.case import Case
+from adapters.files import draft_beside
+from adapters.geometry import Grid
+from adapters.parallel import Ranks
 from adapters.vtk.writing.step import MISSING, NO_CONDITIONS, PREDICTED, Step
 
 # For each table of offsets under Steps, the dataset whose length it records.

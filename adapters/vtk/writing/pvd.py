@@ -9,8 +9,8 @@ from xml.etree.ElementTree import SubElement
 
 import numpy as np
 
-from adapters.files.output import remove_if_empty
-from adapters.parallel.ranks import Ranks
+from adapters.files import remove_if_empty
+from adapters.parallel import Ranks
 from adapters.vtk.writing import xml
 from adapters.vtk.writing.step import Step
 from openfoam_io import Faces

@@ -6,12 +6,11 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Protocol
 
-from adapters.case.case import Case
-from adapters.parallel.ranks import Ranks
+from adapters.case import Case
+from adapters.parallel import Ranks
 from adapters.vtk.writing.pvd import PvdSeries
 from adapters.vtk.writing.step import NO_CONDITIONS, PREDICTED, STEADY, Step
-from openfoam_io import InputError
-from openfoam_io.runtime.messages import Progress, ProgressCallback
+from openfoam_io import InputError, Progress, ProgressCallback
 
 
 class Series(Protocol):

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from adapters.case.case import Case
-from adapters.geometry.grid import to_vtk_order
+from adapters.case import Case
+from adapters.geometry import to_vtk_order
 from openfoam_io import InputError
 
 # Field data that marks a prediction, so that it is never taken for a solver's results.

@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
 
-from adapters.geometry.grid import POLYHEDRON, Grid
+from adapters.geometry import POLYHEDRON, Grid
 from openfoam_io import Faces
 
 Arrays = dict[str, np.ndarray]

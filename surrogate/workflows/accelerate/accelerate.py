@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from adapters import Case, InputError, SolverCase
-from adapters.files.journal import Journal
-from adapters.foam.flow.reference import Reference
-from adapters.foam.running.solver import RunPlan, Solver
-from openfoam_io.runtime.messages import CodedWarning, ProgressCallback
+from adapters.files import Journal
+from adapters.foam import Reference
+from adapters.foam.running import RunPlan, Solver
+from openfoam_io import CodedWarning, ProgressCallback
 from surrogate.models.model import Model
 from surrogate.transient.model import TransientModel
 from surrogate.workflows.accelerate.alternation import Alternation

@@ -6,11 +6,9 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from adapters import InputError, SolverCase
-from adapters.files.journal import Journal
-from adapters.foam.running.solver import Solver
-from openfoam_io import Time
-from openfoam_io.runtime.messages import CodedWarning, Progress, ProgressCallback
-from openfoam_io.runtime.parse_cache import unchanging_files
+from adapters.files import Journal
+from adapters.foam.running import Solver
+from openfoam_io import CodedWarning, Progress, ProgressCallback, Time, unchanging_files
 from surrogate.networks.bcat.network import INPUT_FRAMES
 from surrogate.transient.model import TransientModel
 from surrogate.workflows.accelerate.trust import sound_frames, trusted_steps

@@ -4,10 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from adapters import SolverCase, open_series
-from adapters.files.output import write_csv
-from adapters.vtk.writing.step import PREDICTED, Step
-from openfoam_io import Time
-from openfoam_io.runtime.parse_cache import unchanging_files
+from adapters.files import write_csv
+from adapters.vtk import PREDICTED, Step
+from openfoam_io import Time, unchanging_files
 from surrogate.transient.model import TransientModel
 
 

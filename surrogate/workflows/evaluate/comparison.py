@@ -14,14 +14,11 @@ from typing import Any
 import numpy as np
 
 from adapters import InputError, SolverCase
-from adapters.case.field_errors import relative_errors
-from adapters.foam.flow.reference import Reference
-from adapters.foam.running.agreement import ALIKE, ColdRun
-from adapters.foam.running.runs import Run
-from adapters.foam.running.settling import Continuation
-from adapters.foam.running.solver import Solver
-from adapters.parallel.launcher import child_environment
-from openfoam_io.runtime.messages import CodedWarning, Progress, ProgressCallback
+from adapters.case import relative_errors
+from adapters.foam import Reference
+from adapters.foam.running import ALIKE, ColdRun, Continuation, Run, Solver
+from adapters.parallel import child_environment
+from openfoam_io import CodedWarning, Progress, ProgressCallback
 from surrogate.models.model import Score
 from surrogate.steady.model import SteadyModel
 from surrogate.workflows.evaluate.nearest import nearest_solved

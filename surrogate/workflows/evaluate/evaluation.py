@@ -8,7 +8,7 @@ from statistics import fmean, median
 from typing import Any
 
 from adapters import Case, InputError, SolverCase
-from openfoam_io.runtime.messages import Progress, ProgressCallback
+from openfoam_io import Progress, ProgressCallback
 from surrogate.models.model import Model, Score
 from surrogate.steady.model import SteadyModel
 from surrogate.workflows.evaluate.comparison import CLASSICAL, STARTS, Comparison

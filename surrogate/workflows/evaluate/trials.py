@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from adapters.foam.running.agreement import Agreement
-from adapters.foam.running.runs import Run
-from openfoam_io.case.force_histories import unsettled
+from adapters.foam.running import Agreement, Run
+from openfoam_io import unsettled
 
 
 class Cost(NamedTuple):

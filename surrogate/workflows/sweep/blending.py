@@ -11,7 +11,7 @@ import numpy as np
 import scipy
 
 from adapters import SolverCase
-from adapters.foam.running.solver import Solver
+from adapters.foam.running import Solver
 from surrogate.models.prediction import Prediction
 from surrogate.steady.model import SteadyModel
 

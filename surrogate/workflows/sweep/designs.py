@@ -9,10 +9,8 @@ import numpy as np
 import scipy
 
 from adapters import InputError
-from adapters.files.table.cells import is_case_column, is_counter
-from adapters.files.table.reading import read_table
-from adapters.files.table.rows import first_summary
-from adapters.foam.running.parameters import Value
+from adapters.files.table import first_summary, is_case_column, is_counter, read_table
+from adapters.foam.running import Value
 
 # Each case's name, with its values by FILE:ENTRY.
 Designs = dict[str, dict[str, Value]]

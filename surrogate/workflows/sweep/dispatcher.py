@@ -12,11 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from adapters import InputError
-from adapters.foam.running.processes import Processes
-from adapters.foam.running.settling import Baseline
-from adapters.foam.running.solver import Solver
-from adapters.parallel.ranks import available_cores
-from openfoam_io.runtime.messages import CodedWarning, Progress, ProgressCallback
+from adapters.foam.running import Baseline, Processes, Solver
+from adapters.parallel import available_cores
+from openfoam_io import CodedWarning, Progress, ProgressCallback
 from surrogate.api.loading import load
 from surrogate.steady.model import SteadyModel
 from surrogate.workflows.sweep import jobs, schedule

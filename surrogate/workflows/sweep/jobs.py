@@ -13,14 +13,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from adapters import InputError, SolverCase, summarise, undo_warm_start
-from adapters.foam.flow.reference import Reference
-from adapters.foam.running.agreement import ColdRun
-from adapters.foam.running.parameters import Design
-from adapters.foam.running.processes import Processes
-from adapters.foam.running.settling import Baseline, measure_baseline
-from adapters.foam.running.solver import Solver
-from adapters.foam.running.template import Template
-from openfoam_io.runtime.parse_cache import unchanging_files
+from adapters.foam import Reference
+from adapters.foam.running import (
+    Baseline,
+    ColdRun,
+    Design,
+    Processes,
+    Solver,
+    Template,
+    measure_baseline,
+)
+from openfoam_io import unchanging_files
 from surrogate.api.training import train
 from surrogate.steady.model import SteadyModel
 from surrogate.workflows.sweep.blending import blended

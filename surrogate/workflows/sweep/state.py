@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from adapters import InputError
-from adapters.files.journal import Journal
-from adapters.foam.running.settling import Baseline
-from openfoam_io.runtime.messages import CodedWarning
+from adapters.files import Journal
+from adapters.foam.running import Baseline
+from openfoam_io import CodedWarning
 
 _FORMAT = 2
 

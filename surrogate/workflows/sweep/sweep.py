@@ -10,12 +10,10 @@ import numpy as np
 import torch
 
 from adapters import InputError
-from adapters.files.output import write_csv
-from adapters.foam.flow.reference import Reference
-from adapters.foam.running.parameters import Design, Parameter, Value
-from adapters.foam.running.processes import Processes
-from adapters.foam.running.template import Template
-from openfoam_io.runtime.messages import CodedWarning, ProgressCallback
+from adapters.files import write_csv
+from adapters.foam import Reference
+from adapters.foam.running import Design, Parameter, Processes, Template, Value
+from openfoam_io import CodedWarning, ProgressCallback
 from surrogate.workflows.sweep.designs import check_names
 from surrogate.workflows.sweep.dispatcher import MODEL, Dispatcher
 from surrogate.workflows.sweep.jobs import Settings

@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from adapters import Case
-from adapters.case.case import PRESSURES
+from adapters.case import PRESSURES
 from surrogate.models.prediction import Prediction
 from surrogate.workflows.evaluate.comparison import STARTS
 from surrogate.workflows.evaluate.report.pictures import cell_outlines, draw_cells

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from adapters import InputError
-from adapters.files.output import check_writable, replace_file
+from adapters.files import check_writable, replace_file
 from surrogate.models.model import Model, Score
 from surrogate.workflows.evaluate.report.figures import convergence_curves, error_maps
 from surrogate.workflows.evaluate.report.tables import Table, evaluation_tables
