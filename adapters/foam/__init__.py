@@ -1,4 +1,4 @@
-"""OpenFOAM cases: reading them on many ranks, their physics, writing into them, and running them."""
+"""OpenFOAM cases: reading them on many ranks, their physics, writing to them and running them."""
 
 from adapters.foam.case.solver_case import SolverCase
 from adapters.foam.flow.reference import Reference
