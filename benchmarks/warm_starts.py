@@ -27,7 +27,7 @@ SEEDS = {"airfoil": 3}
 
 
 def command(*words: object, ranks: int = 1) -> str:
-    launcher = [Path(sysconfig.get_path("scripts"), "mpiexec"), "-n", ranks] * (ranks > 1)
+    launcher = [Path(sysconfig.get_path("scripts"), "mpiexec"), "-n", ranks] if ranks > 1 else []
     words = (*launcher, sys.executable, *words)
     return subprocess.check_output(list(map(str, words)), text=True)
 

@@ -125,16 +125,24 @@ def commands(folder: Path, _: str) -> None:
             "warm-start": (path, case, "--force"),
         }
         for work, words in works.items():
-            inside = script("calls.py", work, case, *[path] * (work != "info"))
+            inside = script("calls.py", work, case, *([] if work == "info" else [path]))
             for ranks in (1, 2):
                 command("warm-start", case, "--undo") if work == "warm-start" else None
-                note = f"from Python {inside.seconds:.2f} s" * (ranks == 1)
+                note = f"from Python {inside.seconds:.2f} s" if ranks == 1 else ""
                 show(
                     f"{work}, {name}, {ranks} rank(s)",
                     command(work, *words, ranks=ranks),
                     note=note,
                 )
         command("warm-start", case, "--undo")
+    # Copies of one case would be left out as repeats, unless a condition tells them apart.
+    copies = [
+        shutil.copytree(cases.DEMO / "step", folder / f"copy{n}", dirs_exist_ok=True)
+        for n in range(16)
+    ]
+    (table := folder / "copies.csv").write_text(
+        "case,Re\n" + "".join(f"copy{n},{n + 1}\n" for n in range(16))
+    )
     wake = (cases.DEMO / "wake.model", cases.DEMO / "wake")
     for ranks in (1, 2):
         inside = script("calls.py", "rollout", *wake[::-1], ranks=ranks)
@@ -144,7 +152,7 @@ def commands(folder: Path, _: str) -> None:
             whole,
             note=f"from Python {inside.seconds:.2f} s",
         )
-        command("train", *[cases.DEMO / "step"] * 16, "-o", path, "--minutes", 0.2, ranks=ranks)
+        command("train", *copies, "--conditions", table, "-o", path, "--minutes", 0.2, ranks=ranks)
         steps = surrogate.load(path).training["steps"]
         print(f"train, 16 cases for 12 s, {ranks} rank(s): {steps} steps", flush=True)
 

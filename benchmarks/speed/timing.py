@@ -25,7 +25,7 @@ def whole_process(
     *words: object, ranks: int = 1, threads: int = CORES, cwd: object = None
 ) -> Timing:
     """A process that calls `report` gives its own time, which leaves out its start-up."""
-    launcher = [Path(sysconfig.get_path("scripts"), "mpiexec"), "-n", ranks] * (ranks > 1)
+    launcher = [Path(sysconfig.get_path("scripts"), "mpiexec"), "-n", ranks] if ranks > 1 else []
     environment = os.environ | {"OMP_NUM_THREADS": str(max(1, threads // ranks))}
     command = list(map(str, (sys.executable, __file__, *launcher, *words)))
     done = subprocess.run(command, capture_output=True, text=True, env=environment, cwd=cwd)
