@@ -49,20 +49,16 @@ class Run:
 
 def solver_command(layout: Layout) -> list[str]:
     """The command line of the case's solver. Raises `InputError` if that is not installed."""
-    return _command(layout, [solver_name(layout)], layout.decomposed)
+    return program_command(layout, [solver_name(layout)], layout.decomposed)
 
 
 def run_solver(layout: Layout, processes: Processes | None = None, log_name: str = LOG) -> Run:
     """Run the application that controlDict names, under mpirun if the case is decomposed."""
-    controls = run_time_controls(layout)
-    return run_logged(
-        solver_command(layout), layout.root, log_name, processes or Processes(), controls
-    )
+    command, controls = solver_command(layout), run_time_controls(layout)
+    return run_logged(command, layout.root / log_name, processes or Processes(), controls)
 
 
-def continue_solver(
-    layout: Layout, iterations: int, write_every: int, processes: Processes | None = None
-) -> Run:
+def continue_solver(layout: Layout, iterations: int, write_every: int, processes: Processes) -> Run:
     """More iterations from the latest time, whatever the criteria say. They join the same log."""
     part = layout.root / f"{LOG}.continued"
     with continuing(layout, iterations, write_every):
@@ -73,21 +69,15 @@ def continue_solver(
     return run
 
 
-def run_program(layout: Layout, words: list[str], parallel: bool, processes: Processes) -> Run:
-    """Run a utility, given as its name and arguments. Its output goes to log.<name>."""
-    return run_logged(_command(layout, words, parallel), layout.root, f"log.{words[0]}", processes)
-
-
 def run_logged(
-    command: list[str],
-    folder: Path,
-    log_name: str,
-    processes: Processes,
-    controls: Sequence[RunTimeControl] = (),
+    command: list[str], path: Path, processes: Processes, controls: Sequence[RunTimeControl] = ()
 ) -> Run:
-    """Run any command in `folder`. `controls` tell which of the log's stops show convergence."""
-    path, started = folder / log_name, time.monotonic()
-    status = processes.run(command, folder, path)
+    """Run any command in the folder of its log, `path`.
+
+    `controls` tell which of the log's stops show convergence.
+    """
+    started = time.monotonic()
+    status = processes.run(command, path.parent, path)
     seconds, log = time.monotonic() - started, Log(path.read_text(errors="replace"))
     failure, clocks = log.failure(status), log.execution_times()
     converged = not failure and log.is_converged(controls)
@@ -102,7 +92,8 @@ def run_logged(
     )
 
 
-def _command(layout: Layout, words: list[str], parallel: bool) -> list[str]:
+def program_command(layout: Layout, words: list[str], parallel: bool) -> list[str]:
+    """The command line for a program's name and arguments. Raises `InputError` if it is missing."""
     program = shutil.which(words[0]) if "/" not in words[0] else None
     if program is None:
         cause = f"{words[0]} is not on the PATH; activate OpenFOAM's environment"

@@ -4,12 +4,11 @@ A case's criteria were chosen for cold runs, in which the slow errors die out wh
 are waited for. A warm start has few fast errors, so it can meet the criteria with a slow one left.
 """
 
-from __future__ import annotations
-
 import math
 import time as clock
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from statistics import median
 
 from adapters.foam.case.solver_case import SolverCase
@@ -87,9 +86,9 @@ class Continuation:
     """
 
     def __init__(self, case: SolverCase, reference: Reference, processes: Processes | None = None):
-        self.case, self.reference, self.processes = case.reopened(), reference, processes
-        self.time = self.case.solved_time()
-        self.outputs = Outputs(self.case, self.time, reference)
+        self.case, self.reference, self.processes = case, reference, processes or Processes()
+        self.time = case.solved_time()
+        self.outputs = Outputs(case, self.time, reference)
 
     def advance(self, windows: int, window: int) -> tuple[Run, dict[str, float]]:
         """Run for `windows` times `window` iterations, and keep only the latest results.
@@ -97,18 +96,14 @@ class Continuation:
         Returns the run, and by name the imbalances and the outputs' changes over the last window.
         """
         case, start = self.case, self.time
-        run = case.ranks.on_root(
-            lambda: continue_solver(case.layout, windows * window, window, self.processes),
-            idle=True,
-        )
+        go_on = partial(continue_solver, case.layout, windows * window, window, self.processes)
+        run = case.ranks.on_root(go_on, idle=True)
         if run.failure:
             return run, {}
         case = case.reopened()
         # Function objects may write times of their own in between.
         names = set(self.outputs.fields)
-        whole = (
-            time for time in reversed(case.result_times()) if names <= set(case.field_names(time))
-        )
+        whole = (t for t in reversed(case.result_times()) if names <= set(case.field_names(t)))
         self.time, before = next(whole), next(whole)
         earlier = self.outputs if before == start else Outputs(case, before, self.reference)
         self.outputs = Outputs(case, self.time, self.reference)

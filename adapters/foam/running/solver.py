@@ -5,37 +5,28 @@ from __future__ import annotations
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from adapters.files import draft_beside
 from adapters.foam.case.solver_case import SolverCase
 from adapters.foam.flow.reference import Reference
 from adapters.foam.reading.manifest import BACKUP
 from adapters.foam.running import overrides, starts
 from adapters.foam.running.parameters import Design
 from adapters.foam.running.processes import Processes
-from adapters.foam.running.runs import LOG, Run, run_solver, solver_command
+from adapters.foam.running.runs import LOG, Run, run_logged, run_solver, solver_command
 from adapters.foam.running.settling import Continuation
 from adapters.foam.running.template import Template
 from adapters.foam.warm_start.start_time import check_later_start
-from adapters.foam.writing.copying import copy_setup, setup_digest
+from adapters.foam.writing.copying import copy_setup, draft_folder, setup_digest
 from adapters.foam.writing.transaction import transaction
 from adapters.parallel import Ranks
-from openfoam_io import (
-    InputError,
-    Layout,
-    ProgressCallback,
-    Time,
-    control_dictionary,
-    is_transient,
-    times_in,
-)
-from openfoam_io.case.controls import start_time, stops_early
+from openfoam_io import InputError, Layout, ProgressCallback, Time, is_transient, times_in
+from openfoam_io.case.controls import control_dictionary, start_time, stops_early
 from openfoam_io.case.force_histories import force_history
 from openfoam_io.case.function_objects import functions_of
 from openfoam_io.case.layout import remove_times, time_holders
@@ -69,14 +60,10 @@ class Solver:
 
     @staticmethod
     def plan(case: SolverCase) -> RunPlan:
-        """What a workflow may need to know of a case before it copies it."""
-
-        def read(layout: Layout) -> RunPlan:
-            start = start_time(layout)
-            digest = setup_digest(layout.root, [start.name])
-            return RunPlan(start, digest, bool(functions_of(layout).entries))
-
-        return case.ranks.on_root(lambda: read(case.layout))
+        """Rank-local: what a workflow may need to know of a case before it copies it."""
+        start = start_time(case.layout)
+        digest = setup_digest(case.path, [start.name])
+        return RunPlan(start, digest, bool(functions_of(case.layout).entries))
 
     # A place to work in.
 
@@ -90,14 +77,10 @@ class Solver:
         Raises `InputError` if the solver of `like` is not installed.
         """
         ranks = like.ranks if like else Ranks()
-        solver = Solver(ranks.on_root(lambda: _hidden_sibling(beside, label)), like, processes)
-        solver._check_installed()
-        try:
-            with ranks.together():
-                yield solver
-        finally:
-            if ranks.is_root:
-                shutil.rmtree(solver.folder, ignore_errors=True)
+        with draft_folder(ranks.on_root(lambda: _sibling(beside, label)), ranks) as folder:
+            solver = Solver(folder, like, processes)
+            solver._check_installed()
+            yield solver
 
     @contextmanager
     def locked(self, progress: ProgressCallback) -> Iterator[None]:
@@ -115,33 +98,32 @@ class Solver:
 
     def make(self, template: Template, design: Design) -> int:
         """Build and mesh a design. Returns the number of ranks that its solver will run on."""
-        self._clear()
-        layout = self.ranks.on_root(lambda: template.make(self.folder, design, self.processes))
+        layout = self._replace(lambda: template.make(self.folder, design, self.processes))
         return len(layout.partitions)
 
     def copy_cold(self, case: SolverCase, setup: Time) -> None:
         """Copy a case with its initial fields at `setup` as they were before any warm start."""
-        self._clear()
-        self.ranks.on_root(lambda: starts.cold_copy(case.layout, setup, self.folder))
+        self._replace(lambda: starts.cold_copy(case.layout, setup, self.folder))
 
     def copy_results(self, case: SolverCase, time: Time, count: int = 1) -> None:
         """Copy a case so that it goes on from `time`, with the last `count` times up to that."""
-        self._clear()
         kept = [earlier for earlier in case.times if earlier <= time][-count:] or [time]
-        self.ranks.on_root(lambda: copy_setup(case.layout, time, self.folder, since=kept[0]))
+        self._replace(lambda: copy_setup(case.layout, time, self.folder, since=kept[0]))
 
     def initialise(self, source: Path | None = None) -> Run:
         """Give the copy the mapped results of the solved case `source`, or else potential flow."""
 
         def run() -> Run:
-            try:
-                if source:
-                    return starts.start_from_solved(self._layout(), source, self.processes)
-                return starts.start_from_potential(self._layout(), self.processes)
-            except InputError as error:
-                return Run(failure=str(error))
+            if source:
+                command = starts.prepare_map_fields(self._layout(), source)
+            else:
+                command = starts.prepare_potential_foam(self._layout())
+            return run_logged(command, self.folder / "log.start", self.processes)
 
-        return self.ranks.on_root(run, idle=True)
+        try:
+            return self.ranks.on_root(run, idle=True)
+        except InputError as error:
+            return Run(failure=str(error))
 
     # Running and continuing.
 
@@ -247,17 +229,18 @@ class Solver:
         if case := self.like:
             self.ranks.on_root(lambda: solver_command(case.layout))
 
-    def _clear(self) -> None:
+    def _replace(self, fill: Callable[[], Layout]) -> Layout:
         self.ranks.on_root(lambda: shutil.rmtree(self.folder, ignore_errors=True))
+        return self.ranks.on_root(fill)
 
 
 def _has_criteria(layout: Layout) -> bool:
     return stops_early(layout) and not is_transient(layout)
 
 
-def _hidden_sibling(case: Path, label: str) -> Path:
+def _sibling(case: Path, label: str) -> Path:
     """Beside the case if possible: all nodes see that, and includes that leave it still work."""
     parent = case.resolve().parent
     if not os.access(parent, os.W_OK):
         parent = Path(tempfile.gettempdir())
-    return draft_beside(parent / f"{case.resolve().name}.{label}")
+    return parent / f"{case.resolve().name}.{label}"

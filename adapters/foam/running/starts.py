@@ -11,8 +11,7 @@ from adapters.foam.reading.results import (
     was_rewritten,
 )
 from adapters.foam.running.overrides import FULL_PRECISION, append
-from adapters.foam.running.processes import Processes
-from adapters.foam.running.runs import Run, run_program
+from adapters.foam.running.runs import program_command
 from adapters.foam.warm_start.start_time import writable_start_time
 from adapters.foam.warm_start.undo import undo_warm_start
 from adapters.foam.writing.backup import Backup
@@ -24,7 +23,7 @@ from openfoam_io.fields.writer import header
 from openfoam_io.syntax.scanner import Encoding
 
 
-def cold_copy(layout: Layout, setup: Time, folder: Path) -> None:
+def cold_copy(layout: Layout, setup: Time, folder: Path) -> Layout:
     """Copy a case with its fields at `setup` as they were before any warm start.
 
     Raises `InputError` where those fields cannot be recovered.
@@ -50,6 +49,7 @@ def cold_copy(layout: Layout, setup: Time, folder: Path) -> None:
     controls = control_dictionary(copy)
     steps = max(1, round((controls.number("endTime") - start) / controls.number("deltaT")))
     append(controls, f"writeControl timeStep;\nwriteInterval {steps};\n{FULL_PRECISION}")
+    return copy
 
 
 def _restore_uniform_originals(backup: Backup) -> None:
@@ -65,8 +65,8 @@ def _restore_uniform_originals(backup: Backup) -> None:
         shutil.copyfile(path, backup.root / name)
 
 
-def start_from_potential(layout: Layout, processes: Processes) -> Run:
-    """Run potentialFoam, with the usual settings where the case has none for it."""
+def prepare_potential_foam(layout: Layout) -> list[str]:
+    """Add the usual settings for potentialFoam where the case has none. Returns its command."""
     if (solution := layout.dictionary("system", "fvSolution")) is not None:
         if "Phi" not in solution.section("solvers"):
             solver = "solver GAMG; smoother GaussSeidel; tolerance 1e-7; relTol 0.01;"
@@ -76,11 +76,14 @@ def start_from_potential(layout: Layout, processes: Processes) -> Run:
             append(solution, f"potentialFlow {{ {entries} }}")
     fields = cell_fields(layout.partitions[0], start_time(layout).name)
     pressure = next((name for name in PRESSURES if name in fields), "p")
-    return run_program(layout, ["potentialFoam", "-pName", pressure], layout.decomposed, processes)
+    return program_command(layout, ["potentialFoam", "-pName", pressure], layout.decomposed)
 
 
-def start_from_solved(layout: Layout, source: Path, processes: Processes) -> Run:
-    """Run mapFields. It maps no patches, which would bring the other case's inlet values along."""
+def prepare_map_fields(layout: Layout, source: Path) -> list[str]:
+    """Set mapFields up to map the results of the case `source`. Returns its command.
+
+    It maps no patches, which would bring the other case's inlet values along.
+    """
     solved = Layout(source, layout.region)
     head = header("dictionary", "mapFieldsDict", Encoding())
     (layout.root / "system/mapFieldsDict").write_bytes(head + b"patchMap ();\ncuttingPatches ();\n")
@@ -91,4 +94,4 @@ def start_from_solved(layout: Layout, source: Path, processes: Processes) -> Run
         command.append("-parallelTarget")
     if layout.region:
         command += ["-sourceRegion", layout.region, "-targetRegion", layout.region]
-    return run_program(layout, command, parallel=False, processes=processes)
+    return program_command(layout, command, parallel=False)

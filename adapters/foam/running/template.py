@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import tempfile
 import threading
 from pathlib import Path
 
@@ -16,7 +15,7 @@ from adapters.foam.running.runs import run_logged
 from adapters.foam.warm_start.hazards import run_scripts
 from adapters.foam.warm_start.undo import undo_warm_start
 from adapters.foam.writing.backup import Backup
-from adapters.foam.writing.copying import copy_case, setup_digest
+from adapters.foam.writing.copying import copy_case, draft_folder, setup_digest
 from adapters.foam.writing.transaction import recover
 from adapters.parallel import Ranks
 from openfoam_io import Dictionary, InputError, Layout, case_folder, read_dictionary
@@ -60,6 +59,7 @@ class Template:
             raise InputError(self.root, f"needs {step} as well as {mesher}; {_REMEDY}")
         if (self.script or self.blocks) and not shutil.which("blockMesh"):
             raise InputError(self.root, "blockMesh is not on the PATH; activate OpenFOAM")
+        # The template's own forceCoeffs and inflow, once a design has needed them.
         self._unchanged: tuple[list[Dictionary], Inflow] | None = None
 
     @property
@@ -84,22 +84,17 @@ class Template:
 
     def fit_coefficients(self, folder: Path, processes: Processes) -> None:
         """Make a design's forceCoeffs refer to its inflow, where the template's refer to theirs."""
-        if coefficient_objects(layout := Layout(folder)):
-            follow_inflow(layout, *self._unchanged_case(layout.root.parent, processes))
-
-    def _unchanged_case(
-        self, beside: Path, processes: Processes
-    ) -> tuple[list[Dictionary], Inflow]:
-        """The template's own forceCoeffs and inflow. A flow rate needs a mesh to give a speed."""
+        if not coefficient_objects(layout := Layout(folder)):
+            return
         with _MESHING_UNCHANGED:
             if self._unchanged is None:
-                # Among the cases, so that the relative paths in its scripts lead where theirs do.
-                with tempfile.TemporaryDirectory(prefix=".template-", dir=beside) as folder:
-                    Path(folder).rmdir()
-                    layout = self._build(Path(folder), {}, processes)
-                    inflow = inflow_of(SolverCase(layout, Ranks(), None, {}))
-                    self._unchanged = coefficient_objects(layout), inflow
-            return self._unchanged
+                # A flow rate needs a mesh to give a speed. The copy lies among the cases, so that
+                # the relative paths in its scripts lead where theirs do.
+                with draft_folder(layout.root.parent / "template", Ranks()) as draft:
+                    unchanged = self._build(draft, {}, processes)
+                    inflow = inflow_of(SolverCase(unchanged, Ranks(), None, {}))
+                    self._unchanged = coefficient_objects(unchanged), inflow
+        follow_inflow(layout, *self._unchanged)
 
     def _build(self, folder: Path, design: Design, processes: Processes) -> Layout:
         copy_case(self.root, folder, lambda time: time != 0, parts=False)
@@ -118,26 +113,17 @@ class Template:
             script = folder.absolute() / self.script
             is_program = os.access(script, os.X_OK) and script.read_bytes().startswith(b"#!")
             command = [str(script)] if is_program else ["bash", str(script)]
-            self._run(command, folder, "log.mesh", processes)
+            _run(command, folder / "log.mesh", processes)
         elif self.blocks:
             # A finished mesh may have been scaled or renumbered since blockMesh made it.
             has_includes = b"include" in (folder / self.blocks).read_bytes()
             if "blockMeshDict" in edited or has_includes or not self.is_meshed:
-                self._run(["blockMesh"], folder, "log.mesh", processes)
+                _run(["blockMesh"], folder / "log.mesh", processes)
         if original and not (folder / "0" / "U").exists():
             shutil.copytree(original, folder / "0", dirs_exist_ok=True)
         if self.parallel and not Layout(folder).decomposed:
-            self._run(["decomposePar"], folder, "log.decomposePar", processes)
+            _run(["decomposePar"], folder / "log.decomposePar", processes)
         return Layout(folder)
-
-    @staticmethod
-    def _run(command: list[str], folder: Path, log: str, processes: Processes) -> None:
-        if failure := run_logged(command, folder, log, processes).failure:
-            raise InputError(folder / log, f"{Path(command[-1]).name} failed with {failure}")
-        # OpenFOAM's runApplication goes on after a failure.
-        for path in sorted(path for path in folder.glob("log*") if path.is_file()):
-            if b"FOAM FATAL" in path.read_bytes():
-                raise InputError(path, "a step before the solver failed")
 
     def _further_step(self) -> str | None:
         """A step of the case's own set-up that the sweep would leave out."""
@@ -148,3 +134,12 @@ class Template:
         lacking = (step for step in steps if step not in scripts.get(self.script or "", ""))
         # A mesh that nothing makes anew has been through its steps.
         return next((s for s in lacking if self.script or self.blocks or "Fields" in s), None)
+
+
+def _run(command: list[str], log: Path, processes: Processes) -> None:
+    if failure := run_logged(command, log, processes).failure:
+        raise InputError(log, f"{Path(command[-1]).name} failed with {failure}")
+    # OpenFOAM's runApplication goes on after a failure.
+    for path in sorted(log.parent.glob("log*")):
+        if path.is_file() and b"FOAM FATAL" in path.read_bytes():
+            raise InputError(path, "a step before the solver failed")

@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -21,8 +20,8 @@ from adapters.foam.warm_start.start_time import check_later_start, writable_star
 from adapters.foam.writing.backup import Backup
 from adapters.foam.writing.patch_state import patch_state
 from adapters.foam.writing.staging import Staging, store_for
-from adapters.foam.writing.transaction import Transaction, transaction
-from openfoam_io import CodedWarning, InputError, Layout, MeshFiles, Time, locate
+from adapters.foam.writing.transaction import ROLLED_BACK, Transaction, transaction
+from openfoam_io import CodedWarning, InputError, MeshFiles, Time, locate
 from openfoam_io.case.controls import as_solver_names_it, solver_name
 
 # The solver trusts these if they exist, and they belong to the fields that are being replaced.
@@ -47,32 +46,16 @@ class WarmStart:
 
 
 def write_start(
-    case: FoamCase, fields: dict[str, np.ndarray], later: tuple[Time, Time] | None = None
+    case: FoamCase,
+    fields: dict[str, np.ndarray],
+    later: tuple[Time, Time] | None = None,
+    is_export: bool = False,
 ) -> WarmStart:
     """Collective: put cell values into the start time's files, after backing those up.
 
-    With `later`, a pair of times, the files of the first become a new time, the second.
-    """
-
-    def choose(layout: Layout) -> tuple[Time, Time]:
-        if later is None:
-            return (time := writable_start_time(layout)), time
-        check_later_start(layout, *later)
-        return later
-
-    return write_fields(case, fields, choose, as_result=later is not None)
-
-
-def write_fields(
-    case: FoamCase,
-    fields: dict[str, np.ndarray],
-    choose: Callable[[Layout], tuple[Time, Time]],
-    as_result: bool,
-) -> WarmStart:
-    """Collective: write cell values, with boundary values and a flux that fit them.
-
-    Once the case is locked, `choose` gives the time whose files are the source, and the time to
-    write. `as_result` is that of `patch_state`.
+    Boundary values and a flux that fit them are written too. With `later`, a pair of times, the
+    files of the first become a new time, the second. The solver must then be set to go on from
+    that, unless the case `is_export`: a copy that is made to be looked at.
     """
     ranks = case.ranks
     with ranks.together(), ExitStack() as stack:
@@ -80,15 +63,19 @@ def write_fields(
         # The solver may have run since the case was opened.
         case = case.reopened()
         layout = case.layout
-        source, target = ranks.on_root(lambda: choose(layout))
+        if later is None:
+            source = target = ranks.on_root(lambda: writable_start_time(layout))
+        else:
+            source, target = later
+            if not is_export:
+                ranks.on_root(lambda: check_later_start(layout, *later))
         target = ranks.on_root(lambda: as_solver_names_it(layout, target))
         if case.at(source) is not case:
             raise InputError(case.path, f"has another mesh at time {source}; open it at that time")
-        staging = Staging(case, source, target, case.path / BACKUP / "staging")
-        ranks.on_root(lambda: staging.folder.mkdir(parents=True))
+        staging = Staging(case, source, target)
         flow, stale = Flow(case, fields, source), list[CodedWarning]()
         for name, values in fields.items():
-            state, notes = patch_state(flow, name, as_result)
+            state, notes = patch_state(flow, name, as_result=later is not None)
             staging.add_field(name, values, state)
             stale += notes
         names = list(fields)
@@ -103,9 +90,7 @@ def write_fields(
             ranks.on_root(lambda: _carry_given_files(staging, initial, names))
         template = case.files.template_folder if target == 0 else None
         variances = {name: [mean_and_variance(values, ranks)[1]] for name, values in fields.items()}
-        report = ranks.on_root(
-            lambda: _commit(layout, change, staging.files, names, target, template, variances)
-        )
+        report = ranks.on_root(lambda: _commit(staging, change, names, template, variances))
         if error := flow.unsupported_scheme:
             text = f"U and p are not smoothed, so the start may save less: {error}"
             report.warnings.append(CodedWarning("no-smoothing", text))
@@ -121,38 +106,44 @@ def _is_stale(name: str, written: list[str]) -> bool:
 
 def _carry_given_files(staging: Staging, initial: list[str], written: list[str]) -> None:
     """A new time needs what the user gave the solver, such as a diffusivity or a frozen flux."""
+    source, target = staging.source.name, staging.target.name
     for partition in staging.case.layout.partitions:
-        for name in partition.file_names(staging.source.name):
-            path = partition.locate(staging.source.name, name)
+        for name in partition.file_names(source):
+            path, store = partition.locate(source, name), partition.find(source, name)
             is_given = name in initial or _OF_THE_FLOW.fullmatch(name)
-            if path is None or not is_given or _is_stale(name, written):
-                continue
-            store = partition.find(staging.source.name, name)
-            final = str(
-                partition.path(staging.target.name, path.name, store).relative_to(partition.case)
-            )
-            if final not in staging.files:
-                copy = staging.folder / f"given{len(staging.files)}"
-                staging.files[final] = shutil.copyfile(path, copy)
+            if path and is_given and not _is_stale(name, written):
+                staging.add_copy(path, partition.path(target, path.name, store))
+
+
+def _carry_template(staging: Staging, template: Path, written: list[str]) -> None:
+    """Stage the rest of 0.orig: the other fields, and the files that they include."""
+    for partition in staging.case.layout.partitions:
+        store = store_for(partition, staging.target, written[0])
+        folder = partition.path(staging.target.name, store=store)
+        for path in sorted(template.rglob("*")):
+            if path.is_file() and not _is_stale(path.name.removesuffix(".gz"), written):
+                staging.add_copy(path, folder / path.relative_to(template))
 
 
 def _commit(
-    layout: Layout,
+    staging: Staging,
     change: Transaction | None,
-    files: dict[str, Path | None],
     fields: list[str],
-    time: Time,
     template: str | None,
     variances: dict[str, list[float]],
 ) -> WarmStart:
     assert change is not None
+    layout, time, files = staging.case.layout, staging.target, staging.files
+    warnings = list(hazards(layout, time))
+    if template:
+        _carry_template(staging, layout.whole.path(template), fields)
+        text = f"time 0 had no fields, so it was made from {template}"
+        warnings.append(CodedWarning("made-time-zero", text))
+    if change.recovered:
+        warnings.append(ROLLED_BACK)
+
     root, removed, mesh = layout.root, set[str](), set[str]()
     for partition in layout.partitions:
-        if template:
-            folder = partition.path(time.name, store=store_for(partition, time, fields[0]))
-            _copy_template(
-                layout.whole.path(template), folder.relative_to(root), change, files, fields
-            )
         stale = [name for name in partition.file_names(time.name) if _is_stale(name, fields)]
         stale = [name for name in stale if name not in fields]
         removed.update(stale)
@@ -167,37 +158,10 @@ def _commit(
         if staged and (root / name).is_file():
             shutil.copymode(root / name, staged)
 
-    solver = solver_name(layout, "foamRun")
-    command = (
-        f"mpirun -np {len(layout.partitions)} {solver} -parallel" if layout.decomposed else solver
-    )
-    warnings = hazards(layout, time)
-    if template:
-        warnings.append(
-            CodedWarning("made-time-zero", f"time 0 had no fields, so it was made from {template}")
-        )
-    if change.recovered:
-        warnings.append(
-            CodedWarning(
-                "rolled-back",
-                "an earlier command was interrupted, and its changes were rolled back",
-            )
-        )
+    command = solver_name(layout, "foamRun")
+    if layout.decomposed:
+        command = f"mpirun -np {len(layout.partitions)} {command} -parallel"
     digests = {name: digest(root / name) for name in sorted(mesh)}
     manifest = Manifest(time.name, layout.region, layout.decomposed, digests, variances=variances)
     Backup(root).replace(change, files, manifest)
     return WarmStart(time, fields, sorted(removed), root / BACKUP, command, warnings)
-
-
-def _copy_template(
-    source: Path,
-    folder: Path,
-    change: Transaction,
-    files: dict[str, Path | None],
-    written: list[str],
-) -> None:
-    """Stage the rest of 0.orig: the other fields, and the files that they include."""
-    for path in sorted(path for path in source.rglob("*") if path.is_file()):
-        name = str(folder / path.relative_to(source))
-        if name not in files and not _is_stale(path.name.removesuffix(".gz"), written):
-            files[name] = shutil.copyfile(path, change.staging / f"template{len(files)}")

@@ -18,13 +18,11 @@ def check_later_start(layout: Layout, source: Time, target: Time) -> None:
             cause = "cannot be predicted, and the solver would go on without it"
             raise InputError(part.path(source.name, name), cause)
     if controls.word("startFrom", "latestTime") != "latestTime":
-        raise controls.error(
-            "startFrom", f"must be latestTime, or the solver ignores time {target}"
-        )
+        cause = f"must be latestTime, or the solver ignores time {target}"
+        raise controls.error("startFrom", cause)
     if controls.word("stopAt", "endTime") == "endTime" and controls.number("endTime") <= target:
-        raise controls.error(
-            "endTime", f"must lie beyond {target}, or the solver has nothing to do"
-        )
+        cause = f"must lie beyond {target}, or the solver has nothing to do"
+        raise controls.error("endTime", cause)
 
 
 def writable_start_time(layout: Layout) -> Time:
@@ -32,9 +30,7 @@ def writable_start_time(layout: Layout) -> Time:
     time = start_time(layout)
     if holds_results(layout, time):
         remove = "foamListTimes -processor -rm" if layout.decomposed else "foamListTimes -rm"
-        raise InputError(
-            layout.partitions[0].path(time.name),
-            "the solver would start here, and these are its own results, which are never"
-            f" overwritten; warm-start a copy without them, or remove them with `{remove}`",
-        )
+        cause = "the solver would start here, and these are its own results, which are never"
+        cause += f" overwritten; warm-start a copy without them, or remove them with `{remove}`"
+        raise InputError(layout.partitions[0].path(time.name), cause)
     return time

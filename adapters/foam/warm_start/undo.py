@@ -7,11 +7,9 @@ from pathlib import Path
 from adapters.foam.reading.manifest import BACKUP, Manifest
 from adapters.foam.reading.results import was_decomposed_after, was_rewritten
 from adapters.foam.writing.backup import Backup
-from adapters.foam.writing.transaction import transaction
+from adapters.foam.writing.transaction import ROLLED_BACK, transaction
 from openfoam_io import CodedWarning, InputError, Layout, Time, case_folder
 from openfoam_io.case.controls import start_time
-
-_ROLLED_BACK = "an interrupted command was rolled back"
 
 
 @dataclass(frozen=True)
@@ -40,29 +38,15 @@ def undo_warm_start(case: str | os.PathLike[str]) -> Undone:
     with transaction(root) as change:
         backup = Backup(root)
         if change.recovered and not backup.manifest:
-            return Undone([], [CodedWarning("rolled-back", _ROLLED_BACK)])
-        done = backup.manifest
-        if (
-            done
-            and not done.decomposed
-            and any(root.glob("processor*"))
-            and was_decomposed_after(Layout(root, done.region), Time(done.time))
-        ):
-            warnings.append(
-                CodedWarning(
-                    "still-decomposed",
-                    "the processor folders still hold the prediction; run decomposePar -force",
-                )
-            )
+            return Undone([], [ROLLED_BACK])
+        if backup.manifest and _is_in_processors(root, backup.manifest):
+            text = "the processor folders still hold the prediction; run decomposePar -force"
+            warnings.append(CodedWarning("still-decomposed", text))
         restored = backup.restore(change)
     if (root / BACKUP).exists():
-        warnings.append(
-            CodedWarning(
-                "earlier-originals",
-                "files that you edited between two warm starts are back as you edited them;"
-                f" their earlier originals are in {root / BACKUP / 'originals'}",
-            )
-        )
+        text = "files that you edited between two warm starts are back as you edited them;"
+        text += f" their earlier originals are in {root / BACKUP / 'originals'}"
+        warnings.append(CodedWarning("earlier-originals", text))
     return Undone(restored, warnings)
 
 
@@ -72,7 +56,7 @@ def warm_start_status(case: str | os.PathLike[str]) -> Status:
     with transaction(root) as change:
         backup = Backup(root)
     in_place, message = _status(backup)
-    return Status(in_place, f"{_ROLLED_BACK}; {message}" if change.recovered else message)
+    return Status(in_place, f"{ROLLED_BACK}; {message}" if change.recovered else message)
 
 
 def _status(backup: Backup) -> tuple[bool, str]:
@@ -90,6 +74,12 @@ def _status(backup: Backup) -> tuple[bool, str]:
     if start != Time(manifest.time):
         return False, f"the prediction is in {manifest.time}, but the solver starts from {start}"
     return True, f"the prediction is in place in time {manifest.time}"
+
+
+def _is_in_processors(root: Path, manifest: Manifest) -> bool:
+    if manifest.decomposed or not any(root.glob("processor*")):
+        return False
+    return was_decomposed_after(Layout(root, manifest.region), Time(manifest.time))
 
 
 def _is_rewritten(root: Path, manifest: Manifest) -> bool:

@@ -54,7 +54,7 @@ class Backup:
             if name not in manifest.original:
                 manifest.original[name] = original = digest(path)
                 if original:
-                    copy = self._staged_copy(change, path, len(changes))
+                    copy = _staged_copy(change, path, len(changes))
                     changes[str(self.kept(name, original).relative_to(self.root))] = copy
             manifest.written[name] = digest(staged) if staged else None
             missing = (str(f) for f in Path(name).parents if not (self.root / f).exists())
@@ -67,28 +67,26 @@ class Backup:
         """Put the originals back, or refuse as a whole if that would discard a later change."""
         if self.manifest is None:
             raise InputError(self.root, "has no warm start to undo")
-        if self.is_stale and any(self.current.values()) and self._edited():
-            raise InputError(
-                self.root,
-                "every file of the warm start has been changed or replaced since, so nothing is"
-                f" undone; the earlier originals are in {self.root / BACKUP / 'originals'}",
-            )
-        if edited := self._edited():
-            raise InputError(
-                self.root,
-                f"undoing would discard later changes to {', '.join(edited)}; move those files"
-                " away and undo again to get their originals back",
-            )
+        originals = self.manifest.original
+        edited = [n for n in self.changed if self.current[n] not in (None, originals[n])]
+        if edited and self.is_stale:
+            cause = "every file of the warm start has been changed or replaced since, so nothing is"
+            cause += f" undone; the earlier originals are in {self.root / BACKUP / 'originals'}"
+            raise InputError(self.root, cause)
+        if edited:
+            remedy = "move those files away and undo again to get their originals back"
+            cause = f"undoing would discard later changes to {', '.join(edited)}"
+            raise InputError(self.root, f"{cause}; {remedy}")
         change.staging.mkdir(parents=True)
         changes: dict[str, Path | None] = {MANIFEST: None}
         restored = []
-        for name, original in self.manifest.original.items():
+        for name, original in originals.items():
             kept = self.kept(name, original) if original else None
             if kept and digest(kept) != original:
                 raise InputError(kept, f"the backup of {name} is missing or damaged")
             # A folder that a clean-up removed is not brought back.
             if self.current[name] != original and (self.root / name).parent.is_dir():
-                changes[name] = kept and self._staged_copy(change, kept, len(changes))
+                changes[name] = kept and _staged_copy(change, kept, len(changes))
                 restored.append(name)
             if kept and (name in changes or self.current[name] == original):
                 changes[str(kept.relative_to(self.root))] = None
@@ -96,10 +94,6 @@ class Backup:
         remove_if_empty([inside(self.root, name) for name in self.manifest.new_folders])
         return restored
 
-    def _edited(self) -> list[str]:
-        original = self.manifest.original if self.manifest else {}
-        return [name for name in self.changed if self.current[name] not in (None, original[name])]
 
-    @staticmethod
-    def _staged_copy(change: Transaction, path: Path, number: int) -> Path:
-        return Path(shutil.copy2(path, change.staging / f"copy{number}", follow_symlinks=False))
+def _staged_copy(change: Transaction, path: Path, number: int) -> Path:
+    return Path(shutil.copy2(path, change.staging / f"copy{number}", follow_symlinks=False))

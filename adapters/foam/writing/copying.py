@@ -1,12 +1,14 @@
-"""Copies of a case as it was set up, without results or logs. Rank-local."""
+"""Copies of a case as it was set up, without results or logs. Rank-local, unless noted."""
 
 import hashlib
 import shutil
 import stat
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from adapters.files import digest
+from adapters.files import digest, draft_beside
+from adapters.parallel import Ranks
 from openfoam_io import Layout, Time, times_in
 from openfoam_io.case.layout import time_holders
 from openfoam_io.runtime.locks import LOCK_FILE
@@ -21,14 +23,25 @@ def setup_digest(root: Path, others: list[str]) -> str:
     return hashlib.sha256(repr([digest(path.resolve()) for path in paths]).encode()).hexdigest()
 
 
-def copy_setup(layout: Layout, time: Time, folder: Path, since: float = 0) -> None:
+@contextmanager
+def draft_folder(beside: Path, ranks: Ranks) -> Iterator[Path]:
+    """Collective: a hidden path for a copy, which is removed at the end of the block."""
+    draft = ranks.on_root(lambda: draft_beside(beside))
+    try:
+        with ranks.together():
+            yield draft
+    finally:
+        if ranks.is_root:
+            shutil.rmtree(draft, ignore_errors=True)
+
+
+def copy_setup(case: Layout, time: Time, folder: Path, since: float = 0) -> Layout:
     """Copy what the solver needs to start at `time`, and no later results or logs.
 
-    Results before `since` are left out too.
+    Results before `since` are left out too. Returns the copy's layout.
     """
-    copy_case(
-        layout.root, folder, lambda other: other > time or 0 < other < since, layout.decomposed
-    )
+    copy_case(case.root, folder, lambda other: other > time or 0 < other < since, case.decomposed)
+    return Layout(folder, case.region, case.decomposed)
 
 
 def copy_case(root: Path, folder: Path, is_unwanted: Callable[[Time], bool], parts: bool) -> None:

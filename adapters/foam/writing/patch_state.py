@@ -5,7 +5,6 @@ and for the gradients of its first iteration. Left at the cold start's, it distu
 """
 
 import re
-from functools import cached_property
 
 import numpy as np
 
@@ -44,7 +43,7 @@ def patch_state(
     `as_result` is for a time that post-processing will read, which computes none: it takes all
     openings, and the eddy fields on walls.
     """
-    case, estimate = flow.case, _Estimate(flow, name)
+    case = flow.case
     fields = case.files.open(name, flow.time)
     wanted = []
     for part in case.mesh.face_order.parts:
@@ -54,7 +53,7 @@ def patch_state(
         if kind in _FIXED_FLUX or (is_state and _is_needed(name, part, kind, as_result)):
             wanted.append((part, field))
     kinds = {field.condition(part.patch).word("type") for part, field in wanted}
-    estimate.prepare(kinds.union(*case.ranks.gather_all(kinds)))
+    estimate = _Estimate(flow, name, kinds.union(*case.ranks.gather_all(kinds)))
     parts: dict[str, list] = {"value": [], "gradient": []}
     stale = set()
     for part, field in wanted:
@@ -63,14 +62,11 @@ def patch_state(
             parts[key].append((part.piece.cell_range.partition, part.patch, part.rows, values))
         if as_result and not entries and kind.endswith("WallFunction"):
             stale.add(kind)
-    warnings = [
-        CodedWarning(
-            "stale-wall-values",
-            f"{name} keeps its old values on {kind} walls, so run the solver for one iteration"
-            " before you take wall shear or heat flux from this case",
-        )
-        for kind in sorted(stale.union(*case.ranks.gather_all(stale)))
-    ]
+    warnings = []
+    for kind in sorted(stale.union(*case.ranks.gather_all(stale))):
+        text = f"{name} keeps its old values on {kind} walls, so run the solver for one iteration"
+        text += " before you take wall shear or heat flux from this case"
+        warnings.append(CodedWarning("stale-wall-values", text))
     return {key: whole_patches(case, some) for key, some in parts.items()}, warnings
 
 
@@ -85,17 +81,14 @@ def _is_needed(name: str, part: PatchPart, kind: str, as_result: bool) -> bool:
 class _Estimate:
     """One field on the boundary: by the condition's own rule, or else as in the adjacent cells."""
 
-    def __init__(self, flow: Flow, name: str) -> None:
-        self.flow, self.name, self.mesh = flow, name, flow.mesh
+    def __init__(self, flow: Flow, name: str, kinds: set[str]) -> None:
+        """Collective. `kinds` are the types of condition that any rank will ask for."""
+        self.name, self.mesh, rows = name, flow.mesh, flow.mesh.boundary_rows
         self.values = flow.fields[name][self.mesh.boundary_cells]
         self.wall_viscosities: dict[PatchPart, np.ndarray | None] = {}
         self.velocity = np.zeros_like(self.mesh.boundary_normals)
         self.density: np.ndarray | None = None
         self.gradients: np.ndarray | None = None
-
-    def prepare(self, kinds: set[str]) -> None:
-        """Collective. `kinds` are the types of condition that any rank will ask for."""
-        flow, rows = self.flow, self.mesh.boundary_rows
         self.prescribed = flow.case.prescribed()
         if self.name == "p_rgh" and kinds & set(_FIXED_FLUX):
             self.gradients = _hydrostatic_gradients(flow)
@@ -130,7 +123,8 @@ class _Estimate:
             fixed = self.prescribed.fixed(part.piece, field, part.patch)
             return {} if fixed is None else {"value": fixed}
         if self.name != "U" and (entering := _entering_values(condition, field, part)) is not None:
-            values = np.where(self._is_inflow[part.faces], entering.T, values.T).T
+            velocity, normals = self.velocity[part.faces], self.mesh.boundary_normals[part.faces]
+            values = np.where(np.einsum("ij,ij->i", velocity, normals) < 0, entering.T, values.T).T
         return {"value": values}
 
     def _wall_function(
@@ -143,10 +137,6 @@ class _Estimate:
         if condition.word("type") != "compressible::alphatWallFunction" or self.density is None:
             return {}
         return {"value": self.density[part.faces] * viscosity / condition.get("Prt", 0.85)}
-
-    @cached_property
-    def _is_inflow(self) -> np.ndarray:
-        return np.einsum("ij,ij->i", self.velocity, self.mesh.boundary_normals) < 0
 
 
 def _hydrostatic_gradients(flow: Flow) -> np.ndarray | None:

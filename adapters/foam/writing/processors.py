@@ -36,7 +36,6 @@ def whole_patches(
     patches = {(p.cell_range.partition, q.name): q for p in pieces for q in p.mesh.patches}
     for partition, name, rows, values in ranks.exchange(outgoing):
         patch = patches[partition, name]
-        joined[partition].setdefault(patch, np.empty((patch.size, *values.shape[1:])))[rows] = (
-            values
-        )
+        whole = joined[partition].setdefault(patch, np.empty((patch.size, *values.shape[1:])))
+        whole[rows] = values
     return joined

@@ -3,12 +3,13 @@
 import gzip
 import shutil
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from adapters.foam.reading.case import FoamCase
+from adapters.foam.reading.manifest import BACKUP
 from adapters.foam.reading.pieces import Piece
 from adapters.foam.reading.results import PREDICTED_MARK
 from adapters.foam.writing.processors import PatchValues, processor_values, whole_patches
@@ -30,20 +31,23 @@ def store_for(partition: Partition, time: Time, name: str) -> Store:
     return partition.find(time.name, name) or next(with_time, partition.stores[0])
 
 
-@dataclass
 class Staging:
-    """Makes files for time `target` in `folder`, in the layout and widths of those of `source`.
+    """Makes files for time `target`, in the layout and widths of those of `source`.
 
-    Methods are collective. `files` gives each staged file by its final path within the case.
+    They lie in the `folder` of the case's transaction, which must be open. `files` gives each by
+    its final path within the case. Methods are collective, unless noted.
     """
 
-    case: FoamCase
-    source: Time
-    target: Time
-    folder: Path
-
-    def __post_init__(self) -> None:
+    def __init__(self, case: FoamCase, source: Time, target: Time) -> None:
+        self.case, self.source, self.target = case, source, target
+        self.folder = case.path / BACKUP / "staging"
         self.files: dict[str, Path | None] = {}
+        case.ranks.on_root(lambda: self.folder.mkdir(parents=True))
+
+    def add_copy(self, path: Path, final: Path) -> None:
+        """Rank-local: the file `path` as it is, unless another is staged for `final` already."""
+        if (name := str(final.relative_to(self.case.path))) not in self.files:
+            self.files[name] = shutil.copyfile(path, self.folder / f"carried{len(self.files)}")
 
     def add_field(
         self, name: str, values: np.ndarray, state: dict[str, PatchValues] | None = None
@@ -83,18 +87,15 @@ class Staging:
         def around(piece: Piece, field: Field) -> tuple[bytes, bytes]:
             lists = on_patches[piece.cell_range.partition]
             self._check_finite("phi", field, *lists.values())
-            patches = {
-                patch.name: (
-                    patch.type if patch.type in CONSTRAINT_TYPES else "calculated",
-                    lists.get(patch),
-                )
-                for patch in piece.mesh.patches
-            }
+            patches = {}
+            for patch in piece.mesh.patches:
+                condition = patch.type if patch.type in CONSTRAINT_TYPES else "calculated"
+                patches[patch.name] = condition, lists.get(patch)
             size, kind = piece.mesh.partition_internal_faces, "surfaceScalarField"
             dimensions = _MASS_FLUX if of_mass else _VOLUME_FLUX
             return writer.around_new_field(kind, "phi", dimensions, size, patches, field.encoding)
 
-        self._add("phi", "U", self._open("U"), self._in_face_order(fluxes), around, "scalar")
+        self._add("phi", "U", self._open("U"), self._in_face_order(fluxes), around)
 
     def _check_finite(self, name: str, field: Field, *arrays: np.ndarray) -> None:
         """In the file's own precision."""
@@ -120,13 +121,11 @@ class Staging:
             mesh, partition = piece.mesh, piece.cell_range.partition
             if mesh.face_ids is not None:
                 owned = np.flatnonzero(mesh.owner[: len(mesh.neighbour)] >= 0)
+                ids = mesh.face_ids[owned]
                 takers = ranges_of_partition(partition, ranks.size, case.partitions)
                 stops = [taker.of(mesh.partition_internal_faces).stop for taker in takers]
-                taker = np.searchsorted(stops, mesh.face_ids[owned], side="right")
-                destinations.append(takers[0].rank + taker)
-                rows.append(
-                    np.c_[np.full(len(owned), partition), mesh.face_ids[owned], flux[owned]]
-                )
+                destinations.append(takers[0].rank + np.searchsorted(stops, ids, side="right"))
+                rows.append(np.c_[np.full(len(owned), partition), ids, flux[owned]])
         arrived = ranks.route(np.concatenate(rows), np.concatenate(destinations))
         arrived = arrived[np.argsort(arrived[:, 1])]
         return [
@@ -143,12 +142,12 @@ class Staging:
         fields: list[tuple[Piece, Field]],
         rows: list[np.ndarray],
         around: Callable[[Piece, Field], tuple[bytes, bytes]],
-        item: str | None = None,
     ) -> None:
+        """Stage each piece's `rows` where the field `like` lies. `around` gives head and tail."""
         case, ranks = self.case, self.case.ranks
         for (piece, field), values in zip(fields, rows, strict=True):
             self._check_finite(name, field, values)
-            encoded = writer.encode_rows(values, item or field.item, field.encoding)
+            encoded = writer.encode_rows(values, writer.item_of(values), field.encoding)
             _write(self.folder / f"{name}.{piece.cell_range.partition}.{ranks.rank}", encoded)
         ranks.barrier()
 
@@ -159,12 +158,9 @@ class Staging:
             head = head.removeprefix(PREDICTED_MARK).removeprefix(b"\xef\xbb\xbf")
             ranges = ranges_of_partition(index, ranks.size, case.partitions)
             parts: list[Part] = [head, *(self.folder / f"{name}.{index}.{s.rank}" for s in ranges)]
-            store = store_for(piece.partition_in(case.layout), self.source, like)
-            final = str(
-                piece.partition_in(case.layout)
-                .path(self.target.name, name, store)
-                .relative_to(case.path)
-            )
+            partition = piece.partition_in(case.layout)
+            store = store_for(partition, self.source, like)
+            final = str(partition.path(self.target.name, name, store).relative_to(case.path))
             if field.file.path.suffix == ".gz":
                 final += ".gz"
             staged = self.folder / f"{name}.{index}"

@@ -10,9 +10,10 @@ from pathlib import Path
 
 from adapters.files import remove_if_empty
 from adapters.foam.reading.manifest import BACKUP
-from openfoam_io import InputError
+from openfoam_io import CodedWarning, InputError
 from openfoam_io.runtime.locks import locked, refusal, remove_unused_lock
 
+ROLLED_BACK = CodedWarning("rolled-back", "an interrupted command was rolled back")
 _JOURNAL = f"{BACKUP}/staging/journal.json"
 
 
@@ -25,7 +26,10 @@ def inside(root: Path, name: str) -> Path:
 
 
 class Transaction:
-    """New files are written to `staging` first, and `commit` then moves them into place."""
+    """New files are written to `staging` first, and `commit` then moves them into place.
+
+    `recovered` says whether a killed command had left a commit half done.
+    """
 
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -93,6 +97,5 @@ def recover(root: Path) -> None:
     """Roll back what a killed command left half done, before anything reads the case."""
     if (root / _JOURNAL).exists():
         with transaction(root):
-            message = "warning: %s: an interrupted command was rolled back"
-            logging.getLogger("foam-surrogate").warning(message, root)
+            logging.getLogger("foam-surrogate").warning("warning: %s: %s", root, ROLLED_BACK)
     remove_unused_lock(root)

@@ -45,7 +45,7 @@ def accelerate(
         case = SolverCase.of(case, "there is no solver to run")
         if not case.is_transient() or case.layout.region:
             raise InputError(case.path, "is not a transient OpenFOAM case of one region")
-        plan = Solver.plan(case)
+        plan = ranks.on_root(lambda: Solver.plan(case))
         if not plan.start + model.interval / 2 < until < math.inf:
             raise InputError("--until", f"must lie beyond {plan.start}, where the solver starts")
         if folder.resolve().is_relative_to(case.path.resolve()):
