@@ -1,9 +1,10 @@
 """Usage: SOCKET. Runs what forked.py asks for, in copies of a Python with the libraries loaded.
 
-Importing torch takes longer than most commands. This project's own modules are not loaded here,
-so each command still imports them in its own order. The server ends when its input closes.
+Importing torch takes longer than most commands do. The server ends when its input closes.
 """
 
+import atexit
+import ctypes
 import fcntl
 import gc
 import importlib
@@ -15,23 +16,16 @@ import signal
 import socket
 import sys
 import threading
+import traceback
 from contextlib import suppress
 
-LIBRARIES = [
-    "h5py",
-    "numba",
-    "numba.core.runtime",
-    "numba.np.arrayobj",
-    "pyvista",
-    "safetensors.torch",
-    "scipy.linalg",
-    "scipy.sparse.linalg",
-    "scipy.spatial",
-    "scipy.special",
-    "scipy.stats",
-    "torch",
-    "typer",
-]
+import typer
+
+# Without surrogate.cli, which takes the moment of its import for the start of the command.
+LIBRARIES = (
+    *("h5py", "numba.cpython.unicode", "numba.np.arraymath", "pyvista", "scipy.stats"),
+    *("surrogate.api.loading", "surrogate.api.training", "surrogate.steady.model"),
+)
 
 
 def serve(address):
@@ -42,6 +36,9 @@ def serve(address):
     print("listening", flush=True)
     for name in LIBRARIES:
         importlib.import_module(name)
+    # Typer imports much more once it has an option to parse.
+    (app := typer.Typer()).command()(take_an_option)
+    app([], standalone_mode=False)
     gc.freeze()
     signal.signal(signal.SIGCHLD, reap)
     while sys.stdin not in select.select([server, sys.stdin], [], [])[0]:
@@ -50,6 +47,10 @@ def serve(address):
                 server.close()
                 return start(client, address)
     os._exit(0)
+
+
+def take_an_option(count: int = 1):
+    pass
 
 
 def reap(*_):
@@ -110,4 +111,32 @@ def run(request):
         runpy.run_path(first, run_name="__main__")
 
 
-run(serve(sys.argv[1]))
+def exit_status(request):
+    try:
+        run(request)
+    except SystemExit as stop:
+        if stop.code is None or isinstance(stop.code, int):
+            return stop.code or 0
+        print(stop.code, file=sys.stderr)
+        return 1
+    except BaseException:
+        traceback.print_exc()
+        return 1
+    return 0
+
+
+def leave(status):
+    """As Python does, but without taking torch's modules apart, which takes 0.2 s."""
+    atexit._run_exitfuncs()
+    sys.stdout.flush()
+    sys.stderr.flush()
+    mpi = sys.modules.get("mpi4py.MPI")
+    if mpi is None:
+        os._exit(status)
+    if mpi.Is_initialized() and not mpi.Is_finalized():
+        mpi.Finalize()
+    # MPICH signs off from its launcher in an exit handler of C, which os._exit would skip.
+    ctypes.PyDLL(None).exit(status)
+
+
+leave(exit_status(serve(sys.argv[1])))

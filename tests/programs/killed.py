@@ -32,6 +32,9 @@ def run(folder, moment, rank, *words):
     try:
         app(list(words))
     finally:
+        # The command may end before the timer does.
+        while signal.getitimer(signal.ITIMER_REAL)[0]:
+            pass
         if not int(moment):
             with open(f"{folder}.{this_rank}.count", "w") as stream:
                 stream.write(str(changes))
