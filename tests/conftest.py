@@ -173,6 +173,12 @@ def template(tmp_path):
 
 
 @pytest.fixture
+def brief_training(monkeypatch):
+    """A sweep in this process trains for a moment, and not for its usual seconds."""
+    monkeypatch.setattr("surrogate.workflows.sweep.schedule._LEAST_SECONDS", 0.1)
+
+
+@pytest.fixture
 def wake(tmp_path):
     """The demo's case as a user has it, after ten written times."""
     case = shutil.copytree(DEMO / "wake", tmp_path / "wake")

@@ -191,6 +191,7 @@ def test_a_new_time_is_named_as_the_solver_names_it(openfoam, tmp_path, style, n
     assert "\nEnd" in foam(case, "pimpleFoam")
 
 
+@pytest.mark.usefixtures("brief_training")
 def test_a_sweep_of_a_tutorial_ends_as_near_its_limit_as_cold_runs(openfoam, tmp_path):
     (result,) = tutorials.compare("heatedDuct", tmp_path, (0, 1, 0.4))
     assert tutorials.worse_outputs(result) == []

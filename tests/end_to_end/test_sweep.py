@@ -48,13 +48,13 @@ def test_a_killed_sweep_resumes_and_ends_where_a_cold_one_does(openfoam, templat
     assert "differs in its designs" in one_error(cli(*words, "-o", out, "--seed", 1, check=False))
 
 
+@pytest.mark.usefixtures("brief_training")
 def test_a_diverged_warm_start_runs_again_cold(openfoam, template, tmp_path, monkeypatch):
     def ruined(prediction):
         prediction["U"][::2] = 1e150
         return write_start(prediction.case, dict(prediction))
 
     monkeypatch.setattr(surrogate.Prediction, "warm_start", ruined)
-    monkeypatch.setattr(schedule, "_LEAST_SECONDS", 0.1)
     rows = surrogate.sweep(template, tmp_path / "out", speeds(10, 15, 20), jobs=1)["cases"]
     assert [row["start"] for row in rows] == ["cold", "cold after warm", "cold"]
     assert {row["status"] for row in rows} == {"converged"}
@@ -72,8 +72,8 @@ def test_failed_cases_are_reported_and_the_rest_go_on(openfoam, template, tmp_pa
     assert "log.mesh" in flat["error"]
 
 
+@pytest.mark.usefixtures("brief_training")
 def test_alike_meshes_are_blended_and_others_predicted(openfoam, template, tmp_path, monkeypatch):
-    monkeypatch.setattr(schedule, "_LEAST_SECONDS", 0.1)
     # On cases this small, choices by wall time are noise.
     monkeypatch.setattr(schedule, "warm_starts_harm", lambda *_: False)
     monkeypatch.setattr(schedule, "blend_is_next", lambda *_: True)
@@ -134,8 +134,8 @@ def test_a_case_that_was_solved_by_hand_is_left_alone(openfoam, template, tmp_pa
 
 
 @pytest.mark.alone
-def test_in_parallel_from_a_template_folder(openfoam, template, tmp_path, monkeypatch):
-    monkeypatch.setattr(schedule, "_LEAST_SECONDS", 0.1)
+@pytest.mark.usefixtures("brief_training")
+def test_in_parallel_from_a_template_folder(openfoam, template, tmp_path):
     (template / "0").rename(template / "0.orig")
     text = "numberOfSubdomains 2; method simple; coeffs { n (2 1 1); }"
     write_foam(template / "system/decomposeParDict", "dictionary", text)
@@ -186,13 +186,13 @@ def test_a_journal_of_format_1_is_brought_up_to_date(openfoam, template, tmp_pat
     assert surrogate.sweep(template, tmp_path / "out", speeds(10))["cases"] == [row]
 
 
+@pytest.mark.usefixtures("brief_training")
 def test_warm_runs_that_end_elsewhere_are_solved_cold(openfoam, template, tmp_path, monkeypatch):
     def astray(prediction):
         append(prediction.case.path / "constant/transportProperties", "nu 1e-3;")
         return write_start(prediction.case, dict(prediction))
 
     monkeypatch.setattr(surrogate.Prediction, "warm_start", astray)
-    monkeypatch.setattr(schedule, "_LEAST_SECONDS", 0.1)
     report = surrogate.sweep(template, tmp_path / "out", speeds(10, 15, 20), jobs=1)
     assert [(row["start"], row["status"]) for row in report["cases"]] == [("cold", "converged")] * 3
     assert "from a cold run in" in report["warnings"][-1]
