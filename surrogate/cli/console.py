@@ -74,7 +74,8 @@ class Console:
 
             self.close()
             self._bar = new_bar(line.task)
-        text = " ".join(line.split())
+        # The bar shows the task's name, which a log needs in the line.
+        text = " ".join(line.removeprefix(f"{line.task}:").split())
         self._bar.update(self._bar.task_ids[0], completed=line.fraction, text=text)
         self._bar.start()
         if line.fraction >= 1:

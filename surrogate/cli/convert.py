@@ -7,7 +7,7 @@ from typer import Option
 
 from surrogate.cli import options
 from surrogate.cli.job import job
-from surrogate.cli.output import counted
+from surrogate.models.wording import counted
 
 
 def convert(

@@ -10,7 +10,7 @@ import typer
 import surrogate
 from surrogate.cli import options
 from surrogate.cli.job import job
-from surrogate.cli.output import counted, percentages
+from surrogate.models.wording import counted, percentages
 
 _DATA = Path(surrogate.__file__).parent / "demo_data"
 _TITLES = {

@@ -2,7 +2,8 @@
 
 from surrogate.cli import options
 from surrogate.cli.job import job
-from surrogate.cli.output import counted, numbers, table
+from surrogate.cli.output import numbers, table
+from surrogate.models.wording import counted
 
 
 def info(

@@ -11,16 +11,6 @@ def table(rows: Sequence[Sequence[object]]) -> str:
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
 
 
-def percentages(errors: dict[str, float]) -> str:
-    """Relative errors by field, as in `U 0.04%, p 0.20%`."""
-    return ", ".join(f"{name} {error:.2%}" for name, error in errors.items())
-
-
-def counted(count: int, noun: str) -> str:
-    """As in `1 case` and `1,000 cases`."""
-    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
-
-
 def numbers(value: Any) -> str:
     """A number, or a list of them in OpenFOAM's brackets."""
     return f"({' '.join(map(numbers, value))})" if isinstance(value, list) else f"{value:.6g}"

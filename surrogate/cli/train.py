@@ -8,7 +8,7 @@ from typer import Option
 import surrogate
 from surrogate.cli import options
 from surrogate.cli.job import STARTED, job
-from surrogate.cli.output import counted, percentages
+from surrogate.models.wording import counted, percentages
 
 _ARCHITECTURE = "transolver++ (the default for steady cases), transolver, or bcat (for transient)."
 _SIZE = "The size of the network: small, which suits a CPU, or published, as in its paper."
@@ -71,7 +71,6 @@ def train(
         ranks.on_root(lambda: model.save(output))
         ranks.on_root(lambda: checkpoint.unlink(missing_ok=True))
         record = model.training
-        out.warn(record["warnings"])
         work = f"{counted(record['steps'], 'step')} on {counted(len(record['cases']), 'case')}"
         lines = [f"Wrote {output}: {work}."]
         if errors := record["validation_errors"]:

@@ -10,7 +10,8 @@ from typer import Argument, Option
 import surrogate
 from surrogate.cli import options
 from surrogate.cli.job import job
-from surrogate.cli.output import counted, imbalance_line
+from surrogate.cli.output import imbalance_line
+from surrogate.models.wording import counted
 
 _PATHS = "A model file and an OpenFOAM case. With --undo or --status, the case is enough."
 _STATUS = "Only say whether the solver would still start from the prediction."

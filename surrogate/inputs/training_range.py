@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from adapters import Case, Conditions, InputError
-from adapters.case import OtherFields, Pattern, entry_of, patterns_agree
+from adapters.case import SPEED, OtherFields, Pattern, entry_of, patterns_agree
 from adapters.foam import FINGERPRINT
 from openfoam_io import CodedWarning
 from surrogate.inputs.shape import resolution, typical_size
@@ -11,6 +11,10 @@ from surrogate.inputs.shape import resolution, typical_size
 # How far past its range a condition may lie before the case is refused: by the range's own width,
 # or by this fraction of its value if that is more.
 _NEAR = 0.05
+
+
+class _Implied(str):
+    """A cause that follows from another in its list, so that a sentence need not repeat it."""
 
 
 @dataclass(frozen=True)
@@ -75,12 +79,13 @@ class TrainingRange:
 
         Raises `InputError` for a case that is far outside it, unless `force` is set.
         """
-        near, far = list[str](), self._unseen(conditions) if case.has_setup else []
+        far = self._unseen(conditions) if case.has_setup else []
         for name, seen in self.choices.items():
             if (word := conditions.words.get(name, seen[0])) not in seen:
                 far.append(f"{name} is {word}, but was {' or '.join(seen)} in training")
         if case.has_setup:
             far += self._other_patches(conditions.patches) + self._other_settings(conditions)
+        near_numbers, far_numbers = dict[str, str](), dict[str, str]()
         for name, (low, high) in self.ranges.items():
             value = conditions.numbers.get(name, low)
             beyond = max(low - value, value - high)
@@ -90,9 +95,10 @@ class TrainingRange:
             message = f"{name} is {value:.4g}, but was {self.describe(name)} in training"
             low, high = self.earlier.get(name, (low, high))
             is_far = max(low - value, value - high) > max(high - low, _NEAR * scale)
-            (far if is_far else near).append(message)
+            (far_numbers if is_far else near_numbers)[name] = message
+        far += _listed(far_numbers)
         refuse_unless_forced(case, far, force)
-        return far + near
+        return far + _listed(near_numbers)
 
     def _other_patches(self, patches: set[str]) -> list[str]:
         if self.patches is None:
@@ -143,14 +149,25 @@ class TrainingRange:
 def refuse_unless_forced(case: Case, causes: list[str], force: bool) -> None:
     """Raise `InputError` if there are `causes` to distrust a prediction, unless `force` is set."""
     if causes and not force:
-        cause = f"the model does not cover this case: {first_few(causes)}; --force predicts anyway"
+        cause = f"the model does not cover this case: {_sentence(causes)}; --force predicts anyway"
         raise InputError(case.path, cause)
 
 
 def range_warnings(outside: list[str]) -> list[str]:
     """One warning for all that lies outside the training range, or none."""
-    text = f"outside the training range: {first_few(outside)}"
+    text = f"outside the training range: {_sentence(outside)}"
     return [CodedWarning("outside-range", text)] if outside else []
+
+
+def _listed(causes: dict[str, str]) -> list[str]:
+    """From causes by the name of the condition. The speed follows from a patch's velocity."""
+    if SPEED in causes and any(".U." in name for name in causes):
+        causes[SPEED] = _Implied(causes[SPEED])
+    return list(causes.values())
+
+
+def _sentence(causes: list[str]) -> str:
+    return first_few([cause for cause in causes if not isinstance(cause, _Implied)])
 
 
 def first_few(items: list[str], most: int = 3, separator: str = "; ") -> str:

@@ -22,6 +22,7 @@ from surrogate.models import sources
 from surrogate.models.checks import check_conditions, check_fields, check_supplied
 from surrogate.models.model_file import write_model
 from surrogate.models.prediction import Prediction
+from surrogate.models.wording import counted, percentages
 
 
 class CheckedConditions(NamedTuple):
@@ -69,14 +70,14 @@ class Model(ABC):
         features = [name for name in dict.fromkeys(self.encoding.needs()) if feature_named(name)]
         varying = sorted(self.training_range.varying(), key=lambda name: name.startswith(PREFIX))
         ranges = [f"{name} {self.training_range.describe(name)}" for name in varying]
-        errors = self.training.get("validation_errors", {})
         cases, steps = self.training.get("cases", []), self.training.get("steps", 0)
+        work = f"{counted(len(cases), 'case')}, {counted(steps, 'step')}"
         rows = {
             "fields": ", ".join(self.fields),
             "cell inputs": first_few(features, 5, ", "),
             "conditions": first_few(ranges, 3, ", "),
-            "training": f"{len(cases)} cases, {steps:,} steps" if cases else "imported weights",
-            "validation errors": ", ".join(f"{name} {x:.2%}" for name, x in errors.items()),
+            "training": work if cases else "imported weights",
+            "validation errors": percentages(self.training.get("validation_errors", {})),
         }
         title = f"{type(self).__name__} ({self.architecture}): {self.name}"
         return "\n  ".join([title, *(f"{label}: {text}" for label, text in rows.items() if text)])

@@ -53,8 +53,7 @@ def train_steady(job: Job[SteadyModel]) -> SteadyModel:
         residual=usual_residual(cases.summaries),
         openings=openings,
     )
-    fields = ", ".join(model.fields)
-    job.progress(f"{model.architecture} learns {fields} from {cases.learned_count} cases")
+    job.progress(cases.announcement(model))
 
     sources = []
     for sharded in (True, False):

@@ -11,6 +11,7 @@ from adapters import Case, InputError
 from adapters.case import DivergedError
 from surrogate.inputs.training_range import TrainingRange
 from surrogate.models.model import Model
+from surrogate.models.wording import counted
 from surrogate.training.differences import training_range_of
 from surrogate.training.job import Job
 from surrogate.training.samples import CaseSummary, Sample
@@ -44,6 +45,11 @@ class TrainingSet(Generic[Summary]):
         """The numbers that describe a case."""
         return self.summaries[number].conditions.numbers
 
+    def announcement(self, model: Model) -> str:
+        """What is about to be learned, for a person."""
+        count = counted(self.learned_count, "case")
+        return f"{model.architecture} learns {', '.join(model.fields)} from {count}"
+
 
 def read_cases(
     job: Job, read: Callable[[int, Case], tuple[Summary, list[Sample]]]
@@ -68,15 +74,11 @@ def read_cases(
         raise next(iter(diverged.values()))
     left_out = unfit_cases(sound, diverged)
     for warning in left_out.values():
-        job.progress(warning)
+        job.warn("case-left-out", warning)
 
     kept = {old: new for new, old in enumerate(n for n in sound if n not in left_out)}
-    job = replace(
-        job,
-        cases=[job.cases[number] for number in kept],
-        conditions=job.conditions and [job.conditions[number] for number in kept],
-        warnings=list(left_out.values()),
-    )
+    conditions = job.conditions and [job.conditions[number] for number in kept]
+    job = replace(job, cases=[job.cases[number] for number in kept], conditions=conditions)
     samples = [replace(s, number=kept[s.number]) for s in samples if s.number in kept]
     summaries = [sound[number] for number in kept]
     training_range = training_range_of(summaries)

@@ -67,7 +67,6 @@ def check_variation(job: Job, summaries: Summaries, training_range: TrainingRang
         cause = f"its fields differ from {summaries[0].path}, but {cause}"
         raise InputError(summaries[1].path, cause)
     job.warn("nothing-varies", cause)
-    job.progress(job.warnings[-1])
 
 
 def _check_same_fields(first: CaseSummary, other: CaseSummary) -> None:

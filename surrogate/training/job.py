@@ -71,5 +71,6 @@ class Job(Generic[Kind]):
                 reported, reported_at = done, clock.monotonic()
 
     def warn(self, code: str, text: str) -> None:
-        """Rank-local: add a warning to the model's record."""
+        """Rank-local: report a warning at once, and add it to the model's record."""
         self.warnings.append(CodedWarning(code, text))
+        self.progress(f"warning: {text}")

@@ -44,14 +44,12 @@ def _warn_of_cases(cases: TrainingSet) -> None:
             cause = f"{summary.path} did not converge: {doubt}"
             job.warn("not-converged", f"{cause}; run it further, or leave it out")
     if (supplied := summaries[0].conditions.supplied) and (unseen := _unseen_differences(cases)):
-        cause = (
-            f"the cases differ in {first_few(unseen, 8, ', ')}, which the model sees only through"
-        )
-        job.warn("unseen-difference", f"{cause} your conditions {', '.join(supplied)}")
+        cause = f"the cases differ in {first_few(unseen, 8, ', ')}, which the model sees only"
+        job.warn("unseen-difference", f"{cause} through your conditions {', '.join(supplied)}")
     names = {summary.name for summary in summaries}
     if job.base and (absent := set(job.base.training.get("cases", [])) - names):
-        cause = f"{len(absent)} cases that {Path(job.base.name).name} learned from were not given"
-        job.warn("cases-forgotten", f"{cause} again, so it may have forgotten them")
+        cause = f"{Path(job.base.name).name} learned from cases that were not given again"
+        job.warn("cases-forgotten", f"{cause} ({len(absent)}), so it may have forgotten them")
 
 
 def _unseen_differences(cases: TrainingSet) -> list[str]:

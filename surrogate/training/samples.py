@@ -57,7 +57,7 @@ class Sample:
 def read_final_state(
     job: Job, openings: Sequence[str], number: int, case: Case
 ) -> tuple[CaseSummary, list[Sample]]:
-    """Collective among the ranks that fraction the case: `read_sample` for its last results."""
+    """Collective among the ranks that share the case: `read_sample` for its last results."""
     most = max(LEAST_PER_CASE, SAMPLED_CELLS * job.ranks.size // len(job.cases))
     time = case.solved_time(job.time)
     case = case.at(time)

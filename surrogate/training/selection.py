@@ -7,7 +7,6 @@ from itertools import product
 import numpy as np
 
 from adapters import Conditions, InputError
-from openfoam_io import CodedWarning
 from surrogate.inputs.shape import PREFIX
 from surrogate.training.samples import CaseSummary
 
@@ -20,7 +19,7 @@ Summaries = Mapping[int, CaseSummary]
 
 
 def unfit_cases(summaries: Summaries, diverged: Mapping[int, InputError]) -> dict[int, str]:
-    """Rank-local: a warning for each case to leave out, by number, the `diverged` ones included."""
+    """Rank-local: a sentence for each case to leave out, by number, `diverged` ones included."""
     warnings = {n: f"{error.source} was left out: {error.cause}" for n, error in diverged.items()}
     for number, cause in (_outliers(summaries) | _repeats(summaries)).items():
         warnings[number] = f"{summaries[number].path} was left out: {cause}"
@@ -30,7 +29,7 @@ def unfit_cases(summaries: Summaries, diverged: Mapping[int, InputError]) -> dic
         # Two signs must agree, since a run may stall at a good answer.
         if summary.doubt and (summary.residual or 0) > limit:
             warnings[number] = f"{summary.path} did not converge: {summary.doubt}; it was left out"
-    return {number: CodedWarning("case-left-out", text) for number, text in warnings.items()}
+    return warnings
 
 
 def usual_residual(summaries: Iterable[CaseSummary]) -> float | None:

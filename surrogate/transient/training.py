@@ -51,8 +51,8 @@ def train_transient(job: Job[TransientModel]) -> TransientModel:
         check_interval(survey.path, survey.times, interval_of(first.times), first.path)
     model = _copy_of(job.base, cases) if job.base else _new_model(cases)
     network = model.network.module.to(device)
-    fields, grid = ", ".join(model.fields), " x ".join(map(str, network.config.grid))
-    job.progress(f"bcat learns {fields} from {cases.learned_count} cases, on a {grid} grid")
+    grid = " x ".join(map(str, network.config.grid))
+    job.progress(f"{cases.announcement(model)}, on a {grid} grid")
     runs = _read_runs(model, cases)
     _standardise(model, runs, ranks)
 

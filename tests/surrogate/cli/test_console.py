@@ -89,12 +89,13 @@ def test_a_bar_leaves_whole_warnings_and_clean_json(capsys, monkeypatch):
         out.progress(Progress(MARKUP, "cases", 0.25))
         out.warn([long], MARKUP)
         logging.lastResort.handle(logging.makeLogRecord({"msg": MARKUP, "levelno": 30}))
-        out.progress(Progress("step 1", "training", 0.5))
+        out.progress(Progress("training: step 1", "training", 0.5))
         out.result({"case": MARKUP}, "for a person")
 
     sent = on_a_terminal(monkeypatch, work)
     assert re.search(rf"cases .*━.*0:00:00.* {re.escape(MARKUP)}", sent)
     assert re.search(r"training .*━.* step 1", sent)
+    assert "training:" not in sent
     assert screen(sent) == [f"warning: {MARKUP}: {long}", MARKUP]
     assert sent.count("\x1b[?25l") == sent.count("\x1b[?25h")
     assert json.loads(capsys.readouterr().out) == {"case": MARKUP}

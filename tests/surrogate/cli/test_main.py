@@ -58,6 +58,12 @@ def test_training_by_steps_has_no_deadline(run, monkeypatch, tmp_path):
     assert json.loads(done.stdout)["steps"] == 21
 
 
+def test_training_says_once_that_a_case_was_left_out(run, tmp_path):
+    said = run("train", DEMO / "step", DEMO / "step", "-o", tmp_path / "m", "--steps", 1).stderr
+    assert re.findall("^(warning: )?.* was left out", said, re.MULTILINE) == ["warning: "]
+    assert " from 1 case\n" in said
+
+
 def test_the_line_for_a_script_works_in_the_case(run, step, monkeypatch):
     (step / "Allrun").write_text("potentialFoam\nsimpleFoam\n")
     monkeypatch.chdir(MODEL.parent)

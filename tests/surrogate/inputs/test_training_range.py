@@ -36,6 +36,14 @@ def test_near_the_range_warns_and_force_overrides(step):
     assert "inlet.U.x is 90" in model.predict(adapters.open_case(step), force=True).warnings[0]
 
 
+def test_the_speed_is_not_said_again_after_the_velocity_that_sets_it(step):
+    append(step / "system/design", "inletSpeed 26;")
+    prediction = surrogate.load(MODEL).predict(adapters.open_case(step))
+    others = [cause for cause in prediction.outside_range if not cause.startswith("speed is 26")]
+    assert len(others) == len(prediction.outside_range) - 1
+    assert prediction.warnings == [f"outside the training range: {'; '.join(others)}"]
+
+
 def test_a_condition_that_was_learned_as_a_logarithm_must_be_positive(step):
     edit(step / "0/U", "($inletSpeed 0 0)", "(-1 0 0)")
     with pytest.raises(InputError, match=r"inlet\.U\.x is -1, but .* only values above 0"):
