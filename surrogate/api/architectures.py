@@ -4,7 +4,7 @@ To add one, make a folder beside `steady` and `transient` with a subclass of `Mo
 that trains it, and give it a row here. The model's `architecture` must be the row's name.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -27,19 +27,14 @@ class Architecture:
     marker: str = ""
 
 
+_TRANSOLVER = Architecture(
+    model="surrogate.steady.model:SteadyModel",
+    train="surrogate.steady.training:train_steady",
+    importer="surrogate.steady.importing",
+)
 ARCHITECTURES = {
-    "transolver++": Architecture(
-        model="surrogate.steady.model:SteadyModel",
-        train="surrogate.steady.training:train_steady",
-        importer="surrogate.steady.importing",
-        marker="blocks.0.Attn.bias",
-    ),
-    "transolver": Architecture(
-        model="surrogate.steady.model:SteadyModel",
-        train="surrogate.steady.training:train_steady",
-        importer="surrogate.steady.importing",
-        marker="blocks.0.Attn.temperature",
-    ),
+    "transolver++": replace(_TRANSOLVER, marker="blocks.0.Attn.bias"),
+    "transolver": replace(_TRANSOLVER, marker="blocks.0.Attn.temperature"),
     "bcat": Architecture(
         model="surrogate.transient.model:TransientModel",
         train="surrogate.transient.training:train_transient",

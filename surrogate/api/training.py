@@ -51,10 +51,12 @@ def train(
     is resumed or runs out of time, which its warnings then say.
 
     A copy of `base` is fine-tuned, keeping its fields and size. The run saves its state in the file
-    `checkpoint`, and resumes from there. `progress` gets lines for a person, about one a second.
+    `checkpoint`, and resumes from there. `progress` gets warnings and other lines for a person.
     Raises `InputError` for a bad argument, and for cases that cannot be learned together.
     """
-    ranks = Ranks.of(comm)
+    # A job has an attribute for each of the other arguments.
+    arguments = locals().copy()
+    ranks = Ranks.of(arguments.pop("comm"))
     with ranks.together():
         if isinstance(cases, str | os.PathLike) or not cases:
             raise InputError("cases", "give a list of at least one solved case")
@@ -63,38 +65,22 @@ def train(
         for name, limit in (("minutes", minutes), ("steps", steps)):
             if limit is not None and not 0 < limit < math.inf:
                 raise InputError(name, f"must be more than 0, not {limit}")
-        for name, value, known in (
-            ("architecture", architecture, ARCHITECTURES),
-            ("size", size, SIZES),
-        ):
-            if value is not None and value not in known:
-                raise InputError(name, f"is {value}; choose one of {', '.join(known)}")
-        job = Job(
-            cases=cases,
-            ranks=ranks,
-            minutes=minutes or (math.inf if steps else 10),
-            started=clock.monotonic() if started is None else started,
-            architecture=architecture or DEFAULT_STEADY,
-            size=size,
-            base=base,
-            fields=base.fields if base else fields,
-            time=time,
-            region=region,
-            decomposed=decomposed,
-            conditions=conditions,
-            hold_back=hold_back,
-            steps=steps,
-            seed=seed,
-            shard_from=shard_from,
-            progress=progress,
-            checkpoint=None if checkpoint is None else Path(checkpoint),
-        )
+        if architecture not in (None, *ARCHITECTURES):
+            cause = f"is {architecture}; choose one of {', '.join(ARCHITECTURES)}"
+            raise InputError("architecture", cause)
+        if size not in SIZES:
+            raise InputError("size", f"is {size}; choose one of {', '.join(SIZES)}")
+        job = Job(ranks=ranks, **arguments)
+        job.minutes = minutes or (math.inf if steps else 10)
+        job.started = clock.monotonic() if started is None else started
+        job.checkpoint = None if checkpoint is None else Path(checkpoint)
         if base is not None:
             same_fields = set(fields or base.fields) == set(base.fields)
             if architecture not in (None, base.architecture) or not same_fields:
                 kind = f"{base.architecture} for {', '.join(base.fields)}"
                 raise InputError(base.name, f"is {kind}, and fine-tuning keeps that")
-            job.architecture = base.architecture
-        elif architecture is None and job.open(0, ranks).is_transient():
-            job.architecture = DEFAULT_TRANSIENT
+            job.architecture, job.fields = base.architecture, base.fields
+        elif architecture is None:
+            is_transient = job.open(0, ranks).is_transient()
+            job.architecture = DEFAULT_TRANSIENT if is_transient else DEFAULT_STEADY
         return resolve_name(ARCHITECTURES[job.architecture].train)(job)

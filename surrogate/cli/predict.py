@@ -1,5 +1,6 @@
 """The `predict` command."""
 
+from contextlib import nullcontext
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -18,6 +19,7 @@ _TIME = (
     "The time whose boundary conditions a steady model uses (default: the initial ones),"
     " or a transient model's last input frame (default: the latest)."
 )
+_LONG_ROLLOUT = 20  # frames
 
 
 class Format(StrEnum):
@@ -54,10 +56,10 @@ def predict(
     Example: mpirun -n 4 foam-surrogate predict step.model run/new -o out
     """
     with job(as_json) as (ranks, out):
-        from adapters import Case, InputError
+        from adapters import Case, InputError, open_series
         from adapters.files import distinct_names
+        from openfoam_io import Progress, ProgressCallback, unchanging_files
         from surrogate.cli.cases import Selection, for_each_case
-        from surrogate.cli.predictions import write_predictions
 
         if output is None and openfoam is None and csv is None:
             cause = "say where to write, with -o DIR, --openfoam DIR or --csv FILE"
@@ -67,15 +69,29 @@ def predict(
         count = loaded.check_options(steps, slices)
         reference = options.reference(patches, density, area)
 
-        def work(number: int, case: Case, progress: Any) -> dict[str, Any]:
+        def work(number: int, case: Case, progress: ProgressCallback) -> dict[str, Any]:
             if not is_batch:
                 out.opened(case)
-            frames = loaded.predictions(
-                case, steps=steps, time=time, force=force, slices=slices, memory=memory
-            )
-            series = output / f"{names[number]}.{ending}" if output else None
-            folder = openfoam / names[number] if openfoam and is_batch else openfoam
-            return write_predictions(case, frames, count, series, folder, reference, progress)
+            frames = loaded.predictions(case, steps, slices, time=time, force=force, memory=memory)
+            row: dict[str, Any] = {"times": []}
+            if output:
+                row["output"] = str(output / f"{names[number]}.{ending}")
+            writing = open_series(row["output"], case.ranks) if output else nullcontext()
+            with writing as series, unchanging_files():
+                for done, frame in enumerate(frames, 1):
+                    row["times"].append(frame.time)
+                    if series:
+                        series.add(frame.as_step())
+                    if count > _LONG_ROLLOUT:
+                        text = f"frame {done:,} of {count:,}, at time {frame.time}"
+                        progress(Progress(text, "predicting", done / count))
+                if frame.has_patches or any(value is not None for value in reference.values()):
+                    row |= frame.summary(**reference)
+            row |= {"outside_range": frame.outside_range, "warnings": frame.warnings}
+            if openfoam:
+                row["openfoam"] = str(openfoam / names[number] if is_batch else openfoam)
+                row["warnings"] = frame.warnings + frame.write_openfoam(row["openfoam"])
+            return row
 
         if csv is None and output and is_batch:
             csv = output / "predictions.csv"

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from torch import Tensor
@@ -23,13 +23,6 @@ from surrogate.models.checks import check_conditions, check_fields, check_suppli
 from surrogate.models.model_file import write_model
 from surrogate.models.prediction import Prediction
 from surrogate.models.wording import counted, percentages
-
-
-class CheckedConditions(NamedTuple):
-    """A case's numbers as the model reads them, and what lies outside the training range."""
-
-    numbers: dict[str, float]
-    outside_range: list[str]
 
 
 @dataclass(frozen=True)
@@ -65,6 +58,8 @@ class Model(ABC):
     name: str = "the model"
     # "steady" or "transient", for messages.
     kind: ClassVar[str]
+    # The attributes of the subclass that the model file holds as they are.
+    plain_entries: ClassVar[tuple[str, ...]]
 
     def __repr__(self) -> str:
         features = [name for name in dict.fromkeys(self.encoding.needs()) if feature_named(name)]
@@ -110,23 +105,16 @@ class Model(ABC):
         Raises `InputError` for an option that does not apply to this kind of model.
         """
 
+    @abstractmethod
     def predictions(
-        self,
-        case: Case,
-        *,
-        steps: int | None = None,
-        time: float | str | None = None,
-        force: bool = False,
-        slices: bool = False,
-        memory: float | None = None,
+        self, case: Case, steps: int | None = None, slices: bool = False, **options: Any
     ) -> Iterator[Prediction]:
         """Collective: the one prediction of a steady model, or the frames of a rollout.
 
-        The arguments are those of `SteadyModel.predict` and `TransientModel.rollout`. A case that
-        the model cannot serve raises `InputError` in this call, before any iteration.
+        `options` are `time`, `force` and `memory`; see `SteadyModel.predict` and
+        `TransientModel.rollout`. A case that the model cannot serve raises `InputError` in this
+        call, before any iteration.
         """
-        count = self.check_options(steps, slices)
-        return self._predictions(case, count, time, force, slices=slices, memory=memory)
 
     def score(
         self, case: Case, *, time: float | str | None = None, steps: int = 10, force: bool = False
@@ -149,8 +137,7 @@ class Model(ABC):
         decomposed: bool | None = None,
         conditions: Mapping[str, float] | None = None,
         steps: int | None = None,
-        force: bool = False,
-        memory: float | None = None,
+        **options: Any,
     ) -> Prediction:
         """Collective: open an OpenFOAM case, and predict the fields for its solver to start from.
 
@@ -165,8 +152,7 @@ class Model(ABC):
         case = open_case(
             path, ranks, time=time, region=region, decomposed=decomposed, conditions=conditions
         )
-        predictions = self.predictions(case, steps=steps, time=time, force=force, memory=memory)
-        return deque(predictions, maxlen=1).pop().smoothed()
+        return deque(self.predictions(case, steps, time=time, **options), maxlen=1).pop().smoothed()
 
     def save(self, path: str | os.PathLike[str], half: bool = False) -> None:
         """Rank-local: write the model file. `half` stores the network's weights in 16 bits.
@@ -180,6 +166,7 @@ class Model(ABC):
             "encoding": asdict(self.encoding),
             "coverage": asdict(self.training_range),
             "training": sources.for_file(self.training, path),
+            **{name: getattr(self, name) for name in self.plain_entries},
         }
         write_model(path, tensors, description | entries)
 
@@ -193,13 +180,17 @@ class Model(ABC):
             training_range=TrainingRange.from_json(description["coverage"]),
             training=sources.from_file(description["training"], path),
             name=str(path),
+            **{name: description[name] for name in cls.plain_entries},
             **cls._restored(tensors, description),
         )
 
     def _checked_conditions(
         self, case: Case, time: Time, force: bool, needs_fields: bool
-    ) -> CheckedConditions:
-        """Collective: read the case's conditions at `time`, and refuse it if they do not fit."""
+    ) -> tuple[dict[str, float], list[str]]:
+        """Collective: the case's numbers at `time`, and what lies outside the training range.
+
+        Raises `InputError` for a case that does not fit the model.
+        """
         encoding, training_range = self.encoding, self.training_range
         present = check_fields(encoding, case, time, self.name, needs_fields)
         check_supplied([*encoding.needs(), *training_range.ranges], case, self.name)
@@ -209,17 +200,11 @@ class Model(ABC):
             if 0 <= conditions.numbers.get(name, floor) < floor:
                 conditions.numbers[name] = floor
         check_conditions(encoding, case, conditions, self.name)
-        return CheckedConditions(conditions.numbers, outside_range)
+        return conditions.numbers, outside_range
 
     def _start_time(self, path: Path, region: str | None, decomposed: bool | None) -> Time | None:
         """Rank-local: the `time` that a warm start is predicted with. None is the latest."""
         return None
-
-    @abstractmethod
-    def _predictions(
-        self, case: Case, count: int, time: float | str | None, force: bool, **options: Any
-    ) -> Iterator[Prediction]:
-        """`predictions`, once its options are checked. `options` are `slices` and `memory`."""
 
     @abstractmethod
     def _score(self, case: Case, steps: int, time: float | str | None, force: bool) -> Score:
@@ -227,9 +212,9 @@ class Model(ABC):
 
     @abstractmethod
     def _stored(self, half: bool) -> tuple[dict[str, Tensor], dict[str, Any]]:
-        """The tensors for the file, and the JSON entries for the attributes of the subclass."""
+        """The tensors for the file, and the JSON entries for what is not in `plain_entries`."""
 
     @staticmethod
     @abstractmethod
     def _restored(tensors: dict[str, Tensor], description: dict[str, Any]) -> dict[str, Any]:
-        """The attributes of the subclass, from what `_stored` gave."""
+        """The other attributes of the subclass, from what `_stored` gave."""

@@ -6,10 +6,10 @@ import torch
 from torch import Tensor
 
 from adapters import Ranks
-from surrogate.inputs.encoding import Encoding
 from surrogate.models.devices import summing
 from surrogate.networks.transolver.network import Transolver
 from surrogate.networks.transolver.noise import keyed_noise
+from surrogate.steady.model import SteadyModel
 from surrogate.training.cases import TrainingSet
 from surrogate.training.samples import Sample
 
@@ -29,23 +29,19 @@ _ROUNDING = 0.001
 class Batches:
     """A `BatchSource` for cases that this rank holds whole, or for those that all ranks share.
 
-    `samples` are all of one of these kinds, and are emptied to save memory. With `noisy`,
-    Transolver++ gets Gumbel noise at the start of the run.
+    `samples` are all of one of these kinds, and are emptied to save memory.
     """
 
-    def __init__(
-        self,
-        cases: TrainingSet,
-        samples: list[Sample],
-        encoding: Encoding,
-        device: torch.device,
-        noisy: bool,
-    ) -> None:
+    def __init__(self, cases: TrainingSet, samples: list[Sample], model: SteadyModel) -> None:
+        network, encoding, base = model.network.module, model.encoding, cases.job.base
+        device = network.placeholder.device
         # Ranks that share cases need the same seed, to draw the same ones.
         self.ranks, seed = cases.job.ranks, cases.job.seed
         if not cases.summaries[samples[0].number].sharded:
             self.ranks, seed = Ranks(), seed + 1 + self.ranks.rank
-        self.noisy, self.weight = noisy, len(samples) / cases.learned_count
+        # A model that predicts without Gumbel noise is fine-tuned without it.
+        self.noisy = network.config.plus and (base is None or base.noise)
+        self.weight = len(samples) / cases.learned_count
         self.cases_per_step = min(CASES_PER_STEP, len(samples))
         self.cells = math.ceil(CELLS_PER_CASE * CASES_PER_STEP / self.cases_per_step)
         inputs, targets, embedded = [], [], []
@@ -83,7 +79,7 @@ class Batches:
         weights = fractions * odds.mean(1, keepdim=True) / odds.gather(1, picked)
 
         noise = None
-        if self.noisy and done < _NOISY_FRACTION and config.plus:
+        if self.noisy and done < _NOISY_FRACTION:
             keys = draws[:, : self.cells].flatten().to(device)
             noise = keyed_noise(keys, config.heads * config.slices)
         embedded = self.conditions[cases] if config.conditions else None

@@ -21,15 +21,13 @@ from surrogate.models.prediction import Prediction, check_plausible, refuse_impl
 from surrogate.networks.transolver.network import Transolver, TransolverConfig
 from surrogate.steady.sharded import ShardedTransolver
 
-# The attributes that the model file holds as they are.
-_PLAIN_ENTRIES = ("noise", "residual", "smooths", "openings", "follows_winding")
-
 
 @dataclass(kw_only=True, repr=False)
 class SteadyModel(Model):
     """A model that predicts the converged flow of a case from its mesh and its set-up."""
 
     kind = "steady"
+    plain_entries = ("noise", "residual", "smooths", "openings", "follows_winding")
     network: ShardedTransolver
     # Whether Transolver++ predicts with Gumbel noise, as weights from the authors' code need.
     noise: bool = False
@@ -50,6 +48,12 @@ class SteadyModel(Model):
         if steps is not None:
             raise InputError(self.name, "is a steady model, so --steps does not apply")
         return 1
+
+    def predictions(
+        self, case: Case, steps: int | None = None, slices: bool = False, **options: Any
+    ) -> Iterator[Prediction]:
+        self.check_options(steps)
+        return iter([self.predict(case, slices=slices, **options)])
 
     def predict(
         self,
@@ -73,13 +77,11 @@ class SteadyModel(Model):
             conditions, outside_range = self._checked_conditions(case, time, force, needs_fields)
             x = self._inputs(case, conditions)
             embedded = self.encoding.encode_conditions(conditions) or None
+            ranks, ids = case.ranks, case.cell_ids
             weights: list[Tensor] | None = [] if slices else None
-            options: dict[str, Any] = {
-                "cell_ids": case.cell_ids,
-                "weights": weights,
-                "memory": memory,
-            }
-            y = self.network.predict(x, embedded, case.ranks, self.noise, **options)
+            y = self.network.predict(
+                x, embedded, ranks, self.noise, cell_ids=ids, weights=weights, memory=memory
+            )
             fields = self.encoding.decode(y.numpy(), conditions)
             # Smoothing needs the memory.
             del x, y
@@ -120,11 +122,6 @@ class SteadyModel(Model):
         features = cell_features(seen, wanted=self.encoding.needs(), openings=self.openings)
         return self.encoding.encode_inputs(features, conditions, len(case.cell_ids))
 
-    def _predictions(
-        self, case: Case, count: int, time: float | str | None, force: bool, **options: Any
-    ) -> Iterator[Prediction]:
-        return iter([self.predict(case, time, force, **options)])
-
     def _score(self, case: Case, steps: int, time: float | str | None, force: bool) -> Score:
         time = case.solved_time(time)
         case = case.at(time)
@@ -139,13 +136,11 @@ class SteadyModel(Model):
         return writable_start_time(Layout(path, region, decomposed))
 
     def _stored(self, half: bool) -> tuple[dict[str, Tensor], dict[str, Any]]:
-        entries = {name: getattr(self, name) for name in _PLAIN_ENTRIES}
         module = self.network.module
-        return weights_of(module, half), entries | {"network": asdict(module.config)}
+        return weights_of(module, half), {"network": asdict(module.config)}
 
     @staticmethod
     def _restored(tensors: dict[str, Tensor], description: dict[str, Any]) -> dict[str, Any]:
         module = Transolver(TransolverConfig(**description["network"]))
         module.load_state_dict(tensors)
-        entries = {name: description[name] for name in _PLAIN_ENTRIES}
-        return entries | {"network": ShardedTransolver(module)}
+        return {"network": ShardedTransolver(module)}

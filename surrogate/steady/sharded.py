@@ -19,13 +19,11 @@ _AMPLE_BYTES = 4e9
 def _room(device: torch.device, ranks: Ranks, memory: float | None, state_values: int) -> float:
     """Collective: the bytes for what is kept between the layers."""
     free = free_memory(device, ranks)
-    if memory is None:
-        return (
-            min(free, max(_AMPLE_BYTES, 4 * state_values)) if device.type == "cpu" else free * 0.7
-        )
-    if not memory >= 0:
-        raise InputError("memory", f"must be at least 0, not {memory}")
-    return memory * 1e9
+    if memory is not None:
+        if not memory >= 0:
+            raise InputError("memory", f"must be at least 0, not {memory}")
+        return memory * 1e9
+    return min(free, max(_AMPLE_BYTES, 4 * state_values)) if device.type == "cpu" else free * 0.7
 
 
 class ShardedTransolver:

@@ -58,7 +58,7 @@ def train_steady(job: Job[SteadyModel]) -> SteadyModel:
     sources = []
     for sharded in (True, False):
         if group := [s for s in samples if cases.summaries[s.number].sharded == sharded]:
-            sources.append(Batches(cases, group, encoding, device, base is None or base.noise))
+            sources.append(Batches(cases, group, model))
     # Checking the held-back cases, saving and exiting take time too.
     spare_seconds = 1.5 + seconds_to_validate(cases)
     steps = optimise(network, sources, cases, _LEARNING_RATE, _BETA1, spare_seconds)

@@ -1,7 +1,6 @@
 """A steady model's errors on the cases that were held back, and whether smoothing lowers them."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -15,9 +14,8 @@ from surrogate.training.job import Job
 _SECONDS_TO_PREDICT, _SECONDS_TO_SMOOTH = 1.5e-5, 1e-6
 
 
-class _Errors(NamedTuple):
-    plain: dict[str, float]
-    smoothed: dict[str, float]
+# By field, before and after smoothing.
+_Errors = tuple[dict[str, float], dict[str, float]]
 
 
 def seconds_to_validate(cases: TrainingSet) -> float:
@@ -59,7 +57,7 @@ def validate(model: SteadyModel, cases: TrainingSet) -> dict[int, dict[str, floa
         for name in plain
     ]
     model.smooths = bool(sum(gains) > 0)
-    chosen = {n: both.smoothed if model.smooths else both.plain for n, both in errors.items()}
+    chosen = {n: smoothed if model.smooths else plain for n, (plain, smoothed) in errors.items()}
     return chosen if cases.held_back else {}
 
 
@@ -74,4 +72,4 @@ def _errors(model: SteadyModel, job: Job, number: int, ranks: Ranks) -> _Errors:
     time = case.solved_time(job.time)
     plain = replace(model, smooths=False).predict(case.at(time), time, force=True)
     errors, smoothed = plain.errors(time), plain.smoothed()
-    return _Errors(errors, errors if smoothed is plain else smoothed.errors(time))
+    return errors, errors if smoothed is plain else smoothed.errors(time)

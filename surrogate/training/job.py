@@ -18,7 +18,10 @@ Kind = TypeVar("Kind", bound=Model)
 
 @dataclass
 class Job(Generic[Kind]):
-    """The arguments of `train`, which documents them. `minutes` is infinite for no limit."""
+    """The arguments of `train`, which documents them, with their defaults filled in.
+
+    `minutes` is infinite for no limit.
+    """
 
     cases: Sequence[Any]
     ranks: Ranks

@@ -77,10 +77,8 @@ def optimise(
             checkpoint.save(done)
             if now - reported > _REPORT_SECONDS or done == 1:
                 left = (now - begun) / 60 * (1 - done) / max(done - resumed, 1e-9)
-                text = (
-                    f"{done:4.0%}  step {step:,}  loss {np.mean(losses):.4f}  {left:.1f} min left"
-                )
-                job.progress(Progress(text, "training", done))
+                text = f"{done:4.0%}  step {step:,}  loss {np.mean(losses):.4f}"
+                job.progress(Progress(f"{text}  {left:.1f} min left", "training", done))
                 reported, losses = now, []
     except (KeyboardInterrupt, SystemExit):
         if job.checkpoint and optimiser.steps:

@@ -148,23 +148,20 @@ class Account:
         return float((stock.amount - allowed) / max(abs(allowed), self.budget.least))
 
 
-class Imbalances(NamedTuple):
-    """What a frame has gained or lost: `severe` causes for refusal, and `mild` warnings."""
+def balance(
+    accounts: list[Account], fields: Fields, time: Time, hold: bool
+) -> tuple[list[str], list[str]]:
+    """Collective: advance the accounts to a predicted frame. `hold` corrects `fields` in place.
 
-    severe: list[str]
-    mild: list[str]
-
-
-def balance(accounts: list[Account], fields: Fields, time: Time, hold: bool) -> Imbalances:
-    """Collective: advance the accounts to a predicted frame. `hold` corrects `fields` in place."""
-    imbalances = Imbalances([], [])
+    Returns what the frame has gained or lost: severe causes for refusal, and mild warnings.
+    """
+    severe, mild = list[str](), list[str]()
     for account in accounts:
         if abs(fraction := account.advance(fields, time, hold)) > _NOTICED:
             cause = f"{account.budget.title} is off by {fraction:+.1%} at time {time}"
             is_severe = abs(fraction) > _REFUSED and account.is_known
-            causes = imbalances.severe if is_severe else imbalances.mild
-            causes.append(CodedWarning("not-conserved", cause))
-    return imbalances
+            (severe if is_severe else mild).append(CodedWarning("not-conserved", cause))
+    return severe, mild
 
 
 def _crossed(before: Stock, after: Stock, seconds: float) -> tuple[float, float]:

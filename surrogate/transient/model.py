@@ -11,29 +11,20 @@ from torch import Tensor
 from adapters import Case, InputError
 from adapters.case import peak
 from openfoam_io import Time, unchanging_files
-from surrogate.inputs.training_range import (
-    refuse_unless_forced,
-)
+from surrogate.inputs.training_range import refuse_unless_forced
 from surrogate.models.model import Model, Score
 from surrogate.models.model_file import weights_of
 from surrogate.models.prediction import Prediction, check_plausible
 from surrogate.networks.bcat.network import INPUT_FRAMES, Bcat, BcatConfig
 from surrogate.transient.conservation import Account, Budget, balance, budgets_of
 from surrogate.transient.foresight import Foresight
-from surrogate.transient.frames import (
-    check_interval,
-    even_frames,
-    later_time,
-    scored_frames,
-)
+from surrogate.transient.frames import check_interval, even_frames, later_time, scored_frames
 from surrogate.transient.grid import GridProjection, SplineGrid
 from surrogate.transient.scoring import compare_rollout
 from surrogate.transient.sharded import ShardedBcat
 
 # A rollout has blown up once it is this many times larger than any frame that was seen.
 _BLOWN_UP = 4
-# The attributes that the model file holds as they are.
-_PLAIN_ENTRIES = ("interval", "scale", "largest", "conserves")
 
 
 @dataclass
@@ -64,7 +55,8 @@ class TransientModel(Model):
     standardised over the input frames, as the authors do.
     """
 
-    kind = "transient"
+    kind, architecture = "transient", "bcat"
+    plain_entries = ("interval", "scale", "largest", "conserves")
     network: ShardedBcat
     spline_grid: SplineGrid | None = None
     interval: float | None = None
@@ -74,16 +66,19 @@ class TransientModel(Model):
     # Whether frames are corrected so as to conserve phases and mass, or only checked.
     conserves: bool = True
 
-    @property
-    def architecture(self) -> str:
-        return "bcat"
-
     def check_options(self, steps: int | None = None, slices: bool = False) -> int:
         if slices:
             raise InputError(self.name, "is a BCAT model, which has no slices")
         if steps is not None and steps < 1:
             raise InputError("steps", f"must be at least 1, not {steps}")
         return steps or 10
+
+    def predictions(
+        self, case: Case, steps: int | None = None, slices: bool = False, **options: Any
+    ) -> Iterator[Prediction]:
+        # BCAT's memory does not grow with the mesh, so there is none to bound.
+        options.pop("memory", None)
+        return self.rollout(case, self.check_options(steps, slices), **options)
 
     def rollout(
         self, case: Case, steps: int = 10, time: float | str | None = None, force: bool = False
@@ -109,24 +104,18 @@ class TransientModel(Model):
             budgets = budgets_of(case, case.finite_fields(self.fields, times[-1]), times[-1])
         with case.ranks.together():
             projection = self.projection_for(case)
-            grids, detail = [], 0.0
-            for moment in times:
+            grids = np.empty((len(times), len(projection.cells_at), self.encoding.output_columns))
+            detail = np.zeros((len(case.cell_ids), self.encoding.output_columns))
+            for number, moment in enumerate(times):
                 fields = case.finite_fields(self.fields, moment)
                 values = self.encoding.encode_outputs(fields, conditions)
-                grids.append(projection.to_grid(values))
-                detail += (values - projection.to_cells(grids[-1])) / len(times)
+                grids[number] = projection.to_grid(values)
+                detail += (values - projection.to_cells(grids[number])) / len(times)
                 for budget in budgets:
                     budget.history[moment] = budget.measure(fields)
+        outside_range = unforeseen + outside
         return RolloutStart(
-            times=times,
-            conditions=conditions,
-            outside_range=unforeseen + outside,
-            force=force,
-            foresight=foresight,
-            budgets=budgets,
-            projection=projection,
-            grids=np.array(grids),
-            detail=np.array(detail),
+            times, conditions, outside_range, force, foresight, budgets, projection, grids, detail
         )
 
     def check_interval(self, path: str, times: list[Time]) -> None:
@@ -183,11 +172,6 @@ class TransientModel(Model):
             grid = SplineGrid.following(np.empty((0, 3)), case.bounds, case.axes, shape, 1)
         return GridProjection(grid, case)
 
-    def _predictions(
-        self, case: Case, count: int, time: float | str | None, force: bool, **options: Any
-    ) -> Iterator[Prediction]:
-        return self.rollout(case, count, time, force)
-
     def _score(self, case: Case, steps: int, time: float | str | None, force: bool) -> Score:
         times = scored_frames(case, self.check_options(steps), time)
         start = self.start(case, times[INPUT_FRAMES - 1], force, steps)
@@ -207,17 +191,15 @@ class TransientModel(Model):
         tensors = weights_of(self.network.module, half)
         if self.mean_frame is not None:
             tensors["mean_frame"] = torch.from_numpy(self.mean_frame)
-        entries = {name: getattr(self, name) for name in _PLAIN_ENTRIES}
-        entries["network"] = asdict(self.network.module.config)
-        entries["lattice"] = self.spline_grid and asdict(self.spline_grid)
-        return tensors, entries
+        lattice = self.spline_grid and asdict(self.spline_grid)
+        return tensors, {"network": asdict(self.network.module.config), "lattice": lattice}
 
     @staticmethod
     def _restored(tensors: dict[str, Tensor], description: dict[str, Any]) -> dict[str, Any]:
         mean_frame, sizes = tensors.pop("mean_frame", None), description["network"]
         module = Bcat(BcatConfig(**sizes | {"patches": tuple(sizes["patches"])}))
         module.load_state_dict(tensors)
-        return {name: description[name] for name in _PLAIN_ENTRIES} | {
+        return {
             "network": ShardedBcat(module),
             "spline_grid": description["lattice"] and SplineGrid(**description["lattice"]),
             "mean_frame": None if mean_frame is None else mean_frame.numpy(),
