@@ -1,8 +1,9 @@
 """VTKHDF output: one file, in which a mesh that does not move is stored once for all times."""
 
+from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
-import h5py
 import numpy as np
 
 from adapters.case import Case
@@ -26,21 +27,23 @@ _BY_TOPOLOGY = ("CellOffsets", "ConnectivityIdOffsets")
 
 
 class HdfSeries:
-    """The `Series` of a .vtkhdf file.
+    """A .vtkhdf file, as `open_series` gives it. `cleanup` removes the draft of a failed run.
 
     Ranks take turns to append their cells, since h5py's usual build has no parallel writing.
     """
 
-    def __init__(self, path: Path, ranks: Ranks) -> None:
+    def __init__(self, path: Path, ranks: Ranks, cleanup: ExitStack) -> None:
         self.path, self.ranks = path, ranks
         self.draft = ranks.on_root(lambda: draft_beside(path))
+        if ranks.is_root:
+            cleanup.callback(self.draft.unlink, missing_ok=True)
         self.mesh: Case | None = None
-        self.steps: list[dict[str, int]] = []
-        self.cell_counts: list[int] = []
-        self.times: list[float] = []
+        # For each time, its row of each table under Steps, and its field data.
+        self.steps: list[dict[str, Any]] = []
         self.constants: list[dict[str, float]] = []
 
     def add(self, step: Step) -> None:
+        """Collective: write one more time."""
         step.check_destination(self.path)
         ranks, case = self.ranks, step.case
         lengths = ranks.on_root(self._lengths)
@@ -56,20 +59,33 @@ class HdfSeries:
             offsets |= {table: lengths.get(name, 0) for table, name in _MESH_OFFSETS.items()}
         for rank in range(ranks.size):
             if rank == ranks.rank:
-                self._append(arrays)
+                with self._open() as file:
+                    _append(file["VTKHDF"], arrays)
             ranks.barrier()
-        self.steps.append({"NumberOfParts": 1, **offsets})
-        self.cell_counts.append(case.cell_count)
-        self.times.append(float(step.time))
+        self.steps.append({"Values": float(step.time), "NumberOfParts": 1, **offsets})
         self.constants.append({PREDICTED: 0.0, NO_CONDITIONS: 0.0, **step.conditions})
 
-    def finish(self) -> None:
-        self.ranks.on_root(self._publish)
+    def publish(self) -> None:
+        """On rank 0: put the output in place of any earlier one."""
+        with self._open() as file:
+            root, count = file["VTKHDF"], len(self.steps)
+            self._fill_missing_fields(root)
+            root.attrs["Version"] = (2, 5)
+            root.attrs["Type"] = np.bytes_("UnstructuredGrid")
+            steps = root.create_group("Steps")
+            steps.attrs["NSteps"] = count
+            for table in self.steps[0]:
+                rows = np.array([step[table] for step in self.steps])
+                steps[table] = rows[:, None] if table in _BY_TOPOLOGY else rows
+            for name in set(self.constants[0]).intersection(*self.constants):
+                root[f"FieldData/{name}"] = [constants[name] for constants in self.constants]
+                steps[f"FieldDataOffsets/{name}"] = np.arange(count)
+                steps[f"FieldDataSizes/{name}"] = np.ones((count, 2), int)
+        self.draft.replace(self.path)
 
-    def discard(self) -> None:
-        self.draft.unlink(missing_ok=True)
+    def _open(self) -> Any:
+        import h5py
 
-    def _open(self) -> h5py.File:
         # Turns already keep ranks apart, and many cluster file systems have no locks.
         return h5py.File(self.draft, "a", locking=False)
 
@@ -79,45 +95,27 @@ class HdfSeries:
             file.require_group("VTKHDF").visititems(lambda n, item: lengths.update({n: len(item)}))
         return lengths
 
-    def _append(self, arrays: dict[str, np.ndarray]) -> None:
-        with self._open() as file:
-            root = file["VTKHDF"]
-            for name, values in arrays.items():
-                row = values.shape[1:]
-                if name not in root:
-                    chunk = (int(np.clip(len(values) // 8, 64, 2**16)), *row)
-                    root.create_dataset(name, data=values[:0], maxshape=(None, *row), chunks=chunk)
-                start = len(root[name])
-                root[name].resize(start + len(values), axis=0)
-                root[name][start:] = values
-
-    def _publish(self) -> None:
-        # Every array needs an offset at every time, so a field that a time lacks points at zeros.
-        lengths = self._lengths()
-        for table in {table for step in self.steps for table in step}:
-            if lacking := [index for index, step in enumerate(self.steps) if table not in step]:
-                name = table.replace("Offsets/", "/")
-                with self._open() as file:
-                    row = file["VTKHDF"][name].shape[1:]
-                self._append({name: np.zeros((max(self.cell_counts[i] for i in lacking), *row))})
+    def _fill_missing_fields(self, root: Any) -> None:
+        """Every array needs an offset at every time, so one that a time lacks points at zeros."""
+        for name, values in root["CellData"].items():
+            table = f"CellDataOffsets/{name}"
+            if any(table not in step for step in self.steps):
                 for step, constants in zip(self.steps, self.constants, strict=True):
-                    constants[MISSING + name.removeprefix("CellData/")] = float(table not in step)
-                    step.setdefault(table, lengths[name])
-        with self._open() as file:
-            root = file["VTKHDF"]
-            root.attrs["Version"] = (2, 5)
-            root.attrs["Type"] = np.bytes_("UnstructuredGrid")
-            steps = root.create_group("Steps")
-            steps.attrs["NSteps"] = len(self.times)
-            steps["Values"] = self.times
-            for table in self.steps[0]:
-                offsets = np.array([step[table] for step in self.steps])
-                steps[table] = offsets[:, None] if table in _BY_TOPOLOGY else offsets
-            for name in set(self.constants[0]).intersection(*self.constants):
-                root[f"FieldData/{name}"] = [constants[name] for constants in self.constants]
-                steps[f"FieldDataOffsets/{name}"] = np.arange(len(self.times))
-                steps[f"FieldDataSizes/{name}"] = np.ones((len(self.times), 2), int)
-        self.draft.replace(self.path)
+                    constants[MISSING + name] = float(table not in step)
+                    step.setdefault(table, len(values))
+                # HDF5 fills the new rows with zeros.
+                values.resize(len(values) + max(root["NumberOfCells"]), axis=0)
+
+
+def _append(root: Any, arrays: dict[str, np.ndarray]) -> None:
+    for name, values in arrays.items():
+        row = values.shape[1:]
+        if name not in root:
+            chunk = (int(np.clip(len(values) // 8, 64, 2**16)), *row)
+            root.create_dataset(name, data=values[:0], maxshape=(None, *row), chunks=chunk)
+        start = len(root[name])
+        root[name].resize(start + len(values), axis=0)
+        root[name][start:] = values
 
 
 def _mesh_arrays(grid: Grid, ranks: Ranks) -> dict[str, np.ndarray]:

@@ -20,18 +20,19 @@ _RUN = "run-" + "[0-9a-f]" * 8
 
 
 class PvdSeries:
-    """The `Series` of a .pvd file. `held` keeps its folder locked until the series is closed.
+    """A .pvd file, as `open_series` gives it. `cleanup` removes a failed run's files, and unlocks.
 
     Each run writes to a new folder, so the index never points at a half-written piece.
     """
 
-    def __init__(self, path: Path, ranks: Ranks, held: ExitStack) -> None:
+    def __init__(self, path: Path, ranks: Ranks, cleanup: ExitStack) -> None:
         self.path, self.ranks = path, ranks
-        self.folder = ranks.on_root(lambda: self._claim(held))
         self.times: list[float] = []
         self.published = False
+        self.folder = ranks.on_root(lambda: self._claim(cleanup))
 
     def add(self, step: Step) -> None:
+        """Collective: write one more time."""
         step.check_destination(self.path)
         ranks, arrays = self.ranks, step.cell_arrays
         folder = self.folder / str(len(self.times))
@@ -46,21 +47,19 @@ class PvdSeries:
         self._write_patches(step, folder)
         self.times.append(float(step.time))
 
-    def finish(self) -> None:
-        self.ranks.barrier()
-        self.ranks.on_root(self._publish)
-
-    def discard(self) -> None:
-        if not self.published:
-            shutil.rmtree(self.folder, ignore_errors=True)
-
-    def _claim(self, held: ExitStack) -> Path:
+    def _claim(self, cleanup: ExitStack) -> Path:
         """One run at a time, since each removes the folders of all others."""
         pieces = self.path.with_suffix(".pieces")
         pieces.mkdir(exist_ok=True)
-        held.callback(remove_if_empty, [pieces])
-        held.enter_context(locked(pieces, refusal(self.path)))
-        return pieces / f"run-{secrets.token_hex(4)}"
+        cleanup.callback(remove_if_empty, [pieces])
+        cleanup.enter_context(locked(pieces, refusal(self.path)))
+        folder = pieces / f"run-{secrets.token_hex(4)}"
+        cleanup.callback(self._discard, folder)
+        return folder
+
+    def _discard(self, folder: Path) -> None:
+        if not self.published:
+            shutil.rmtree(folder, ignore_errors=True)
 
     def _write_patches(self, step: Step, folder: Path) -> None:
         """One file a patch on any number of ranks; numbered, since names are users' text."""
@@ -87,7 +86,8 @@ class PvdSeries:
                 SubElement(body, "DataSet", index=str(index), name=name, file=file)
             xml.save(folder / "patches.vtm", root)
 
-    def _publish(self) -> None:
+    def publish(self) -> None:
+        """On rank 0: put the output in place of any earlier one."""
         indexes = {"patches.vtm": self.path.with_suffix(".patches.pvd"), "cells.pvtu": self.path}
         for name in indexes:
             root, body = xml.document("Collection")

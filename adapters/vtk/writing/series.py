@@ -4,51 +4,32 @@ import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Protocol
 
 from adapters.case import Case
 from adapters.parallel import Ranks
+from adapters.vtk.writing.hdf import HdfSeries
 from adapters.vtk.writing.pvd import PvdSeries
 from adapters.vtk.writing.step import NO_CONDITIONS, PREDICTED, STEADY, Step
 from openfoam_io import InputError, Progress, ProgressCallback
 
-
-class Series(Protocol):
-    """An output file that takes time steps. Its users call only `add`."""
-
-    def add(self, step: Step) -> None:
-        """Collective: write one more time."""
-
-    def finish(self) -> None:
-        """Collective: put the output in place of any earlier one."""
-
-    def discard(self) -> None:
-        """On rank 0, after an error: remove what has been written."""
+_WRITERS: dict[str, type[PvdSeries | HdfSeries]] = {".pvd": PvdSeries, ".vtkhdf": HdfSeries}
 
 
 @contextmanager
-def open_series(path: str | os.PathLike[str], ranks: Ranks) -> Iterator[Series]:
-    """Collective: a .pvd or .vtkhdf file to `add` steps to. It appears when the block ends."""
+def open_series(path: str | os.PathLike[str], ranks: Ranks) -> Iterator[PvdSeries | HdfSeries]:
+    """Collective: a .pvd or .vtkhdf file to `add` steps to.
+
+    It appears when the block ends, unless that raises on any rank.
+    """
     path = Path(path)
-    series: Series
-    if path.suffix not in (".pvd", ".vtkhdf"):
+    if path.suffix not in _WRITERS:
         raise InputError(path, "the output's name must end in .pvd or .vtkhdf")
     ranks.on_root(lambda: path.parent.mkdir(parents=True, exist_ok=True))
-    with ExitStack() as held:
-        if path.suffix == ".pvd":
-            series = PvdSeries(path, ranks, held)
-        else:
-            from adapters.vtk.writing.hdf import HdfSeries
-
-            series = HdfSeries(path, ranks)
-        try:
-            with ranks.together():
-                yield series
-                series.finish()
-        except BaseException:
-            if ranks.is_root:
-                series.discard()
-            raise
+    with ExitStack() as cleanup:
+        series = _WRITERS[path.suffix](path, ranks, cleanup)
+        with ranks.together():
+            yield series
+        ranks.on_root(series.publish)
 
 
 def convert(
