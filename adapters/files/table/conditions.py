@@ -3,7 +3,6 @@
 import os
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
 from pathlib import Path
 
 from adapters.files.names import case_name
@@ -39,23 +38,17 @@ def _index(rows: dict[int, list[str]], column: int, table: Path) -> _Index:
     index = defaultdict(list)
     for line, row in rows.items():
         if text := row[column].replace("\\", "/").rstrip("/"):
-            paths = {
-                ("path", _composed(os.path.abspath(folder / text)))
-                for folder in (Path(), table.parent)
-            }
-            for key in (*paths, ("name", text), ("loosely", text.rpartition("/")[2].casefold())):
-                index[key].append(line)
+            for folder in (Path(), table.parent):
+                index["path", _composed(os.path.abspath(folder / text))].append(line)
+            index["name", text].append(line)
+            index["loosely", text.rpartition("/")[2].casefold()].append(line)
     return index
 
 
 def _row_of(case: Path, rows: dict[int, list[str]], index: _Index, table: Path) -> int:
     names = [_composed(name) for name in (case.name, case_name(case))]
-    spellings: dict[str, Iterable[str]] = {
-        "path": [_composed(os.path.abspath(case))],
-        "name": names,
-        "loosely": map(str.casefold, names),
-    }
-    for way, texts in spellings.items():
+    absolute, folded = _composed(os.path.abspath(case)), [name.casefold() for name in names]
+    for way, texts in (("path", [absolute]), ("name", names), ("loosely", folded)):
         lines = sorted({line for text in texts for line in index.get((way, text), [])})
         if len({tuple(rows[line]) for line in lines}) > 1:
             raise InputError(table, f"lines {lines[0]} and {lines[1]} both describe {case}")

@@ -6,17 +6,20 @@ import re
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import pairwise
 from pathlib import Path
 
 from adapters.files.table import cells
 from adapters.files.table.rows import Columns, has_numbers
 from openfoam_io import InputError
+from openfoam_io.syntax.files import read_bytes
 
 _DELIMITERS = ",;\t|"
 # A character that no text holds: the delimiter of a single column, and a mark for the end.
 _UNUSED = "\x1f"
 _SAMPLE_LINES = 50
+_split = partial(csv.reader, skipinitialspace=True)
 _NOTES = re.compile(
     r"(.*[\s_])?(notes?|comments?|remarks?|description|date|timestamp)|created|modified", re.I
 )
@@ -78,7 +81,7 @@ def read_table(path: Path, is_heading: Callable[[str], bool], heading: str, leas
     try:
         for start in _possible_headers(lines, is_heading):
             delimiter = _delimiter(lines[start : start + _SAMPLE_LINES])
-            header = _header(next(csv.reader([lines[start]], **_dialect(delimiter))))
+            header = _header(next(_split([lines[start]], delimiter=delimiter)))
             if len(header) >= least and any(map(is_heading, header)):
                 break
         else:
@@ -97,12 +100,8 @@ def read_table(path: Path, is_heading: Callable[[str], bool], heading: str, leas
 def _text_of(path: Path) -> str:
     import chardet
 
-    try:
-        content = path.read_bytes()
-    except OSError as error:
-        raise InputError(path, error.strerror or str(error)) from None
-    era, size = chardet.EncodingEra.MODERN_WEB, len(content) + 1
-    encoding = chardet.detect(content, encoding_era=era, max_bytes=size)["encoding"]
+    content, era = bytes(read_bytes(path)), chardet.EncodingEra.MODERN_WEB
+    encoding = chardet.detect(content, encoding_era=era, max_bytes=len(content) + 1)["encoding"]
     if encoding is None:
         raise InputError(path, "is not text; save it as CSV")
     try:
@@ -114,17 +113,11 @@ def _text_of(path: Path) -> str:
 
 def _possible_headers(lines: list[str], is_heading: Callable[[str], bool]) -> list[int]:
     """The lines with a heading. First those that numbers follow, since a title may have one too."""
-    words = [re.split(f'[{_DELIMITERS}"]', line.strip()) for line in lines]
-    words = [_header([word.strip() for word in row]) for row in words]
-    filled = [n for n, row in enumerate(words) if any(row)]
-    named = {n for n in filled if any(map(is_heading, words[n]))}
-    leading, others = list[int](), list[int]()
-    for place, n in enumerate(filled):
-        if n in named:
-            below = (filled[later] for later in range(place + 1, len(filled)))
-            first = next((m for m in below if m in named or has_numbers(words[m])), n)
-            (others if first in named else leading).append(n)
-    return leading + others
+    words = [_header(re.split(f'[{_DELIMITERS}"]', line.strip())) for line in lines]
+    named = {n for n, row in enumerate(words) if any(map(is_heading, row))}
+    telling = [n for n, row in enumerate(words) if n in named or has_numbers(row)]
+    leading = {n for n, below in pairwise(telling) if n in named and below not in named}
+    return sorted(leading) + sorted(named - leading)
 
 
 def _delimiter(sample: list[str]) -> str:
@@ -136,10 +129,6 @@ def _delimiter(sample: list[str]) -> str:
     return (dialect and dialect.delimiter) or _UNUSED
 
 
-def _dialect(delimiter: str) -> dict:
-    return {"delimiter": delimiter, "skipinitialspace": True}
-
-
 def _header(row: list[str]) -> list[str]:
     """NumPy and OpenFOAM write it as a comment."""
     return [re.sub(r"^# *(?=\w)", "", row[0]).strip(), *(cell.strip() for cell in row[1:])]
@@ -147,7 +136,7 @@ def _header(row: list[str]) -> list[str]:
 
 def _rows(path: Path, lines: list[str], start: int, delimiter: str) -> dict[int, list[str]]:
     """By the number of the line on which each begins."""
-    reader = csv.reader([*lines[start:], f"{_UNUSED}end"], **_dialect(delimiter))
+    reader = _split([*lines[start:], f"{_UNUSED}end"], delimiter=delimiter)
     rows, line = {}, start + 1
     for row in reader:
         rows[line], line = [cell.strip() for cell in row], start + reader.line_num + 1
@@ -160,9 +149,7 @@ def _rows(path: Path, lines: list[str], start: int, delimiter: str) -> dict[int,
 def _sort_rows(table: Table, rows: dict[int, list[str]], is_heading: Callable[[str], bool]) -> None:
     """Put each of `rows` among the table's data or among its other rows."""
     header = table.header
-    named = [n for n, heading in enumerate(header) if cells.is_case_column(heading)]
-    essential = named + [n for n, heading in enumerate(header) if is_heading(heading)]
-    columns = Columns(len(header), next(iter(named), None), essential)
+    columns = Columns(header, is_heading)
     after_gap, is_one_column = False, sum(map(bool, header)) == 1
     for line, short in rows.items():
         row = short + [""] * (len(header) - len(short))

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
-from adapters.files.table.cells import is_meant_as_number, is_unit, number
+from adapters.files.table.cells import is_case_column, is_meant_as_number, is_unit, number
 
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]|#N/?[AV]|#+")
 _TOTAL = re.compile(r"((grand |sub-?)?totals?|totale|sum|summe|somme|suma|gesamt)\b[\s:]*", re.I)
@@ -20,24 +19,24 @@ _STATISTICS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
 }
 
 
-@dataclass(frozen=True)
 class Columns:
     """A table's columns, by which a row of data is told from the other rows.
 
-    `case` is the number of the one that names the cases. The `essential` ones hold names or values
-    for certain, and so no free text.
+    `case` is the number of the one that names the cases. That one, and those whose heading
+    `is_heading` accepts, hold names or values for certain, and so no free text.
     """
 
-    count: int
-    case: int | None
-    essential: list[int]
+    def __init__(self, header: list[str], is_heading: Callable[[str], bool]) -> None:
+        self.count = len(header)
+        self.case = next((n for n, heading in enumerate(header) if is_case_column(heading)), None)
+        self.starts_with_text = self.case != 0 and not is_heading(header[0])
 
     def is_comment(self, row: list[str]) -> bool:
         """Whether the row is commented out with # or //."""
         if not row[0].startswith(("#", "//")) or _SPREADSHEET_ERROR.fullmatch(row[0]):
             return False
         # A note or a name may start so too, as #3 does.
-        may_be_text = 0 not in self.essential or (self.case == 0 and row[0][1:].isdigit())
+        may_be_text = self.starts_with_text or (self.case == 0 and row[0][1:].isdigit())
         return not (may_be_text and has_numbers(row[1:]))
 
     def is_units(self, row: list[str]) -> bool:
