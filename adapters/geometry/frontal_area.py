@@ -23,8 +23,6 @@ def frontal_area(faces: Faces, direction: np.ndarray, ranks: Ranks) -> float:
 
 def _projected_edges(faces: Faces, direction: np.ndarray) -> np.ndarray:
     """Rows of (x, y) at the lower end, (x, y) at the upper, and 1 for a face's left side or -1."""
-    if not len(faces):
-        return np.empty((0, 5))
     _, across, up = axes_from(direction, np.zeros(3), 0)
     # Not a matrix product, whose rounding might depend on a point's place in the array.
     points = np.stack([np.sum(faces.points * axis, axis=1) for axis in (across, up)], axis=1)
@@ -40,10 +38,8 @@ def _projected_edges(faces: Faces, direction: np.ndarray) -> np.ndarray:
 
 def _outline(edges: np.ndarray) -> np.ndarray:
     """Without the edges between two faces that lie side by side, which cancel."""
-    if not len(edges):
-        return edges
     edges = edges[np.lexsort(edges.T[:4])]
-    firsts = np.flatnonzero(np.r_[True, np.any(edges[1:, :4] != edges[:-1, :4], axis=1)])
+    firsts = np.flatnonzero(np.diff(edges[:, :4], axis=0, prepend=np.nan).any(axis=1))
     merged = np.c_[edges[firsts, :4], np.add.reduceat(edges[:, 4], firsts)]
     return merged[merged[:, 4] != 0]
 

@@ -1,6 +1,6 @@
 """What a case's controls say about how its solver starts and ends. Rank-local."""
 
-from openfoam_io.case.criteria import has_residual_control, run_time_controls
+from openfoam_io.case.criteria import ALGORITHMS, run_time_controls
 from openfoam_io.case.layout import Layout, Time
 from openfoam_io.syntax.dictionary import Dictionary
 
@@ -45,8 +45,14 @@ def is_transient(layout: Layout) -> bool:
 
 
 def stops_early(layout: Layout) -> bool:
-    """Whether anything ends a steady run once it has converged."""
-    return has_residual_control(layout) or any(c.converging for c in run_time_controls(layout))
+    """Whether a residualControl or a runTimeControl ends a steady run once it has converged."""
+    solution = layout.dictionary("system", "fvSolution") or Dictionary(layout.root)
+    for algorithm in (solution.get(name) for name in ALGORITHMS):
+        limits = algorithm.get("residualControl") if isinstance(algorithm, Dictionary) else None
+        # Limits that are dictionaries end PIMPLE's outer correctors, and not the run.
+        if isinstance(limits, Dictionary) and len(limits.sections()) < len(limits.entries):
+            return True
+    return any(control.converging for control in run_time_controls(layout))
 
 
 def start_time(layout: Layout) -> Time:

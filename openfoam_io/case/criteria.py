@@ -34,17 +34,6 @@ def run_time_controls(layout: Layout) -> list[RunTimeControl]:
     return controls
 
 
-def has_residual_control(layout: Layout) -> bool:
-    """Whether fvSolution has a residualControl that ends the run."""
-    solution = layout.dictionary("system", "fvSolution") or Dictionary(layout.root)
-    for algorithm in (solution.get(name) for name in ALGORITHMS):
-        limits = algorithm.get("residualControl") if isinstance(algorithm, Dictionary) else None
-        # Limits that are dictionaries end PIMPLE's outer correctors, and not the run.
-        if isinstance(limits, Dictionary) and len(limits.sections()) < len(limits.entries):
-            return True
-    return False
-
-
 def _shows_convergence(condition: object) -> bool:
     if not isinstance(condition, Dictionary) or not condition.switch("active", True):
         return False

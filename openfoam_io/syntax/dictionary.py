@@ -44,20 +44,14 @@ class Entry:
     span: slice | None = None
     value_span: slice | None = None
 
-    def matches(self, name: str) -> bool:
-        """Whether `name` is this keyword, or matches it if it is a regular expression."""
-        if not self.is_pattern:
-            return name == self.key
-        pattern = re.sub(r"\[:(\w+):\]", lambda m: _POSIX_CLASSES.get(m[1], "a-z"), self.key)
-        try:
-            return re.fullmatch(pattern, name) is not None
-        except (re.error, OverflowError, RecursionError) as error:
-            raise InputError(self.path, f'"{self.key}" is not a valid pattern: {error}') from None
-
 
 def matches(pattern: str, name: str, path: Path) -> bool:
-    """Whether an item of a list of names stands for `name`, as itself or as a pattern."""
-    return pattern == name or Entry(pattern, [], path, is_pattern=True).matches(name)
+    """Whether a keyword or a list's item in the file `path` is `name`, or a pattern for it."""
+    expression = re.sub(r"\[:(\w+):\]", lambda m: _POSIX_CLASSES.get(m[1], "a-z"), pattern)
+    try:
+        return pattern == name or re.fullmatch(expression, name) is not None
+    except (re.error, OverflowError, RecursionError) as error:
+        raise InputError(path, f'"{pattern}" is not a valid pattern: {error}') from None
 
 
 def first_unresolved(tokens: list[Any]) -> Unresolved | None:
@@ -107,7 +101,7 @@ class Dictionary:
         if key in self.entries:
             return self.entries[key]
         patterns = (entry for entry in reversed(self.entries.values()) if entry.is_pattern)
-        return next((entry for entry in patterns if entry.matches(key)), None)
+        return next((entry for entry in patterns if matches(entry.key, key, entry.path)), None)
 
     def tokens(self, key: str) -> list[Any]:
         """An entry's tokens, always as a list, however many there are."""

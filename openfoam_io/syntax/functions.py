@@ -2,13 +2,14 @@
 
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from openfoam_io.runtime.errors import InputError
 from openfoam_io.syntax.dictionary import Dictionary, Entry
 from openfoam_io.syntax.entries import EntryParser
 from openfoam_io.syntax.files import locate
-from openfoam_io.syntax.scanner import COMMENT, Scanner, decode, encode
+from openfoam_io.syntax.scanner import COMMENT, DEPTH_CHANGE, Scanner, decode, encode
 
 _PUNCTUATION = re.compile(rb'"[^"]*"|[(){},]')
 _NAMED = re.compile(rb"\s*([\w./:]+)\s*=\s*(.*?)\s*", re.DOTALL)
@@ -82,17 +83,13 @@ def _read_call(scanner: Scanner) -> tuple[str, str, dict[str, slice]]:
     return template, name, arguments
 
 
-def _between_commas(text: bytes) -> list[slice]:
-    parts, start, depth = [], 0, 0
+def _between_commas(text: bytes) -> Iterator[slice]:
+    start = depth = 0
     for mark in _PUNCTUATION.finditer(text + b","):
-        if mark[0] in (b"(", b"{"):
-            depth += 1
-        elif mark[0] in (b")", b"}"):
-            depth -= 1
-        elif mark[0] == b"," and depth == 0:
-            parts.append(slice(start, mark.start()))
+        depth += DEPTH_CHANGE.get(mark[0], 0)
+        if mark[0] == b"," and depth == 0:
+            yield slice(start, mark.start())
             start = mark.end()
-    return parts
 
 
 def _template_path(template: str, case: Path, region: str) -> Path | None:

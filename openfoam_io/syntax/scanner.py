@@ -27,7 +27,7 @@ _TOKEN = re.compile(
 )
 _WORD_TAIL = re.compile(rb'[^\s"/;{}]{0,1024}')
 _PAIRS = {b"{": re.compile(rb"#\{.*?#\}|[{}]", re.DOTALL), b"(": re.compile(rb"[()]")}
-_DEPTH_CHANGE = {b"(": 1, b"{": 1, b")": -1, b"}": -1}
+DEPTH_CHANGE = {b"(": 1, b"{": 1, b")": -1, b"}": -1}
 
 
 @dataclass(frozen=True)
@@ -125,7 +125,7 @@ class Scanner:
         self.expect(opening.decode())
         start, depth = self.position, 1
         for match in _PAIRS[opening].finditer(self.data, start):
-            depth += _DEPTH_CHANGE.get(match[0], 0)
+            depth += DEPTH_CHANGE.get(match[0], 0)
             if depth == 0:
                 self.position = match.end()
                 return decode(self.data[start : match.start()])

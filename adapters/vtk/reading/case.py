@@ -16,7 +16,7 @@ from adapters.files import case_name
 from adapters.geometry import POLYHEDRON, Grid, flipped, from_vtk_order, sum_by_group
 from adapters.parallel import Ranks, cell_numbers, ranges_of_rank
 from adapters.vtk.reading import boundary, field_data, formats, measures
-from adapters.vtk.reading.cells import data_cells, extract_cells, plain_grid
+from adapters.vtk.reading.cells import data_cells, plain_grid
 from adapters.vtk.reading.sources import time_steps
 from adapters.vtk.writing.step import MISSING, PREDICTED, STEADY
 from openfoam_io import Faces, InputError, Time, unit_vectors
@@ -71,10 +71,10 @@ class MeshCase(Case):
 
         self._dimension = self._highest_dimension(self._pieces)
         self.flat_axis = measures.flat_axis(self.points, self.bounds, self._dimension == 3, ranks)
-        # A copy from before anything is derived from the direction of the faces.
-        self._unoriented = copy.copy(self)
         if self._dimension == 2 and self.flat_axis is None:
             self.normals = self._normals(measures.outward_signs_across(self._surface[0], ranks))
+        # A copy from before the patches are made, which depend on the direction of the faces.
+        self._unoriented = copy.copy(self)
 
     def as_wound(self) -> MeshCase:
         """Rank-local: the case with its faces as the file winds them, as older models saw it."""
@@ -203,11 +203,9 @@ class MeshCase(Case):
         step = self.times.index(time) if files == [self.path] else 0
         for cell_range in ranges_of_rank(self.ranks.rank, self.ranks.size, len(files)):
             path = files[cell_range.partition]
-            grid = data_cells(
-                self.source if self._in_memory else formats.read_mesh(path, step), path
-            )
-            if cells := cell_range.of(grid.n_cells):
-                pieces.append(grid if cell_range.is_whole else extract_cells(grid, np.array(cells)))
+            mesh = self.source if self._in_memory else formats.read_mesh(path, step)
+            if (piece := data_cells(mesh, path, cell_range)).n_cells:
+                pieces.append(piece)
         # Beside a volume mesh, surfaces are its patches and not further cells.
         highest = self._highest_dimension(pieces)
         return [piece for piece in pieces if measures.dimension(piece) == highest]

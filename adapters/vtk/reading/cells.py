@@ -9,6 +9,7 @@ import pyvista
 from vtkmodules.util.numpy_support import vtk_to_numpy
 
 from adapters.geometry import POLYHEDRON, Grid, face_keys, sum_over_points
+from adapters.parallel import CellRange
 from openfoam_io import Faces, InputError
 
 # The bits of vtkGhostType.
@@ -20,10 +21,11 @@ _READERS_NOTES = ("ispatch", "issurface", "ElementBlockIds", "mode_shape", "mode
 _EMPTY_CELL, _TRIANGLE_STRIP = 0, 6
 
 
-def data_cells(mesh: Any, source: Path) -> Any:
+def data_cells(mesh: Any, source: Path, cell_range: CellRange) -> Any:
     """One grid of the cells of the highest dimension, each once, with all data on the cells.
 
-    `mesh` is any PyVista mesh or blocks, and is not changed. Errors name the file `source`.
+    `mesh` is any PyVista mesh or blocks, and is not changed. Only `cell_range` of those cells are
+    kept, which may be none. Errors name the file `source`.
     """
     blocks = list(_leaves(mesh))
     field_data = {name: b.field_data[name] for b in [*blocks, mesh] for name in b.field_data}
@@ -33,25 +35,22 @@ def data_cells(mesh: Any, source: Path) -> Any:
     kept = []
     for grid, of_cells in zip(grids, dimensions, strict=True):
         if (wanted := (of_cells == highest) & _holds_data(grid)).any():
-            kept.append(_with_cell_data(_only(grid, wanted)))
+            kept.append(_with_cell_data(_only(grid, np.flatnonzero(wanted))))
     if not kept:
         return pyvista.UnstructuredGrid()
     grid = kept[0] if len(kept) == 1 else pyvista.MultiBlock(kept).combine()
     if not np.isfinite(grid.points).all():
         raise InputError(source, "has coordinates that are not finite")
-    # Not among surfaces, where the two sides of a baffle coincide.
+    # Blocks may overlap, as the parts that foamToEnsight makes of cell zones do. But among
+    # surfaces, cells that coincide are the two sides of a baffle.
     if len(kept) > 1 and highest == 3:
-        grid = _only(grid, _is_first_copy(grid))
+        keys = face_keys(cell_array(grid.points, grid.GetCells()))
+        grid = _only(grid, np.sort(np.unique(keys, return_index=True)[1]))
+    if not cell_range.is_whole:
+        grid = grid.extract_cells(np.array(cell_range.of(grid.n_cells), int))
     grid.field_data.clear()
     grid.field_data.update({n: x for n, x in field_data.items() if n not in _READERS_NOTES})
     return grid
-
-
-def extract_cells(grid: Any, cells: np.ndarray) -> Any:
-    """The cells of these numbers. Unlike VTK's filter, this keeps the grid's field data."""
-    part = grid.extract_cells(cells)
-    part.field_data.update(grid.field_data)
-    return part
 
 
 def _leaves(mesh: Any) -> Iterator[Any]:
@@ -104,23 +103,14 @@ def _is_valid(arrays: Any, count: int, unwanted_ghosts: int) -> np.ndarray:
     return valid
 
 
-def _is_first_copy(grid: Any) -> np.ndarray:
-    """Blocks may overlap, as the parts that foamToEnsight makes of cell zones do."""
-    keys = face_keys(cell_array(grid.points, grid.GetCells()))
-    is_first = np.zeros(grid.n_cells, bool)
-    is_first[np.unique(keys, return_index=True)[1]] = True
-    return is_first
-
-
-def _only(grid: Any, wanted: np.ndarray) -> Any:
-    """Also without the points that no cell uses, which would count in the bounds."""
+def _only(grid: Any, cells: np.ndarray) -> Any:
+    """These cells, without the points that none of them uses, which would count in the bounds."""
+    if len(cells) < grid.n_cells:
+        return grid.extract_cells(cells)
     is_used = np.zeros(grid.n_points, bool)
     is_used[grid.cell_connectivity] = True
-    if wanted.all() and is_used.all():
-        return grid
-    part = extract_cells(grid, np.flatnonzero(wanted))
-    # Asked for all cells, VTK keeps all points.
-    return part.remove_unused_points() if wanted.all() else part
+    # Asked to extract all cells, VTK keeps all points.
+    return grid if is_used.all() else grid.remove_unused_points()
 
 
 def _with_cell_data(grid: Any) -> Any:

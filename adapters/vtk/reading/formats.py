@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 import pyvista
-from vtkmodules.vtkCommonCore import vtkLogger, vtkOutputWindow, vtkStringOutputWindow
+from vtkmodules.vtkCommonCore import vtkOutputWindow, vtkStringOutputWindow
 from vtkmodules.vtkCommonExecutionModel import vtkStreamingDemandDrivenPipeline as Pipeline
 
 from adapters.vtk.reading.ensight import check_fields_are_whole, check_geometry_is_whole
@@ -125,8 +125,6 @@ def _read_fluent(path: Path) -> Any:
     except InputError as error:
         cause = f"is a Fluent file that VTK cannot read; {_FLUENT_REMEDY}"
         raise InputError(path, cause) from error
-    if not isinstance(zones, pyvista.MultiBlock):
-        return zones
     kept = [zones[n] for n, name in enumerate(zones.keys()) if name.endswith((":fluid", ":solid"))]
     return pyvista.MultiBlock(kept)
 
@@ -149,18 +147,15 @@ def _unpacked(path: Path) -> Iterator[Path]:
 def _complaints_as_errors(path: Path, kind: str | None = None) -> Iterator[None]:
     """VTK reports a cut-off file only in its log, and returns what it had; meshio exits."""
     usual, window, printed = vtkOutputWindow.GetInstance(), vtkStringOutputWindow(), StringIO()
-    verbosity = vtkLogger.GetCurrentVerbosityCutoff()
     vtkOutputWindow.SetInstance(window)
-    vtkLogger.SetStderrVerbosity(vtkLogger.VERBOSITY_OFF)
     failure = ""
     try:
-        with redirect_stdout(printed), redirect_stderr(printed):
+        with pyvista.vtk_verbosity("off"), redirect_stdout(printed), redirect_stderr(printed):
             yield
     except (Exception, SystemExit) as error:
         failure = printed.getvalue().strip() or str(error) or type(error).__name__
     finally:
         vtkOutputWindow.SetInstance(usual)
-        vtkLogger.SetStderrVerbosity(verbosity)
     messages = [part.strip() for part in window.GetOutput().split("\n\n") if part.strip()]
     complaints = [
         message.partition("\n")[2].rpartition("): ")[2]

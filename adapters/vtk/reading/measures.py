@@ -20,10 +20,8 @@ def sizes(piece: Any) -> np.ndarray:
     name = {3: "Volume", 2: "Area", 1: "Length"}.get(dimension(piece))
     if name is None:
         return np.ones(piece.n_cells)
-    bare = piece.copy(deep=False)
-    bare.clear_data()
     # VTK releases disagree on which way round a wedge's points go.
-    return np.abs(bare.compute_cell_sizes().cell_data[name])
+    return np.abs(piece.compute_cell_sizes().cell_data[name])
 
 
 def polyhedra(grid: Grid) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -6,6 +6,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from openfoam_io import InputError, Time
+from openfoam_io.syntax.files import read_bytes
 
 _INDEXES = (".pvtu", ".pvtp", ".vtm", ".vtmb")
 _MAX_DEPTH = 8
@@ -69,8 +70,6 @@ def _beside(index: Path, name: str) -> Path:
 
 def _xml(path: Path) -> ElementTree.Element:
     try:
-        return ElementTree.parse(path).getroot()
-    except OSError as error:
-        raise InputError(path, error.strerror or str(error)) from None
+        return ElementTree.fromstring(read_bytes(path))
     except ElementTree.ParseError as error:
         raise InputError(path, f"the file is cut off or damaged ({error})") from None

@@ -125,3 +125,11 @@ def test_other_peoples_vtk_files(shared_cases, tmp_path):
         grid, original = read_cells(tmp_path / "out.pvd")[1], pyvista.read(path)
         assert case.cell_count == grid.n_cells == original.n_cells
         assert grid.volume == pytest.approx(original.volume)
+
+
+def test_a_field_named_volume_is_not_taken_for_the_volumes():
+    mesh = pyvista.ImageData(dimensions=(3, 2, 2), spacing=(2, 1, 1))
+    mesh.cell_data["Volume"] = [7.0, 8.0]
+    case = adapters.open_case(mesh)
+    assert case.volumes == pytest.approx([2, 2])
+    assert case.field("Volume").tolist() == [7, 8]
