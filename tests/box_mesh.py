@@ -46,7 +46,7 @@ def box(nx, ny, nz=1, grading=1.0, shear=0.0, periodic=False, walls=()):
     owner, face_centres, areas = map(np.concatenate, zip(*runs, strict=True))
     skew = np.array([[1, 0, 0], [shear, 1, 0], [0, 0, 1]])
     areas = areas @ np.linalg.inv(skew).T
-    return FvMesh.build(
+    return FvMesh(
         owner, neighbour, face_centres @ skew, areas, centres @ skew, volumes, halo, patches
     )
 

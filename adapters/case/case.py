@@ -159,9 +159,8 @@ class Case(RankMesh):
             return times[-1]
         try:
             place = bisect.bisect(times, float(time))
-            nearest = min(
-                times[max(place - 1, 0) : place + 1], key=lambda stored: abs(stored - float(time))
-            )
+            around = times[max(place - 1, 0) : place + 1]
+            nearest = min(around, key=lambda stored: abs(stored - float(time)))
             if math.isclose(nearest, float(time), rel_tol=1e-9):
                 return nearest
         except ValueError:

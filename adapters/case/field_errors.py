@@ -36,9 +36,8 @@ def squared_errors(
     squares = {}
     for name in predicted:
         values, error = solved[name], predicted[name] - solved[name]
-        count, total, offset, size = ranks.sum(
-            [len(values), values.sum(), error.sum(), np.sum(values**2)]
-        )
+        sums = [len(values), values.sum(), error.sum(), np.sum(values**2)]
+        count, total, offset, size = ranks.sum(sums)
         has_level = values.ndim == 1 and _HAS_LEVEL.fullmatch(name)
         level = total / count if has_level else 0.0
         if floating and name in PRESSURES:

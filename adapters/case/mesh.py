@@ -1,7 +1,5 @@
 """This rank's cells and patches, whichever files they come from."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -87,6 +85,10 @@ class RankMesh(ABC):
     def cell_count(self) -> int:
         """The number of cells on all ranks."""
         return sum(self.ranks.gather_all(len(self.volumes)))
+
+    def volume_mean(self, scalars: np.ndarray) -> float:
+        """The mean of cell values over all ranks, weighted by volume."""
+        return float(np.divide(*self.ranks.sum([self.volumes @ scalars, self.volumes.sum()])))
 
     @cached_property
     def bounds(self) -> np.ndarray:

@@ -1,33 +1,13 @@
 """The loops over faces that the momentum equation needs. They are compiled."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from adapters.fv.flow_setup import Schemes
-from adapters.fv.mesh import FvMesh
+from adapters.fv.mesh import FaceGeometry
 from openfoam_io import kernel
 from openfoam_io.runtime.kernels import inlined
 
 Vector = tuple[float, float, float]
-
-
-class FaceGeometry(NamedTuple):
-    """The arrays of an `FvMesh`, in a form that a compiled loop can take."""
-
-    owner: np.ndarray
-    neighbour: np.ndarray
-    weights: np.ndarray
-    magsf_delta: np.ndarray
-    areas: np.ndarray
-    centres: np.ndarray
-    positions: np.ndarray
-    first_boundary: int
-
-    @staticmethod
-    def of(mesh: FvMesh) -> "FaceGeometry":
-        faces = mesh.owner, mesh.neighbour, mesh.weights, mesh.magsf_delta, mesh.face_areas
-        return FaceGeometry(*faces, mesh.face_centres, mesh.positions, mesh.boundary_faces.start)
 
 
 @inlined
@@ -90,7 +70,7 @@ def momentum_terms(
 
     The diagonal comes as two sums over inner and halo faces: of coefficients, and of their sizes.
     """
-    owner, neighbour, weights, magsf_delta, areas, centres, positions, first_boundary = faces
+    (owner, neighbour), weights, magsf_delta, areas, centres, positions, first_boundary = faces
     inflow, diagonal = np.zeros_like(velocity), np.zeros((len(velocity), 2))
     for face in range(len(owner)):
         P, N, weight, phi = owner[face], neighbour[face], weights[face], flux[face]
@@ -113,9 +93,8 @@ def momentum_terms(
             upwind, backward = (P, 0.0) if phi > 0 else (N, 1.0)
             linear = schemes.linear_weight
             if schemes.linear_limit:
-                ratio = _dot(step, _along(across, upwind_grad, upwind)) / (
-                    _dot(step, step) + 1e-300
-                )
+                upwind_step = _along(across, upwind_grad, upwind)
+                ratio = _dot(step, upwind_step) / (_dot(step, step) + 1e-300)
                 linear = min(max(2 / schemes.linear_limit * (2 * ratio - 1), 0.0), 1.0)
             weight_N = linear * (1 - weight) + (1 - linear) * backward
             reach = _mix(1.0, _row(centres, face), -1.0, _row(positions, upwind))
@@ -124,10 +103,8 @@ def momentum_terms(
                 most = _dot(rise, step) * (1 - weight - backward)
                 gradient_weight = min(max(most / (_dot(rise, rise) + 1e-300), 0.0), 1.0)
             excess = _mix(weight_N, step, gradient_weight, rise)
-            for row, coefficient in (
-                (P, diffusion - weight_N * phi),
-                (N, diffusion + (1 - weight_N) * phi),
-            ):
+            upper, lower = diffusion - weight_N * phi, diffusion + (1 - weight_N) * phi
+            for row, coefficient in ((P, upper), (N, lower)):
                 diagonal[row, 0] += coefficient
                 diagonal[row, 1] += abs(coefficient)
         for j in range(3):
@@ -141,7 +118,7 @@ def pressure_sn_grad(
     faces: FaceGeometry, limit: float, pressure: np.ndarray, grad: np.ndarray
 ) -> np.ndarray:
     """The pressure's gradient normal to each face, times the face's area."""
-    owner, neighbour, weights, magsf_delta, areas, _, positions, first_boundary = faces
+    (owner, neighbour), weights, magsf_delta, areas, _, positions, first_boundary = faces
     sn_grad = np.empty(len(owner))
     for face in range(len(owner)):
         P, N, weight = owner[face], neighbour[face], weights[face]
@@ -159,7 +136,7 @@ def neighbour_terms(
     faces: FaceGeometry, flux: np.ndarray, viscosity: np.ndarray, change: np.ndarray
 ) -> np.ndarray:
     """What upwind convection and diffusion bring each row of its neighbours' change in velocity."""
-    owner, neighbour, weights, magsf_delta, _, _, _, first_boundary = faces
+    (owner, neighbour), weights, magsf_delta, _, _, _, first_boundary = faces
     inflow = np.zeros_like(change)
     for face in range(first_boundary):
         P, N, weight = owner[face], neighbour[face], weights[face]

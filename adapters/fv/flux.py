@@ -60,28 +60,22 @@ def correct_continuity(
     correction one cell further, so a fixed number of them serves any mesh and any partition. They
     are Chebyshev's of the fourth kind, which need no sums across ranks.
     """
-    faces = mesh.owner, mesh.neighbour, conductance
     inverse_diagonal = free / np.maximum(mesh.surface_sum(conductance), 1e-300)
     residual, potential, step = np.zeros((3, mesh.n_rows))
     residual[: mesh.n_cells] = -mesh.net_outflow(flux)
     for n in range(iterations):
-        kept, taken = (2 * n - 1) / (2 * n + 3), (4 * n + 2) / (2 * n + 3)
-        _chebyshev_step(potential, step, residual, inverse_diagonal, kept, taken)
+        _chebyshev_step(n, inverse_diagonal, residual, step, potential)
         if n + 1 < iterations:
-            _update_residual(*faces, mesh.exchange_halo(step), residual)
-    _correct_flux(*faces, mesh.exchange_halo(potential), flux)
+            _update_residual(mesh.addressing, conductance, mesh.exchange_halo(step), residual)
+    _correct_flux(mesh.addressing, conductance, mesh.exchange_halo(potential), flux)
     return potential
 
 
 @kernel
 def _chebyshev_step(
-    potential: np.ndarray,
-    step: np.ndarray,
-    residual: np.ndarray,
-    inverse: np.ndarray,
-    kept: float,
-    taken: float,
+    n: int, inverse: np.ndarray, residual: np.ndarray, step: np.ndarray, potential: np.ndarray
 ) -> None:
+    kept, taken = (2 * n - 1) / (2 * n + 3), (4 * n + 2) / (2 * n + 3)
     for cell in range(len(inverse)):
         step[cell] = kept * step[cell] + taken * inverse[cell] * residual[cell]
         potential[cell] += step[cell]
@@ -89,12 +83,9 @@ def _chebyshev_step(
 
 @kernel
 def _update_residual(
-    owner: np.ndarray,
-    neighbour: np.ndarray,
-    conductance: np.ndarray,
-    step: np.ndarray,
-    residual: np.ndarray,
+    addressing: np.ndarray, conductance: np.ndarray, step: np.ndarray, residual: np.ndarray
 ) -> None:
+    owner, neighbour = addressing
     for face in range(len(owner)):
         moved = conductance[face] * (step[owner[face]] - step[neighbour[face]])
         residual[owner[face]] -= moved
@@ -103,11 +94,8 @@ def _update_residual(
 
 @kernel
 def _correct_flux(
-    owner: np.ndarray,
-    neighbour: np.ndarray,
-    conductance: np.ndarray,
-    potential: np.ndarray,
-    flux: np.ndarray,
+    addressing: np.ndarray, conductance: np.ndarray, potential: np.ndarray, flux: np.ndarray
 ) -> None:
+    owner, neighbour = addressing
     for face in range(len(owner)):
         flux[face] += conductance[face] * (potential[owner[face]] - potential[neighbour[face]])

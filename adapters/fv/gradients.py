@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from adapters.fv.mesh import FvMesh
+from adapters.fv.mesh import FaceGeometry, FvMesh
 from openfoam_io import kernel
 
 
@@ -28,8 +28,7 @@ def gradient(
 
 def correct_boundary_gradient(mesh: FvMesh, vectors: np.ndarray, grad: np.ndarray) -> np.ndarray:
     """Set the normal part of `grad` on the boundary, in place, from the `vectors` there."""
-    arrays = mesh.owner, mesh.neighbour, mesh.face_areas, mesh.magsf_delta
-    _correct_normal_part(*(array[mesh.boundary_faces] for array in arrays), vectors, grad)
+    _correct_normal_part(mesh.geometry, vectors, grad)
     return grad
 
 
@@ -49,9 +48,8 @@ def _least_squares(mesh: FvMesh, values: np.ndarray) -> np.ndarray:
     faces, normals = mesh.boundary_faces, mesh.boundary_normals
     reach[faces] = normals * np.sum(normals * reach[faces], 1)[:, None]
     weighted = reach * (np.linalg.norm(mesh.face_areas, axis=1) / np.sum(reach**2, axis=1))[:, None]
-    terms = (
-        weighted[:, :, None] * np.c_[reach, values[mesh.neighbour] - values[mesh.owner]][:, None, :]
-    )
+    steps = values[mesh.neighbour] - values[mesh.owner]
+    terms = weighted[:, :, None] * np.c_[reach, steps][:, None, :]
     sums = np.zeros((mesh.n_rows, *terms.shape[1:]))
     np.add.at(sums, mesh.owner, (1 - mesh.weights)[:, None, None] * terms)
     np.add.at(sums, mesh.neighbour, mesh.weights[:, None, None] * terms)
@@ -123,15 +121,9 @@ def _limit(
 
 
 @kernel
-def _correct_normal_part(
-    owner: np.ndarray,
-    neighbour: np.ndarray,
-    areas: np.ndarray,
-    magsf_delta: np.ndarray,
-    values: np.ndarray,
-    grad: np.ndarray,
-) -> None:
-    for face in range(len(owner)):
+def _correct_normal_part(faces: FaceGeometry, values: np.ndarray, grad: np.ndarray) -> None:
+    (owner, neighbour), _, magsf_delta, areas, _, _, first_boundary = faces
+    for face in range(first_boundary, len(owner)):
         P, row = owner[face], neighbour[face]
         square = areas[face, 0] ** 2 + areas[face, 1] ** 2 + areas[face, 2] ** 2 + 1e-300
         for j in range(3):

@@ -2,12 +2,11 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from typing import Final, NamedTuple
 
 import numpy as np
 
 from adapters.fv.halo import Halo
-from adapters.parallel import Ranks
 from openfoam_io import OPENING_TYPES, WALL_TYPES, kernel, unit_vectors
 
 
@@ -20,35 +19,31 @@ class FvPatch:
     faces: slice
 
 
-@dataclass(frozen=True)
+class FaceGeometry(NamedTuple):
+    """The arrays of an `FvMesh`, for the compiled loops that need most of them.
+
+    Passing it costs a microsecond more than passing arrays, so the short loops do not take it.
+    """
+
+    addressing: np.ndarray
+    weights: np.ndarray
+    magsf_delta: np.ndarray
+    areas: np.ndarray
+    centres: np.ndarray
+    positions: np.ndarray
+    first_boundary: int
+
+
 class FvMesh:
-    """Made by `FvMesh.build`. Face f joins row `owner[f]`, which is a cell, to row `neighbour[f]`.
+    """Face f joins row `owner[f]`, which is a cell, to row `neighbour[f]`. It never changes.
 
     A field with ghost cells has a row for each cell, then one for the cell across each halo face,
     and then one for each boundary face. Faces come in the same order: inner, halo, boundary. Those
     of empty patches are left out. Lengths are in metres, and area vectors point out of the owner.
     """
 
-    owner: np.ndarray
-    neighbour: np.ndarray
-    face_centres: np.ndarray
-    face_areas: np.ndarray
-    volumes: np.ndarray
-    # The position of each row.
-    positions: np.ndarray
-    # The owner's weight in linear interpolation, and OpenFOAM's magSf x deltaCoeffs.
-    weights: np.ndarray
-    magsf_delta: np.ndarray
-    halo: Halo
-    # Several may have one name, where this rank's cells come from several partitions.
-    patches: Sequence[FvPatch]
-    halo_faces: slice
-    boundary_faces: slice
-    halo_rows: slice
-    boundary_rows: slice
-
-    @staticmethod
-    def build(
+    def __init__(
+        self,
         owner: np.ndarray,
         inner_neighbour: np.ndarray,
         face_centres: np.ndarray,
@@ -57,69 +52,50 @@ class FvMesh:
         volumes: np.ndarray,
         halo: Halo,
         patches: Sequence[FvPatch],
-    ) -> "FvMesh":
-        """Collective. `owner` has an entry for every face, and `inner_neighbour` for inner ones."""
-        halo_faces = slice(len(inner_neighbour), len(inner_neighbour) + len(halo.cells))
-        boundary_faces = slice(halo_faces.stop, len(owner))
-        halo_rows = slice(len(volumes), len(volumes) + len(halo.cells))
-        boundary_rows = slice(halo_rows.stop, len(volumes) + len(owner) - halo_faces.start)
-        ghosts = np.arange(len(volumes), boundary_rows.stop)
-        # Unsigned labels spare the compiled loops a test for negative indices.
-        owner = owner.astype(np.uint32, copy=False)
-        neighbour = np.concatenate([inner_neighbour, ghosts], dtype=np.uint32, casting="unsafe")
-        to_neighbour = halo.exchange(centres[halo.cells] - face_centres[halo_faces])
-        across = face_centres[halo_faces] + to_neighbour
-        positions = np.concatenate([centres, across, face_centres[boundary_faces]])
-        weights, magsf_delta = _coefficients(
-            owner, neighbour, face_centres, face_areas, positions, boundary_faces.start
-        )
-        arrays = (
-            owner,
-            neighbour,
-            face_centres,
-            face_areas,
-            volumes,
-            positions,
-            weights,
-            magsf_delta,
-        )
-        return FvMesh(*arrays, halo, patches, halo_faces, boundary_faces, halo_rows, boundary_rows)
+    ) -> None:
+        """Collective. `owner` has an entry for every face, and `inner_neighbour` for inner ones.
 
-    @property
-    def ranks(self) -> Ranks:
-        return self.halo.ranks
+        Several `patches` may have one name, where this rank's cells come from several partitions.
+        """
+        self.face_centres: Final = face_centres
+        self.face_areas: Final = face_areas
+        self.volumes: Final = volumes
+        self.halo: Final = halo
+        self.patches: Final = patches
+        self.ranks: Final = halo.ranks
+        self.n_cells: Final = len(volumes)
+        # The length of a field with ghost cells.
+        self.n_rows: Final = len(volumes) + len(owner) - len(inner_neighbour)
+        self.halo_faces: Final = slice(len(inner_neighbour), len(inner_neighbour) + len(halo.cells))
+        self.boundary_faces: Final = slice(self.halo_faces.stop, len(owner))
+        self.halo_rows: Final = slice(self.n_cells, self.n_cells + len(halo.cells))
+        self.boundary_rows: Final = slice(self.halo_rows.stop, self.n_rows)
 
-    @property
-    def n_cells(self) -> int:
-        return len(self.volumes)
+        # The owners and the neighbours, as two rows. Unsigned labels spare the compiled loops a
+        # test for negative indices.
+        labels = [owner, inner_neighbour, np.arange(self.n_cells, self.n_rows)]
+        addressing = np.concatenate(labels, dtype=np.uint32, casting="unsafe").reshape(2, -1)
+        self.addressing: Final = addressing
+        self.owner: Final = addressing[0]
+        self.neighbour: Final = addressing[1]
+        # The owner of each boundary face: OpenFOAM's faceCells.
+        self.boundary_cells: Final = self.owner[self.boundary_faces]
+        # For each boundary face too: its unit normal, its area in m2, and two masks.
+        self.boundary_normals: Final = unit_vectors(face_areas[self.boundary_faces])
+        self.boundary_magsf: Final = np.linalg.norm(face_areas[self.boundary_faces], axis=1)
+        self.is_wall: Final = self.on_types(WALL_TYPES)
+        self.is_opening: Final = self.on_types(OPENING_TYPES)
 
-    @property
-    def n_rows(self) -> int:
-        """The length of a field with ghost cells."""
-        return len(self.positions)
-
-    @cached_property
-    def boundary_cells(self) -> np.ndarray:
-        """The owner of each boundary face: OpenFOAM's faceCells."""
-        return self.owner[self.boundary_faces]
-
-    @cached_property
-    def boundary_normals(self) -> np.ndarray:
-        return unit_vectors(self.face_areas[self.boundary_faces])
-
-    @cached_property
-    def boundary_magsf(self) -> np.ndarray:
-        """The area of each boundary face, in m2."""
-        return np.linalg.norm(self.face_areas[self.boundary_faces], axis=1)
-
-    @cached_property
-    def is_wall(self) -> np.ndarray:
-        """A mask of the boundary faces, as is `is_opening`."""
-        return self.on_types(WALL_TYPES)
-
-    @cached_property
-    def is_opening(self) -> np.ndarray:
-        return self.on_types(OPENING_TYPES)
+        on_halo, first_boundary = face_centres[self.halo_faces], self.boundary_faces.start
+        across = on_halo + halo.exchange(centres[halo.cells] - on_halo)
+        # The position of each row.
+        self.positions: Final = np.concatenate([centres, across, face_centres[first_boundary:]])
+        # The owner's weight in linear interpolation, and OpenFOAM's magSf x deltaCoeffs.
+        self.weights: Final = np.empty(len(owner))
+        self.magsf_delta: Final = np.empty(len(owner))
+        of_faces = addressing, self.weights, self.magsf_delta, face_areas, face_centres
+        self.geometry: Final = FaceGeometry(*of_faces, self.positions, first_boundary)
+        _fill_coefficients(self.geometry)
 
     def on_types(self, types: Collection[str]) -> np.ndarray:
         """Which boundary faces belong to patches of these types."""
@@ -151,19 +127,19 @@ class FvMesh:
 
     def flux(self, vectors: np.ndarray) -> np.ndarray:
         """A vector field with ghost cells, interpolated to the faces, times their area vectors."""
-        return _flux(self.owner, self.neighbour, self.weights, self.face_areas, vectors)
+        return _flux(self.addressing, self.weights, self.face_areas, vectors)
 
     def interpolate(self, scalars: np.ndarray) -> np.ndarray:
         """A scalar field with ghost cells, interpolated linearly to the faces."""
-        return _interpolate(self.owner, self.neighbour, self.weights, scalars)
+        return _interpolate(self.addressing, self.weights, scalars)
 
     def net_outflow(self, flux: np.ndarray) -> np.ndarray:
         """For each cell, what a face flux takes out of it."""
-        return _sum_faces(self.owner, self.neighbour, flux, -1.0, self.n_rows)[: self.n_cells]
+        return _sum_faces(self.addressing, flux, -1.0, self.n_rows)[: self.n_cells]
 
     def surface_sum(self, on_faces: np.ndarray) -> np.ndarray:
         """For each cell, the sum of a value over its faces, whichever way they point."""
-        return _sum_faces(self.owner, self.neighbour, on_faces, 1.0, self.n_rows)[: self.n_cells]
+        return _sum_faces(self.addressing, on_faces, 1.0, self.n_rows)[: self.n_cells]
 
     def patch_sums(self, on_boundary: np.ndarray, names: list[str]) -> dict[str, np.ndarray]:
         """Collective: a value on each boundary face, summed over each of these patches."""
@@ -181,15 +157,8 @@ class FvMesh:
 
 
 @kernel
-def _coefficients(
-    owner: np.ndarray,
-    neighbour: np.ndarray,
-    centres: np.ndarray,
-    areas: np.ndarray,
-    positions: np.ndarray,
-    first_boundary: int,
-) -> tuple[np.ndarray, np.ndarray]:
-    weights, magsf_delta = np.empty(len(owner)), np.empty(len(owner))
+def _fill_coefficients(faces: FaceGeometry) -> None:
+    (owner, neighbour), weights, magsf_delta, areas, centres, positions, first_boundary = faces
     for face in range(len(owner)):
         before = after = area = length = 0.0
         for axis in range(3):
@@ -202,17 +171,13 @@ def _coefficients(
         # OpenFOAM bounds the distance on faces that are far from orthogonal.
         least = 0.05 * np.sqrt(area * length) if face < first_boundary else 0.0
         magsf_delta[face] = area / max(abs(before + after), least, 1e-300)
-    return weights, magsf_delta
 
 
 @kernel
 def _flux(
-    owner: np.ndarray,
-    neighbour: np.ndarray,
-    weights: np.ndarray,
-    areas: np.ndarray,
-    vectors: np.ndarray,
+    addressing: np.ndarray, weights: np.ndarray, areas: np.ndarray, vectors: np.ndarray
 ) -> np.ndarray:
+    owner, neighbour = addressing
     flux = np.empty(len(owner))
     for face in range(len(owner)):
         P, N, weight, total = owner[face], neighbour[face], weights[face], 0.0
@@ -224,9 +189,8 @@ def _flux(
 
 
 @kernel
-def _interpolate(
-    owner: np.ndarray, neighbour: np.ndarray, weights: np.ndarray, scalars: np.ndarray
-) -> np.ndarray:
+def _interpolate(addressing: np.ndarray, weights: np.ndarray, scalars: np.ndarray) -> np.ndarray:
+    owner, neighbour = addressing
     values = np.empty(len(owner))
     for face in range(len(owner)):
         weight = weights[face]
@@ -236,8 +200,9 @@ def _interpolate(
 
 @kernel
 def _sum_faces(
-    owner: np.ndarray, neighbour: np.ndarray, values: np.ndarray, neighbour_sign: float, size: int
+    addressing: np.ndarray, values: np.ndarray, neighbour_sign: float, size: int
 ) -> np.ndarray:
+    owner, neighbour = addressing
     total = np.zeros(size)
     for face in range(len(owner)):
         total[owner[face]] += values[face]

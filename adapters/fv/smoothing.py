@@ -8,7 +8,7 @@ They are local, so a few smoothing iterations do it at a fraction of the cost.
 import numpy as np
 
 from adapters.fv.boundary_conditions import Kind
-from adapters.fv.face_terms import FaceGeometry, momentum_terms, neighbour_terms, pressure_sn_grad
+from adapters.fv.face_terms import momentum_terms, neighbour_terms, pressure_sn_grad
 from adapters.fv.flow_setup import FlowSetup
 from adapters.fv.flux import correct_continuity, frame_flux, relative_flux
 from adapters.fv.gradients import correct_boundary_gradient, gradient
@@ -32,7 +32,6 @@ class Momentum:
     def __init__(self, mesh: FvMesh, setup: FlowSetup, U: np.ndarray, p: np.ndarray) -> None:
         self.mesh, self.setup = mesh, setup
         self.velocity, self.pressure = mesh.with_ghosts(U), mesh.with_ghosts(p)
-        self._faces = FaceGeometry.of(mesh)
         # Two layers of cells beside an unknown boundary condition stay as they are.
         unknown = np.zeros(len(mesh.owner))
         unknown[mesh.boundary_faces] = setup.velocity.are(Kind.UNKNOWN)
@@ -65,7 +64,7 @@ class Momentum:
         change[cells] = inverse * self._imbalance
         for _ in range(_VELOCITY_PASSES):
             mesh.exchange_halo(change)
-            H = neighbour_terms(self._faces, self.flux, self.setup.viscosity, change)
+            H = neighbour_terms(mesh.geometry, self.flux, self.setup.viscosity, change)
             change[cells] = inverse * (self._imbalance + H[cells])
         self.velocity += change
         self._apply_boundary_conditions()
@@ -95,7 +94,7 @@ class Momentum:
             upwind_grad_U = gradient(mesh, self.velocity, schemes.convection_limit)
         correct_boundary_gradient(mesh, self.velocity, grad_U)
         inflow, sums = momentum_terms(
-            self._faces, schemes, self.flux, self.velocity, viscosity, grad_U, upwind_grad_U
+            mesh.geometry, schemes, self.flux, self.velocity, viscosity, grad_U, upwind_grad_U
         )
         self._grad_p = gradient(mesh, self.pressure, schemes.pressure_limit)
         self._imbalance = inflow[cells] - mesh.volumes[:, None] * self._grad_p[cells]
@@ -114,9 +113,8 @@ class Momentum:
         HbyA = self.velocity + rAU[:, None] * self._grad_p
         inside = HbyA[mesh.boundary_cells]
         HbyA[rows] = np.where(self._fixes_velocity[:, None], self.velocity[rows], inside)
-        across = pressure_sn_grad(
-            self._faces, schemes.correction_limit, self.pressure, self._grad_p
-        )
+        limit = schemes.correction_limit
+        across = pressure_sn_grad(mesh.geometry, limit, self.pressure, self._grad_p)
         phiHbyA = relative_flux(HbyA, self.setup.velocity, self._frame_flux)
         return phiHbyA - mesh.interpolate(rAU) * across
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from adapters.case import (
+    PRESSURES,
     Conditions,
     Convergence,
     Fields,
@@ -13,30 +14,23 @@ from adapters.case import (
     Physics,
     SetupChanges,
     absurd_value,
+    peak,
 )
 from adapters.foam.flow.convergence import convergence_doubt
 from adapters.foam.flow.flow import Flow
 from adapters.foam.flow.oncoming import oncoming_flow
-from adapters.foam.flow.pressure import (
-    consistent_pressures,
-    departures,
-    has_floating_pressure,
-    wild_pressure,
-)
 from adapters.foam.flow.reference import Reference
 from adapters.foam.flow.runaway import crash_after, runaway, solved_runaway
 from adapters.foam.flow.summary import flow_summary
 from adapters.foam.reading.case import FoamCase
 from adapters.foam.reading.changes import changed_at_restart, next_change
-from adapters.foam.reading.given_fields import (
-    classify_fields,
-    given_conditions,
-    new_given_fields,
-    source_regions,
-)
+from adapters.foam.reading.given_fields import classify_fields, given_conditions, new_given_fields
 from adapters.foam.reading.profiles import boundary_choices, boundary_profiles
-from adapters.fv import continuity_errors, smoothed
-from openfoam_io import InputError, Time, is_transient
+from adapters.fv import continuity_errors, geopotential, smoothed
+from openfoam_io import InputError, MeshFiles, Time
+
+# A pressure of this many squared speeds must not ask for a change as large as the flow itself.
+_SUSPECT_PRESSURE, _WILD_RESIDUAL = 5, 1.0
 
 
 class FoamPhysics(Physics):
@@ -70,7 +64,17 @@ class FoamPhysics(Physics):
                 conditions.given_fields.append(name)
 
     def source_regions(self, conditions: Conditions) -> dict[str, np.ndarray]:
-        return source_regions(self.case, conditions)
+        case, regions = self.case, {}
+        for key, name in sorted(conditions.words.items()):
+            if key.endswith(".cellZone") and name in case.zones:
+                regions[f"zone:{name}"] = case.zones[name]
+            elif key.endswith(".cellSet"):
+                inside = []
+                for piece in case.mesh.pieces:
+                    files = MeshFiles(piece.partition_in(case.layout), case.mesh.time)
+                    inside.append(np.isin(np.r_[piece.partition_rows], files.cell_set(name)))
+                regions[f"set:{name}"] = np.concatenate(inside)
+        return regions
 
     def setup_changes(
         self, predicted: list[str], times: list[Time], varying: list[str]
@@ -82,16 +86,11 @@ class FoamPhysics(Physics):
         return SetupChanges(until, entry, changed_at_restart(self.case, names, times, varying))
 
     def sign_of_divergence(self, fields: Fields, time: Time) -> str | None:
-        def crash() -> str | None:
-            # A transient's earlier times stand, but a steady run's iterations lead only to its end.
-            cause = crash_after(self.case.layout, time)
-            return None if not cause or is_transient(self.case.layout) else cause
-
-        return (
-            absurd_value(fields, self.ranks, in_si=True)
-            or solved_runaway(self.case, fields, time)
-            or (self.ranks.on_root(crash) if time in self.case.times[-1:] else None)
-        )
+        case = self.case
+        sign = absurd_value(fields, self.ranks, in_si=True) or solved_runaway(case, fields, time)
+        if sign or time not in case.times[-1:]:
+            return sign
+        return self.ranks.on_root(lambda: crash_after(case.layout, time))
 
     def convergence(self, fields: Fields, time: Time) -> Convergence:
         flow = Flow(self.case, fields, time, solved=True)
@@ -103,16 +102,53 @@ class FoamPhysics(Physics):
         return cause or runaway(self.case, fields, usual_speed, predicted=True)
 
     def implausible_pressure(self, fields: Fields, time: Time) -> str | None:
-        return wild_pressure(Flow(self.case, fields, time))
+        """A kinematic pressure that neither the speed nor friction accounts for."""
+        flow = Flow(self.case, fields, time)
+        if not flow.fluid.kinematic or not {"U", "p"} <= set(fields):
+            return None
+        level = self.ranks.sum(fields["p"].sum()) / self.case.cell_count
+        departure, speed = peak(fields["p"] - level, self.ranks), peak(fields["U"], self.ranks)
+        if departure <= _SUSPECT_PRESSURE * speed**2 or (momentum := flow.momentum()) is None:
+            return None
+        if momentum.residual() <= _WILD_RESIDUAL:
+            return None
+        return f"p varies by {departure:.2g} m2/s2 in a flow of {speed:.2g} m/s"
 
     def has_floating_pressure(self, fields: Fields, time: Time) -> bool:
-        return _may_be_gas(fields) and has_floating_pressure(Flow(self.case, fields, time))
+        return _may_be_gas(fields) and Flow(self.case, fields, time).has_floating_pressure
 
     def pressure_departures(self, fields: Fields, time: Time) -> dict[str, np.ndarray]:
-        return departures(Flow(self.case, fields, time)) if _may_be_gas(fields) else {}
+        if not self.has_floating_pressure(fields, time):
+            return {}
+        pressures = {name: fields[name] for name in PRESSURES if name in fields}
+        return {name: p - self.case.volume_mean(p) for name, p in pressures.items()}
 
     def consistent_pressures(self, fields: Fields, time: Time) -> dict[str, np.ndarray]:
-        return consistent_pressures(Flow(self.case, fields, time)) if _may_be_gas(fields) else {}
+        """`p` follows `p_rgh`. Raises `InputError` unless T and the pressure are above 0."""
+        if not _may_be_gas(fields):
+            return {}
+        case, flow = self.case, Flow(self.case, fields, time)
+        if not (constant := flow.fluid.gas_constant):
+            return {}
+        if (coldest := fields["T"].min(initial=np.inf)) <= 0:
+            cause = f"the predicted T falls to {coldest:.3g} K, which no gas has"
+            raise InputError(case.path, cause)
+        RT, numbers = constant * fields["T"], flow.settings.numbers
+        gh, offset = np.zeros(len(RT)), 0.0
+        if "p_rgh" in fields:
+            gh, offset = geopotential(case.centres, numbers), numbers.get("pRef", 0)
+        reduced = fields.get("p_rgh", fields["p"]) + offset
+        # The density is the reduced pressure times this.
+        psi = 1 / (RT - gh)
+        if flow.has_floating_pressure:
+            density = case.field("p", time) / (constant * case.field("T", time))
+            sums = [case.volumes @ (density - reduced * psi), case.volumes @ psi]
+            lacking, rate = self.ranks.sum(sums)
+            reduced = reduced + lacking / rate
+        if reduced.min(initial=np.inf) <= 0:
+            raise InputError(case.path, "the predicted pressure falls below 0, which no gas has")
+        pressures = {"p": reduced * psi * RT, "p_rgh": reduced - offset}
+        return {name: values for name, values in pressures.items() if name in fields}
 
     def smoothed(self, fields: Fields, time: Time, residual: float) -> dict[str, np.ndarray]:
         momentum = Flow(self.case, fields, time).momentum()

@@ -35,11 +35,6 @@ class SolverCase(FoamCase):
     def driving_speed(self) -> float:  # type: ignore[override]
         return driving_speed(self)
 
-    @property
-    def connectivity(self) -> str:
-        """Rank-local: the same for meshes whose cells are joined alike, wherever they lie."""
-        return self.mesh.connectivity
-
     def write_start(
         self, fields: dict[str, np.ndarray], later: tuple[Time, Time] | None = None
     ) -> WarmStart:

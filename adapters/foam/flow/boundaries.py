@@ -6,7 +6,7 @@ import numpy as np
 
 from adapters.foam.reading.case import FoamCase
 from adapters.foam.reading.faces import PatchPart
-from adapters.fv import BoundaryConditions, Kind, WallFunction
+from adapters.fv import Kind, WallFunction
 from openfoam_io import Dictionary, InputError, Time, read_values
 
 # Each type's kind, and the entry that holds its values.
@@ -26,10 +26,13 @@ _DRIVEN = ("pressure", "fluxCorrected", "outlet", "advective", "waveTransmissive
 _WALL_SETTINGS = ("kappa", "E", "Cmu", "blending", "n")
 
 
-def read_conditions(case: FoamCase, name: str, time: Time) -> BoundaryConditions:
-    """Collective: of `U` or a pressure. A condition that cannot be read is of unknown kind."""
-    mesh, fields, patch_values = case.mesh.fv, case.files.open(name, time), case.prescribed()
-    count = len(mesh.boundary_cells)
+def read_conditions(case: FoamCase, name: str, time: Time) -> tuple[np.ndarray, ...]:
+    """Collective: the `kinds`, `ref_values` and `prescribed` of `BoundaryConditions`.
+
+    `name` is `U` or a pressure. A condition that cannot be read is of unknown kind.
+    """
+    count = len(case.mesh.fv.boundary_cells)
+    fields, patch_values = case.files.open(name, time), case.prescribed()
     kinds, prescribed = np.zeros(count, int), np.zeros(count, bool)
     values = np.zeros((count, 3) if name == "U" else count)
     for part in (part for part in case.mesh.face_order.parts if len(part.rows)):
@@ -52,7 +55,7 @@ def read_conditions(case: FoamCase, name: str, time: Time) -> BoundaryConditions
         if name == "U" and case.rotating_frames and may_turn:
             turning, velocity = patch_values.turning_faces(part.piece, field, patch)
             kinds[faces][turning], values[faces][turning] = Kind.MRF_WALL, velocity[turning]
-    return BoundaryConditions(mesh, kinds, values, prescribed)
+    return kinds, values, prescribed
 
 
 def read_wall_function(condition: Dictionary, part: PatchPart) -> WallFunction:

@@ -4,7 +4,7 @@ import numpy as np
 
 from adapters.foam.flow.flow import Flow
 from adapters.foam.flow.oncoming import oncoming_flow
-from openfoam_io import control_dictionary, unsettled
+from openfoam_io import unsettled
 from openfoam_io.case.controls import stops_early
 from openfoam_io.case.force_histories import force_history
 
@@ -32,9 +32,8 @@ def convergence_doubt(flow: Flow) -> str | None:
             last = history[(0.9 * flow.time <= history[:, 0]) & (history[:, 0] <= flow.time)]
             if len(last) and direction.any() and unsettled(last, direction, _DRIFT).any():
                 return f"the force in {folder.name} drifted by over 1% in the run's last tenth"
-        has_controls = layout.dictionary("system", "controlDict") is not None
-        end = control_dictionary(layout).get("endTime") if has_controls else None
-        if end == flow.time and stops_early(layout):
+        controls = layout.dictionary("system", "controlDict")
+        if controls and controls.get("endTime") == flow.time and stops_early(layout):
             return f"it ran to its endTime of {flow.time} without meeting its criteria"
         return None
 

@@ -1,11 +1,10 @@
 """Cell fields as a flow: on the boundary too, with its density, viscosity and face flux."""
 
-from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
 
-from adapters.case import PRESSURES
+from adapters.case import PRESSURES, Fields
 from adapters.foam.flow.boundaries import read_conditions, read_wall_function
 from adapters.foam.flow.inlets import inlet_velocities
 from adapters.foam.reading.case import FoamCase
@@ -13,6 +12,7 @@ from adapters.foam.reading.faces import PatchPart
 from adapters.foam.setup.fluid import Fluid
 from adapters.foam.setup.schemes import momentum_schemes, velocity_gradient_scheme
 from adapters.foam.setup.settings import settings
+from adapters.foam.setup.thermo import MissingFieldError
 from adapters.fv import (
     FlowSetup,
     FvMesh,
@@ -42,9 +42,7 @@ class Flow:
     that time, and the values that the solver left on the patches count.
     """
 
-    def __init__(
-        self, case: FoamCase, fields: Mapping[str, np.ndarray], time: Time, solved: bool = False
-    ) -> None:
+    def __init__(self, case: FoamCase, fields: Fields, time: Time, solved: bool = False) -> None:
         self.case, self.fields, self.time, self.solved = case, fields, time, solved
         self.settings = case.ranks.on_root(lambda: settings(case.layout))
         present = case.field_names(time)
@@ -60,6 +58,12 @@ class Flow:
     @property
     def mesh(self) -> FvMesh:
         return self.case.mesh.fv
+
+    @property
+    def has_floating_pressure(self) -> bool:
+        """Whether the fluid is a gas in a closed domain, whose mass sets the pressure's level."""
+        is_closed = not any(patch.is_opening for patch in self.case.mesh.poly_patches)
+        return is_closed and bool(self.fluid.gas_constant) and {"p", "T"} <= set(self.fields)
 
     def with_ghosts(self, name: str) -> np.ndarray:
         """One of `fields`, or else the stored field, with its values on the boundary."""
@@ -82,21 +86,21 @@ class Flow:
 
     @cached_property
     def velocity_conditions(self) -> VelocityConditions:
-        conditions = read_conditions(self.case, "U", self.time)
+        kinds, ref_values, prescribed = read_conditions(self.case, "U", self.time)
         if "U" in self.fields:
             density = None if self.fluid.kinematic else self.local_density
             for faces, values in inlet_velocities(self.case, self.time, self.fields["U"], density):
-                conditions.kinds[faces], conditions.ref_values[faces] = Kind.FIXED_VALUE, values
-        return VelocityConditions(**vars(conditions))
+                kinds[faces], ref_values[faces] = Kind.FIXED_VALUE, values
+        return VelocityConditions(self.mesh, kinds, ref_values, prescribed)
 
     def pressure_conditions(self, name: str) -> PressureConditions:
         """The boundary conditions of `p` or `p_rgh`."""
-        return PressureConditions(**vars(read_conditions(self.case, name, self.time)))
+        return PressureConditions(self.mesh, *read_conditions(self.case, name, self.time))
 
     @cached_property
     def mrf_zones(self) -> list[MrfZone]:
-        case, frames = self.case, self.case.rotating_frames or []
-        return [MrfZone(f.cells(case.zones, len(case.volumes)), f.origin, f.omega) for f in frames]
+        frames = self.case.rotating_frames or []
+        return [MrfZone(frame.cells(self.case), frame.origin, frame.omega) for frame in frames]
 
     def momentum(self) -> Momentum | None:
         """The momentum equation about these fields; None unless it is one that we follow.
@@ -151,9 +155,8 @@ class Flow:
         if pressure is None:
             pressure = reduced + density * potential + numbers.get("pRef", 0)
         rows, cells = mesh.boundary_rows, mesh.boundary_cells
-        rise = (
-            reduced[rows] - reduced[cells] + density[cells] * (potential[rows] - potential[cells])
-        )
+        weight = density[cells] * (potential[rows] - potential[cells])
+        rise = reduced[rows] - reduced[cells] + weight
         return np.r_[pressure[: rows.start], pressure[cells] + rise]
 
     @cached_property
@@ -254,7 +257,7 @@ class Flow:
 
     def _required(self, name: str) -> np.ndarray:
         if (values := self.optional(name)) is None:
-            raise KeyError(name)
+            raise MissingFieldError(self.case.path, f"time {self.time} has no field {name}")
         return values
 
     def _on_rows(self, values: np.ndarray | float | None) -> np.ndarray | None:

@@ -39,9 +39,9 @@ def force_summary(flow: Flow, reference: Reference, patches: list[str]) -> dict[
     known = [load for load in loads.values() if load is not None]
     if len(known) < len(loads):
         return summary
-    force, moment = np.sum(known, axis=0)
+    force, moment = total = np.sum(known, axis=0)
     summary |= {"total": (axes @ force).tolist(), "moment": (axes @ moment).tolist()}
-    return summary | _coefficients(flow, reference, patches, inflow, force, moment, density)
+    return summary | _coefficients(flow.case, reference, inflow, density, total)
 
 
 def _refuse_unknown_walls(case: FoamCase, patches: list[str]) -> None:
@@ -72,9 +72,8 @@ def _loads(
         return force_and_moment(forces, points - (reference.centre or np.zeros(3)), case.ranks)
 
     loads: dict[str, np.ndarray | None] = {"pressure": None, "viscous": None}
-    pressure = (
-        flow.pressure if summation.pressure == "p" else _named_field(flow, summation.pressure)
-    )
+    name = summation.pressure
+    pressure = flow.pressure if name == "p" else _named_field(flow, name)
     if pressure is not None:
         pascals = pressure[rows][chosen] * (density if flow.fluid.kinematic else 1)
         loads["pressure"] = load((pascals - level)[:, None] * areas, centres)
@@ -111,16 +110,10 @@ def _named_field(flow: Flow, name: str) -> np.ndarray:
 
 
 def _coefficients(
-    flow: Flow,
-    reference: Reference,
-    patches: list[str],
-    inflow: np.ndarray,
-    force: np.ndarray,
-    moment: np.ndarray,
-    density: float,
+    case: FoamCase, reference: Reference, inflow: np.ndarray, density: float, load: np.ndarray
 ) -> dict[str, float]:
     """Nothing where the flow has no speed or direction, or the patches no frontal area."""
-    case = flow.case
+    (force, moment), patches = load, reference.patch_names(case)
     speed = reference.speed or float(np.linalg.norm(inflow))
     drag = _unit(reference.drag or inflow)
     if not speed or not drag.any():

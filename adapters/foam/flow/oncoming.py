@@ -22,9 +22,8 @@ def oncoming_flow(flow: Flow) -> tuple[np.ndarray, float]:
     """
     mesh, conditions, ranks = flow.mesh, flow.velocity_conditions, flow.case.ranks
     velocity = flow.velocity[mesh.boundary_rows].copy()
-    is_far_field = conditions.are(Kind.FREESTREAM, Kind.INLET_OUTLET) & conditions.ref_values.any(
-        axis=1
-    )
+    names_velocity = conditions.ref_values.any(axis=1)
+    is_far_field = conditions.are(Kind.FREESTREAM, Kind.INLET_OUTLET) & names_velocity
     velocity[is_far_field] = conditions.ref_values[is_far_field]
     outflow = np.sum(velocity * mesh.face_areas[mesh.boundary_faces], axis=1)
     speeds = np.linalg.norm(velocity, axis=1)
@@ -68,8 +67,7 @@ def ambient_pressure(flow: Flow) -> float:
     if means := flow.mesh.patch_means(pressure, openings):
         return float(min(means.values()))
     if flow.fluid.is_thermal:
-        sums = [mesh.volumes @ pressure[: mesh.n_cells], mesh.volumes.sum()]
-        return float(np.divide(*case.ranks.sum(sums)))
+        return case.volume_mean(pressure[: mesh.n_cells])
     return case.ranks.on_root(lambda: _reference_value(case.layout))
 
 

@@ -1,4 +1,4 @@
-"""What an engineer takes from a steady run, and how far two runs are differences in that."""
+"""What an engineer takes from a steady run, and how far two runs differ in that."""
 
 from typing import Any
 
@@ -7,7 +7,6 @@ import numpy as np
 from adapters.case import PRESSURES, mean_and_variance, relative_errors
 from adapters.foam.flow.flow import Flow
 from adapters.foam.flow.oncoming import oncoming_flow
-from adapters.foam.flow.pressure import has_floating_pressure
 from adapters.foam.flow.reference import Reference
 from adapters.foam.flow.summary import flow_summary
 from adapters.foam.reading.case import FoamCase
@@ -33,7 +32,7 @@ class Outputs:
         self.mass_imbalance = 0.0
         flow = Flow(case, solved, time, solved=True)
         # The level of such a pressure only repeats the mean temperature.
-        self.is_floating = has_floating_pressure(flow)
+        self.is_floating = flow.has_floating_pressure
         if "U" in solved:
             summary = flow_summary(flow, reference)
             self._add_loads(flow, summary["forces"])
@@ -87,12 +86,9 @@ class Outputs:
         mesh, temperature = flow.mesh, flow.with_ghosts("T")
         conductance = mesh.magsf_delta[mesh.boundary_faces]
         rises = temperature[mesh.boundary_rows] - temperature[mesh.boundary_cells]
-        flows = {patch.name: np.zeros(2) for patch in flow.case.patches if patch.is_wall}
-        for patch in (patch for patch in mesh.patches if patch.name in flows):
-            through = conductance[patch.faces]
-            flows[patch.name] += through @ rises[patch.faces], through.sum()
-        if flows:
-            totals, conductances = self.ranks.sum(list(flows.values())).T
+        walls = [patch.name for patch in flow.case.patches if patch.is_wall]
+        if sums := mesh.patch_sums(np.c_[conductance * rises, conductance], walls):
+            totals, conductances = np.transpose(list(sums.values()))
             self._add("heat flows", totals, 1e-3 * _spread(flow, "T") * conductances.sum())
 
 

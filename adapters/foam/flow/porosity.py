@@ -37,7 +37,7 @@ def porous_forces(flow: Flow, rho: np.ndarray, mu: np.ndarray) -> np.ndarray:
     case = flow.case
     forces = np.zeros((len(case.volumes), 3))
     for zone in case.ranks.on_root(lambda: porous_zones(case.layout)):
-        cells = zone_cells(zone.zone, case.zones, len(forces), zone.path)
+        cells = zone_cells(zone.zone, case.mesh, zone.path)
         velocity, axes = flow.fields["U"][cells], zone.system.axes_at(case.centres[cells])
         speed = np.maximum(np.linalg.norm(velocity, axis=1, keepdims=True), 1e-300)
         density = rho[cells, None] if zone.density is None else zone.density

@@ -5,13 +5,12 @@ with a velocity that flips from cell to cell, or that makes and destroys fluid.
 """
 
 import re
-from collections.abc import Mapping
 
 import numpy as np
 
-from adapters.case import PRESSURES, SPEED, Conditions, peak
+from adapters.case import PRESSURES, SPEED, Conditions, Fields, peak
 from adapters.foam.reading.case import FoamCase
-from openfoam_io import InputError, Layout, Time
+from openfoam_io import InputError, Layout, Time, is_transient
 
 # A speed is suspect from this many times what drives the flow.
 _SUSPECT = 10
@@ -57,9 +56,7 @@ def driving_speed(case: FoamCase) -> float:
     return float(max(speeds))
 
 
-def runaway(
-    case: FoamCase, fields: Mapping[str, np.ndarray], usual: float, predicted: bool
-) -> str | None:
+def runaway(case: FoamCase, fields: Fields, usual: float, predicted: bool) -> str | None:
     """Collective: which field has run away and how far, if one has.
 
     `usual` is the flow's speed in m/s, or 0 if unknown. A `predicted` nut is judged too.
@@ -79,7 +76,7 @@ def runaway(
     return None
 
 
-def solved_runaway(case: FoamCase, fields: Mapping[str, np.ndarray], time: Time) -> str | None:
+def solved_runaway(case: FoamCase, fields: Fields, time: Time) -> str | None:
     """Collective: `runaway` of the solver's own fields, where earlier times may explain a speed."""
     if "U" not in case.field_names(time) or case.at(time) is not case:
         return None
@@ -96,7 +93,10 @@ def solved_runaway(case: FoamCase, fields: Mapping[str, np.ndarray], time: Time)
 
 
 def crash_after(layout: Layout, time: Time) -> str | None:
-    """Rank-local: how the solver crashed after writing this time, if the latest log says so."""
+    """Rank-local: how a steady run crashed after writing this time, if the latest log says so.
+
+    A transient's earlier times stand, but a steady run's iterations lead only to its end.
+    """
     written = layout.partitions[0].path(time.name)
     logs = [path for pattern in ("log*", "*.log", "*.out") for path in layout.root.glob(pattern)]
     for log in sorted(filter(lambda p: p.is_file(), logs), key=lambda p: -p.stat().st_mtime):
@@ -117,7 +117,7 @@ def crash_after(layout: Layout, time: Time) -> str | None:
         if is_stale or float(steps[-1][1]) <= time:
             return None
         for pattern, cause in _CRASHES.items():
-            if re.search(pattern, tail[steps[-1].end() :]):
+            if re.search(pattern, tail[steps[-1].end() :]) and not is_transient(layout):
                 return f"{log.name} ends with {cause} at time {steps[-1][1].decode()}"
         return None
     return None

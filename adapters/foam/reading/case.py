@@ -60,7 +60,9 @@ class FoamCase(Case):
     grid = property(attrgetter("mesh.grid"))
     points = property(attrgetter("mesh.points"))
     zones = property(attrgetter("mesh.zones"))
+    walls = property(attrgetter("mesh.walls"))
     to_walls = property(attrgetter("mesh.to_walls"))
+    connectivity = property(attrgetter("mesh.connectivity"))
 
     @cached_property
     def rotating_frames(self) -> list[RotatingFrame] | None:
@@ -74,7 +76,7 @@ class FoamCase(Case):
     def frame_velocity(self) -> np.ndarray:  # type: ignore[override]
         velocity = np.zeros_like(self.centres)
         for frame in self.rotating_frames or []:
-            inside = frame.cells(self.zones, len(velocity))
+            inside = frame.cells(self.mesh)
             velocity[inside] = frame.velocity(self.centres[inside])
         return velocity
 
@@ -107,9 +109,8 @@ class FoamCase(Case):
 
     def dimensions(self, name: str, time: float | str | None = None) -> Dimensions:
         with self.ranks.together():
-            return self.files.open_cached(name, self.find_time(time))[
-                self.mesh.pieces[0]
-            ].dimensions
+            fields = self.files.open_cached(name, self.find_time(time))
+            return fields[self.mesh.pieces[0]].dimensions
 
     def prescribed(self) -> PrescribedValues:
         """An evaluator of this case's boundary conditions, whose methods are rank-local."""

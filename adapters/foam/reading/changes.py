@@ -4,16 +4,13 @@ import math
 import re
 from pathlib import Path
 
-import numpy as np
-
 from adapters.case import SPEED, Conditions, entry_of
+from adapters.foam.reading.boundary_data import mapped_end
 from adapters.foam.reading.case import FoamCase
-from adapters.foam.reading.conditions import boundary_data
-from adapters.foam.setup.constancy import constant_until, table_end
+from adapters.foam.setup.constancy import constant_until
 from adapters.foam.setup.settings import settings_files
 from adapters.foam.setup.time_functions import Function1
-from openfoam_io import Dictionary, Layout, MeshFiles, Patch, Time, locate, open_file
-from openfoam_io.syntax.files import read_bytes
+from openfoam_io import Dictionary, Layout, MeshFiles, Time, locate, open_file
 from openfoam_io.syntax.parser import Parser
 
 # Boundary conditions that follow the clock, or a random number, whatever their entries.
@@ -47,7 +44,7 @@ def next_change(case: FoamCase, fields: list[str], now: Time) -> tuple[float, st
                     ends.append((now, prefix))
                 if _is_mapped(condition):
                     table = condition.word("fieldTable", name)
-                    ends.append((_mapped_end(case.layout, patch, table, now), prefix))
+                    ends.append((mapped_end(case.layout, patch, table, now), prefix))
     return min(case.ranks.gather_all(min(ends)))
 
 
@@ -95,14 +92,6 @@ def _switching_times(content: Dictionary, name: str, now: float) -> list[tuple[f
 def _is_mapped(condition: Dictionary) -> bool:
     kinds = (Function1(condition, key).kind for key in condition)
     return any(kind in ("timeVaryingMappedFixedValue", "mappedFile") for kind in kinds)
-
-
-def _mapped_end(layout: Layout, patch: Patch, name: str, now: float) -> float:
-    """The time up to which the files in boundaryData hold the same values as they do `now`."""
-    if not (files := sorted(boundary_data(layout, patch, name))):
-        return now
-    contents = [[hash(bytes(read_bytes(path)))] for _, path in files]
-    return table_end(np.array([time for time, _ in files]), np.array(contents), now)
 
 
 def _changed_entries(before: Conditions, after: Conditions, fields: list[str]) -> list[str]:

@@ -1,31 +1,16 @@
 """The values that an OpenFOAM field's boundary conditions prescribe, as conditions of the run."""
 
-from collections.abc import Iterator
-from pathlib import Path
-
 import numpy as np
 
 from adapters.case import PRESSURES, SPEED, Conditions
+from adapters.foam.reading.boundary_data import latest_boundary_data, listed_values
 from adapters.foam.reading.field_files import PieceFields
 from adapters.foam.reading.pieces import Piece
 from adapters.foam.setup.entries import fingerprint, is_prescribed, numbers_of, opaque_parts
 from adapters.parallel import Ranks
-from openfoam_io import (
-    CONSTRAINT_TYPES,
-    Dictionary,
-    Field,
-    InputError,
-    Layout,
-    Patch,
-    Time,
-    locate,
-    open_file,
-    read_values,
-    times_in,
-)
+from openfoam_io import CONSTRAINT_TYPES, Dictionary, Field, InputError, Layout, Patch, read_values
 from openfoam_io.fields.field import is_nonuniform
 from openfoam_io.syntax.dictionary import UnresolvedError
-from openfoam_io.syntax.lists import read_list
 
 _VELOCITY = (0, 1, -1, 0, 0, 0, 0)
 # The entries that prescribe the field's value, and those that may give a speed.
@@ -83,10 +68,9 @@ def _patch_integrals(
     condition, rows = field.condition(patch), piece.mesh.patch_faces(patch)[1]
     conditions.words[f"{patch.name}.{name}.type"] = condition.word("type")
     opaque, on_faces = list(opaque_parts(condition, layout.root)), {}
-    if path := latest_boundary_data(layout, patch, name):
-        file = open_file(path)
+    if file := latest_boundary_data(layout, patch, name):
         try:
-            mean = file.parse(lambda scanner: read_list(scanner, field.item)).mean(axis=0)
+            mean = listed_values(file, field.item).mean(axis=0)
             on_faces["boundaryData"] = np.tile(np.ravel(mean), (len(rows), 1))
         except InputError:
             opaque.append(bytes(file.data))
@@ -105,18 +89,6 @@ def _patch_integrals(
         ((patch.name, key), np.r_[areas.sum(), areas @ np.linalg.norm(x, axis=1), areas @ x])
         for key, x in on_faces.items()
     ]
-
-
-def boundary_data(layout: Layout, patch: Patch, name: str) -> Iterator[tuple[Time, Path]]:
-    """Rank-local: the files from which a mapped condition takes a field, the latest first."""
-    folder = layout.root / "constant" / layout.region / "boundaryData" / patch.name
-    times = times_in(folder) if folder.is_dir() else []
-    return ((time, path) for time in reversed(times) if (path := locate(folder / time.name / name)))
-
-
-def latest_boundary_data(layout: Layout, patch: Patch, name: str) -> Path | None:
-    """Rank-local: the latest of those files, if there are any."""
-    return next((path for _, path in boundary_data(layout, patch, name)), None)
 
 
 def face_values(

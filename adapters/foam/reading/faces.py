@@ -67,9 +67,7 @@ class FaceOrder:
         neighbour = join([piece.mesh.neighbour[faces] + piece.rows.start for piece, faces in inner])
         self._scale_overlaps(areas[len(neighbour) + len(self.halo.cells) :])
         patches = [FvPatch(part.patch.name, part.patch.type, part.faces) for part in self.parts]
-        return FvMesh.build(
-            owner, neighbour, face_centres, areas, centres, volumes, self.halo, patches
-        )
+        return FvMesh(owner, neighbour, face_centres, areas, centres, volumes, self.halo, patches)
 
     def by_piece(self, flux: np.ndarray) -> list[np.ndarray]:
         """Rank-local: a flux on the `FvMesh`'s faces, in each piece's face order and signs."""

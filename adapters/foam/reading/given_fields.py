@@ -8,8 +8,8 @@ from adapters.case import SPEED, Conditions, Pattern, uniform_value
 from adapters.foam.reading.case import FoamCase
 from adapters.foam.reading.conditions import boundary_values
 from adapters.foam.reading.field_files import cell_values
-from adapters.foam.reading.results import linear_solvers
-from openfoam_io import CONSTRAINT_TYPES, Field, MeshFiles, Time
+from adapters.foam.setup.schemes import linear_solvers
+from openfoam_io import CONSTRAINT_TYPES, Field, Time
 from openfoam_io.fields.field import MESH_FIELDS
 from openfoam_io.syntax.files import stated_class
 
@@ -82,21 +82,6 @@ def given_conditions(case: FoamCase, name: str, setup: Time, time: Time) -> Cond
     on_patches = boundary_values(name, fields, case.layout, case.ranks).numbers
     conditions.numbers |= {key: x for key, x in on_patches.items() if key != SPEED}
     return conditions
-
-
-def source_regions(case: FoamCase, conditions: Conditions) -> dict[str, np.ndarray]:
-    """Rank-local: whether each cell lies in each zone or set that a source or a frame acts on."""
-    regions = {}
-    for key, name in sorted(conditions.words.items()):
-        if key.endswith(".cellZone") and name in case.zones:
-            regions[f"zone:{name}"] = case.zones[name]
-        elif key.endswith(".cellSet"):
-            inside = []
-            for piece in case.mesh.pieces:
-                cells = MeshFiles(piece.partition_in(case.layout), case.mesh.time).cell_set(name)
-                inside.append(np.isin(np.r_[piece.partition_rows], cells))
-            regions[f"set:{name}"] = np.concatenate(inside)
-    return regions
 
 
 def _candidates(case: FoamCase, setup: Time, others: list[str]) -> list[str]:

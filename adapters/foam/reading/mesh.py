@@ -44,7 +44,7 @@ class FoamMesh(RankMesh):
                 numbers = piece.mesh.patch_faces(patch)[0]
                 # The sides of a 2-D mesh have all its points anyway.
                 faces.append(piece.mesh.faces.select(numbers, keep_points=kind in _SIDES))
-                cells.append(piece.mesh.owner[numbers] + piece.rows.start)
+                cells.append(piece.cells_at(numbers))
             boundaries.append(Boundary(name, kind, Faces.join(faces), join(cells)))
         return boundaries
 
@@ -81,14 +81,11 @@ class FoamMesh(RankMesh):
     def patch_areas(self) -> dict[str, float]:
         """Each patch's area in m2 over all ranks. Empty and wedge patches are left out."""
         areas = {
-            name: np.linalg.norm(
-                join([piece.patch_geometry(patch)[2] for piece, patch in parts]), axis=1
-            )
+            name: join([piece.polygons(patch).areas for piece, patch in parts]).sum()
             for name, parts in self.parts_by_patch.items()
             if parts[0][1].type not in _SIDES
         }
-        totals = self.ranks.sum([sizes.sum() for sizes in areas.values()])
-        return dict(zip(areas, totals.tolist(), strict=True))
+        return dict(zip(areas, self.ranks.sum(list(areas.values())).tolist(), strict=True))
 
     @cached_property
     def parts_by_patch(self) -> dict[str, list[tuple[Piece, Patch]]]:

@@ -41,12 +41,6 @@ class Piece:
         """A patch's faces here, with their points."""
         return self.mesh.faces.select(self.mesh.patch_faces(patch)[0])
 
-    def patch_geometry(self, patch: Patch) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """A patch's faces here: their rows in the patch, their cells, and their area vectors."""
-        faces, rows = self.mesh.patch_faces(patch)
-        areas = self.mesh.faces.select(faces).geometry[1]
-        return rows, self.mesh.owner[faces] + self.rows.start, areas
-
 
 def read_pieces(layout: Layout, ranks: Ranks, time: float | None) -> list[Piece]:
     """Collective: this rank's pieces of the mesh as it is at `time`.

@@ -11,16 +11,7 @@ from adapters.foam.setup.entries import direction, is_prescribed, vector
 from adapters.foam.setup.frames import RotatingFrame
 from adapters.foam.setup.time_functions import TimeFunctions, acting_time
 from adapters.fv import onto_wedge
-from openfoam_io import (
-    Dictionary,
-    Faces,
-    Field,
-    InputError,
-    Layout,
-    Patch,
-    read_values,
-    unit_vectors,
-)
+from openfoam_io import Dictionary, Field, InputError, Layout, Patch, read_values, unit_vectors
 from openfoam_io.fields.field import is_nonuniform
 from openfoam_io.syntax.lists import COMPONENTS
 
@@ -62,13 +53,14 @@ class PrescribedValues:
         If those are `predicted`, values in the file count only where the user prescribes them.
         Raises `InputError` if the patch's entry is missing or unreadable.
         """
-        rows, cells, areas = piece.patch_geometry(patch)
+        faces, rows = piece.mesh.patch_faces(patch)
+        cells = piece.cells_at(faces)
         if patch.is_processor or not len(rows):
             return values[cells]
         if predicted and (fixed := self.fixed(piece, field, patch)) is not None:
             return fixed
-        condition, normals = field.condition(patch), unit_vectors(areas)
-        kind = condition.word("type")
+        condition, (centres, areas) = field.condition(patch), piece.polygons(patch).geometry
+        kind, normals = condition.word("type"), unit_vectors(areas)
         if kind == "wedge" and field.item == "vector":
             return onto_wedge(values[cells], normals)
         # A wall's stored velocity is its own motion, whatever condition computed it.
@@ -77,11 +69,9 @@ class PrescribedValues:
         if uses_stored and (stored := field.stored_values(patch, rows)) is not None:
             return stored
         if kind == "fixedGradient":
-            delta = (
-                piece.polygons(patch).geometry[0] - piece.mesh.geometry[0][cells - piece.rows.start]
-            )
+            distances = np.sum((centres - self.mesh.centres[cells]) * normals, axis=1)
             gradient = read_values(condition, "gradient", field.item, patch.size, rows)
-            return values[cells] + (gradient.T * np.sum(delta * normals, axis=1)).T
+            return values[cells] + (gradient.T * distances).T
         if not predicted and (fixed := self.fixed(piece, field, patch)) is not None:
             return fixed
         return field.derived_values(patch, values[cells], normals)
@@ -115,10 +105,7 @@ class PrescribedValues:
                 speed = on_faces(key, "scalar")
                 speed *= functions.value(condition, "ramp") if "ramp" in condition else 1
                 return unit_vectors(piece.polygons(patch).geometry[1]) * speed[:, None]
-            if field.item != "vector":
-                return None
-            area = self.patch_areas.get(patch.name, 0.0)
-            return _velocity(condition, functions, piece.polygons(patch), area)
+            return self._velocity(piece, field, patch) if field.item == "vector" else None
         except InputError:
             # The solver can evaluate what we cannot, so the patch counts as one that is not known.
             return None
@@ -134,36 +121,32 @@ class PrescribedValues:
         if "MRFnoSlip" in kinds and field.condition(patch).word("type") != "MRFnoSlip":
             return turning, velocity
         for frame in (frame for frame in self.frames if frame.turns(patch)):
-            inside = frame.cells(self.mesh.zones, len(self.mesh.volumes))[
-                piece.patch_geometry(patch)[1]
-            ]
+            inside = frame.cells(self.mesh)[piece.cells_at(faces)]
             centres = piece.mesh.faces.select(faces[inside]).geometry[0]
-            velocity[inside] = RotatingFrame(frame.entries, self.time_functions(field)).velocity(
-                centres
-            )
+            at_fields_time = RotatingFrame(frame.entries, self.time_functions(field))
+            velocity[inside] = at_fields_time.velocity(centres)
             turning |= inside
         return turning, velocity
 
-
-def _velocity(
-    condition: Dictionary, functions: TimeFunctions, faces: Faces, area: float
-) -> np.ndarray | None:
-    """That of a flow rate or a moving wall, on some `faces` of a patch of this total `area`."""
-    kind, (centres, areas) = condition.word("type"), faces.geometry
-    normals = unit_vectors(areas)
-    if kind == "flowRateInletVelocity" and not has_profile(condition):
-        if "meanVelocity" in condition:
-            return -normals * functions.value(condition, "meanVelocity")
-        if "volumetricFlowRate" in condition:
-            return -normals * functions.value(condition, "volumetricFlowRate") / area
-    if kind == "rotatingWallVelocity":
-        omega = functions.value(condition, "omega") * direction(condition, "axis")
-        velocity = np.cross(omega, centres - vector(condition, "origin"))
-    elif kind == "translatingWallVelocity":
-        velocity = functions.value(condition, "U", 3)
-    else:
-        return None
-    return velocity - normals * np.sum(velocity * normals, axis=1, keepdims=True)
+    def _velocity(self, piece: Piece, field: Field, patch: Patch) -> np.ndarray | None:
+        """That of a flow rate or a moving wall."""
+        condition, functions = field.condition(patch), self.time_functions(field)
+        kind, (centres, areas) = condition.word("type"), piece.polygons(patch).geometry
+        normals = unit_vectors(areas)
+        if kind == "flowRateInletVelocity" and not has_profile(condition):
+            if "meanVelocity" in condition:
+                return -normals * functions.value(condition, "meanVelocity")
+            if "volumetricFlowRate" in condition:
+                rate = functions.value(condition, "volumetricFlowRate")
+                return -normals * rate / self.patch_areas.get(patch.name, 0.0)
+        if kind == "rotatingWallVelocity":
+            omega = functions.value(condition, "omega") * direction(condition, "axis")
+            velocity = np.cross(omega, centres - vector(condition, "origin"))
+        elif kind == "translatingWallVelocity":
+            velocity = functions.value(condition, "U", 3)
+        else:
+            return None
+        return velocity - normals * np.sum(velocity * normals, axis=1, keepdims=True)
 
 
 def has_profile(condition: Dictionary) -> bool:

@@ -6,24 +6,13 @@ from contextlib import suppress
 import numpy as np
 
 from adapters.case import Conditions, Pattern, uniform_value
+from adapters.foam.reading.boundary_data import mapped_profile
 from adapters.foam.reading.case import FoamCase
-from adapters.foam.reading.conditions import condition_name, face_values, latest_boundary_data
+from adapters.foam.reading.conditions import condition_name, face_values
 from adapters.foam.reading.pieces import Piece
 from adapters.foam.setup.entries import FILE_KEYS, SWITCHES, is_code, is_prescribed, numbers_of
-from adapters.parallel import Ranks
-from openfoam_io import (
-    CONSTRAINT_TYPES,
-    Dictionary,
-    Field,
-    InputError,
-    Layout,
-    Patch,
-    Time,
-    locate,
-    open_file,
-)
+from openfoam_io import CONSTRAINT_TYPES, Dictionary, InputError, Patch, Time
 from openfoam_io.syntax.dictionary import UnresolvedError
-from openfoam_io.syntax.lists import read_list
 
 # Entries that a user may set face by face. In others, solvers keep their state.
 _PROFILES = (
@@ -52,7 +41,7 @@ def boundary_profiles(case: FoamCase, name: str, time: Time) -> dict[str, Patter
                 with suppress(UnresolvedError):
                     if (values := face_values(field, condition, key, patch.size, rows)) is not None:
                         parts[condition_name(patch.name, name, key)].append((piece, patch, values))
-            if pattern := _mapped_profile(case.layout, patch, field, name):
+            if pattern := mapped_profile(case.layout, patch, name, field.item):
                 patterns[condition_name(patch.name, name, "boundaryData")] = pattern
     # Every rank must visit every entry, also those of patches that it has no faces of.
     widths = {entry: here[0][2].shape[1] for entry, here in parts.items()}
@@ -101,18 +90,3 @@ def _add_choices(conditions: Conditions, prefix: str, entries: Dictionary, depth
 def _is_profile(condition: Dictionary, key: str) -> bool:
     is_state = key == "inletValue" and condition.word("type") != "inletOutlet"
     return key in condition.entries and is_prescribed(condition, key) and not is_state
-
-
-def _mapped_profile(layout: Layout, patch: Patch, field: Field, name: str) -> Pattern | None:
-    if not (path := latest_boundary_data(layout, patch, name)):
-        return None
-    points = locate(path.parent.parent / "points")
-    # `boundary_values` gives the fingerprint of a file that cannot be read.
-    with suppress(InputError):
-        values = np.column_stack([open_file(path).parse(lambda s: read_list(s, field.item))])
-        centres = open_file(points).parse(lambda s: read_list(s, "vector")) if points else None
-        if centres is None or len(centres) != len(values):
-            centres = np.outer(np.arange(len(values)), [1, 0, 0])
-        if uniform_value(values, Ranks()) is None:
-            return Pattern.of(values, centres, np.ones(len(values)), Ranks(), may_scale=True)
-    return None

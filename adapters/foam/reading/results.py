@@ -5,16 +5,8 @@ import math
 import numpy as np
 
 from adapters.foam.reading.manifest import Manifest, read_manifest
-from openfoam_io import (
-    Dictionary,
-    Field,
-    InputError,
-    Layout,
-    Partition,
-    Time,
-    locate,
-    read_dictionary,
-)
+from adapters.foam.setup.schemes import linear_solvers
+from openfoam_io import Field, InputError, Layout, Partition, Time, locate, read_dictionary
 from openfoam_io.case.field_files import flow_fields
 from openfoam_io.case.layout import Store
 from openfoam_io.syntax.files import first_bytes
@@ -107,12 +99,6 @@ def latest_results(layout: Layout) -> Time:
         if holds_results(layout, time):
             return time
     raise InputError(layout.root, "has no solver results: run the solver, or pass --time")
-
-
-def linear_solvers(layout: Layout) -> Dictionary | None:
-    """The `solvers` of fvSolution, or None if the case has none."""
-    solution = layout.dictionary("system", "fvSolution")
-    return solution.section("solvers") if solution and "solvers" in solution else None
 
 
 def solved_fields(layout: Layout, time: Time, initial: list[str]) -> list[str]:

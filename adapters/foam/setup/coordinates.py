@@ -1,4 +1,4 @@
-"""Scalars, vectors and coordinate systems, as dictionaries give them. Rank-local."""
+"""Coordinate systems, as dictionaries give them. Rank-local."""
 
 from dataclasses import dataclass
 

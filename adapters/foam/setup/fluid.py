@@ -18,6 +18,7 @@ class Fluid:
     """The fluid that a case's files in `constant` describe.
 
     `kinematic` says that the solver's pressure is divided by the density, which then counts as 1.
+    `is_thermal` says that a thermophysical model describes it, so that its pressure is absolute.
     A property is a number, or an array with the rows of the fields that it depends on. It is None
     where its model is not supported, or a field that it needs is absent.
     """
@@ -32,14 +33,10 @@ class Fluid:
             name: Thermo(entries, layout.root) if "thermoType" in entries else entries
             for name, entries in (phases or {"": properties}).items()
         }
+        self.is_thermal = any(isinstance(phase, Thermo) for phase in self._phases.values())
         turbulence = _first_file(layout, _TURBULENCE)
         is_laminar = turbulence.get("simulationType") == "laminar" and "laminar" in turbulence
         self._laminar = turbulence.section("laminar") if is_laminar else Dictionary(layout.root)
-
-    @property
-    def is_thermal(self) -> bool:
-        """Whether a thermophysical model describes it, so that its pressure is absolute."""
-        return any(isinstance(phase, Thermo) for phase in self._phases.values())
 
     @property
     def gas_constant(self) -> float | None:
@@ -78,7 +75,7 @@ class Fluid:
         try:
             values = {name: of_phase(phase) for name, phase in self._phases.items()}
             fractions = {name: np.clip(field(f"alpha.{name}"), 0, 1) for name in others}
-        except (KeyError, InputError):
+        except InputError:
             return None
         if any(value is None for value in values.values()):
             return None

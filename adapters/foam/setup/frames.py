@@ -1,10 +1,10 @@
 """Rotating frames (MRF). Their walls are stored as plain noSlip, and turn all the same."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 
+from adapters.case import RankMesh
 from adapters.foam.setup.entries import direction, names_of, vector
 from adapters.foam.setup.time_functions import TimeFunctions, acting_time
 from openfoam_io import Dictionary, InputError, Layout, Patch
@@ -14,7 +14,7 @@ from openfoam_io.syntax.dictionary import matches
 class RotatingFrame:
     """One zone of MRFProperties, from its `entries`, at the time of the clock of `functions`.
 
-    `spin` is its angular velocity, (3,) in rad/s, about `origin`, (3,) in m.
+    `omega` is its angular velocity, (3,) in rad/s, about `origin`, (3,) in m.
     Raises `InputError` where an entry is missing or cannot be evaluated.
     """
 
@@ -28,9 +28,9 @@ class RotatingFrame:
         key = "nonRotatingPatches"
         self._non_rotating = names_of(entries, key) if key in entries else []
 
-    def cells(self, zones: Mapping[str, np.ndarray], count: int) -> np.ndarray:
-        """Whether each of this rank's `count` cells lies in the frame, from the mesh's `zones`."""
-        return zone_cells(self.zone, zones, count, self.entries.path)
+    def cells(self, mesh: RankMesh) -> np.ndarray:
+        """Whether each of this rank's cells lies in the frame."""
+        return zone_cells(self.zone, mesh, self.entries.path)
 
     def velocity(self, points: np.ndarray) -> np.ndarray:
         """The frame's velocity in m/s at `points`. Both are (points, 3)."""
@@ -49,26 +49,24 @@ def zone_name(entries: Dictionary) -> str:
     return entries.word("cellZone")
 
 
-def zone_cells(zone: str, zones: Mapping[str, np.ndarray], count: int, path: Path) -> np.ndarray:
-    """Whether each of `count` cells lies in `zone`, as `zone_name` gives it, among the `zones`.
+def zone_cells(zone: str, mesh: RankMesh, path: Path) -> np.ndarray:
+    """Whether each of this rank's cells lies in `zone`, as `zone_name` gives it.
 
     Raises `InputError`, naming the file `path`, if no cell zone matches.
     """
-    if chosen := [cells for name, cells in zones.items() if matches(zone, name, path)]:
+    if chosen := [cells for name, cells in mesh.zones.items() if matches(zone, name, path)]:
         return np.any(chosen, axis=0)
     if zone == "all":
-        return np.ones(count, bool)
-    known = f"it has {', '.join(zones)}" if zones else "run topoSet, or whatever creates the zone"
+        return np.ones(len(mesh.volumes), bool)
+    names = ", ".join(mesh.zones)
+    known = f"it has {names}" if names else "run topoSet, or whatever creates the zone"
     raise InputError(path, f"the mesh has no cell zone {zone}; {known}")
 
 
 def read_frames(layout: Layout) -> list[RotatingFrame]:
     """Rank-local: the active frames at the latest time. Raises `InputError` for a bad one."""
-    content = layout.dictionary("constant", "MRFProperties")
-    if content is None:
-        return []
+    content = layout.dictionary("constant", "MRFProperties") or Dictionary(layout.root)
+    active = (zone for zone in content.sections() if zone.switch("active", True))
     latest = str(max(layout.times, default="0"))
     functions = TimeFunctions(layout.root, lambda: acting_time(layout, latest))
-    return [
-        RotatingFrame(zone, functions) for zone in content.sections() if zone.switch("active", True)
-    ]
+    return [RotatingFrame(zone, functions) for zone in active]

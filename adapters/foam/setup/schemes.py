@@ -1,4 +1,4 @@
-"""The schemes of a case's momentum equation, as far as smoothing supports them. Rank-local."""
+"""What fvSchemes and fvSolution say, above all about the momentum equation. Rank-local."""
 
 from typing import Any
 
@@ -59,6 +59,12 @@ def velocity_gradient_scheme(layout: Layout) -> tuple[float, bool]:
     words = _scheme(schemes, "gradSchemes", "grad(U)") if is_stated else []
     is_limited = words and "Limited" in str(words[0]) and isinstance(words[-1], int | float)
     return float(words[-1]) if is_limited else 0.0, "leastSquares" in words
+
+
+def linear_solvers(layout: Layout) -> Dictionary | None:
+    """The `solvers` of fvSolution, or None if the case has none."""
+    solution = layout.dictionary("system", "fvSolution")
+    return solution.section("solvers") if solution and "solvers" in solution else None
 
 
 def _is_plain_flow(layout: Layout, settings: Conditions) -> bool:

@@ -11,11 +11,15 @@ from numpy.polynomial.polynomial import polyval
 from adapters.foam.setup.entries import path_in_case, scalar
 from openfoam_io import Dictionary, InputError, read_dictionary
 
-# A field's values by its name. Raises `KeyError` for one that the flow lacks.
+# A field's values by its name. Raises `MissingFieldError` for one that the flow lacks.
 FieldValues = Callable[[str], np.ndarray]
 
 # In J/(kmol K), as OpenFOAM's own constants give it.
 _GAS_CONSTANT = 8314.47
+
+
+class MissingFieldError(InputError):
+    """A property depends on a field that the flow lacks."""
 
 
 class Thermo:
@@ -43,7 +47,7 @@ class Thermo:
         return None
 
     def density(self, field: FieldValues) -> Any:
-        """In kg/m3. Raises `KeyError` for a missing field, and `InputError` for a bad entry."""
+        """In kg/m3. Raises `InputError` for a missing field or a bad entry."""
         if self.is_water:
             # NSRDS correlation 5, with the coefficients for water.
             return 98.343885 / 0.30542 ** (1 + (1 - field("T") / 647.13) ** 0.081)
@@ -100,7 +104,7 @@ class Thermo:
         fractions = {}
         for name in self.species:
             # A solver writes no field for a specie of which there is none.
-            with suppress(KeyError):
+            with suppress(MissingFieldError):
                 fractions[name] = field(name)
         return fractions
 

@@ -12,6 +12,7 @@ def residual(case, fields, time):
 
 def test_the_solvers_answer_satisfies_our_equation_and_smoothing_approaches_it(solved_step):
     case, model = adapters.open_case(solved_step), surrogate.load(MODEL)
+    model.residual = None
     plain = model.predict(case)
     model.residual = residual(case, {n: case.field(n) for n in plain}, case.times[-1])
     assert model.residual < 2e-5
