@@ -12,6 +12,6 @@ from adapters.foam.running.agreement import ALIKE, Agreement, ColdRun
 from adapters.foam.running.parameters import Design, Parameter, Value
 from adapters.foam.running.processes import Processes
 from adapters.foam.running.runs import Run
-from adapters.foam.running.settling import Baseline, Continuation, measure_baseline
+from adapters.foam.running.settling import Baseline, Continuation
 from adapters.foam.running.solver import RunPlan, Solver
 from adapters.foam.running.template import Template

@@ -12,18 +12,18 @@ ALIKE = 0.005
 
 @dataclass(frozen=True)
 class Agreement:
-    """`differences` has each output's distance from the cold run, as a fraction of its size.
+    """`output_differences` has each one's distance from the cold run, as a fraction of its size.
 
     `ends_elsewhere` names those that differ by more than the cold run's own error explains.
     """
 
-    differences: dict[str, float]
+    output_differences: dict[str, float]
     ends_elsewhere: list[str]
 
     @property
     def worst(self) -> str | None:
         """The output that ends furthest away, or None if the runs agree."""
-        return max(self.ends_elsewhere, key=self.differences.__getitem__, default=None)
+        return max(self.ends_elsewhere, key=self.output_differences.__getitem__, default=None)
 
 
 class ColdRun:

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from adapters.foam.running.overrides import continuing
 from adapters.foam.running.processes import Processes
 from openfoam_io import InputError, Layout
 from openfoam_io.case.controls import solver_name
@@ -56,17 +55,6 @@ def run_solver(layout: Layout, processes: Processes | None = None, log_name: str
     """Run the application that controlDict names, under mpirun if the case is decomposed."""
     command, controls = solver_command(layout), run_time_controls(layout)
     return run_logged(command, layout.root / log_name, processes or Processes(), controls)
-
-
-def continue_solver(layout: Layout, iterations: int, write_every: int, processes: Processes) -> Run:
-    """More iterations from the latest time, whatever the criteria say. They join the same log."""
-    part = layout.root / f"{LOG}.continued"
-    with continuing(layout, iterations, write_every):
-        run = run_solver(layout, processes, part.name)
-    with (layout.root / LOG).open("ab") as log:
-        log.write(part.read_bytes())
-    part.unlink()
-    return run
 
 
 def run_logged(

@@ -8,14 +8,14 @@ import math
 import time as clock
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from statistics import median
 
 from adapters.foam.case.solver_case import SolverCase
 from adapters.foam.flow.outputs import Outputs
 from adapters.foam.flow.reference import Reference
+from adapters.foam.running.overrides import continuing
 from adapters.foam.running.processes import Processes
-from adapters.foam.running.runs import Run, continue_solver
+from adapters.foam.running.runs import LOG, Run, run_solver
 from openfoam_io import CodedWarning, InputError
 from openfoam_io.case.layout import remove_times
 
@@ -96,8 +96,7 @@ class Continuation:
         Returns the run, and by name the imbalances and the outputs' changes over the last window.
         """
         case, start = self.case, self.time
-        go_on = partial(continue_solver, case.layout, windows * window, window, self.processes)
-        run = case.ranks.on_root(go_on, idle=True)
+        run = case.ranks.on_root(lambda: self._run(windows * window, window), idle=True)
         if run.failure:
             return run, {}
         case = case.reopened()
@@ -132,6 +131,16 @@ class Continuation:
             if run.failure or not (unsettled := baseline.exceeded(measured, run.iterations)):
                 return replace(run, converged=not run.failure)
         return replace(run, converged=False, unsettled=unsettled)
+
+    def _run(self, iterations: int, write_every: int) -> Run:
+        """Rank-local. Its output joins the log of the first run."""
+        part = self.case.path / f"{LOG}.continued"
+        with continuing(self.case.layout, iterations, write_every):
+            run = run_solver(self.case.layout, self.processes, part.name)
+        with (self.case.path / LOG).open("ab") as log:
+            log.write(part.read_bytes())
+        part.unlink()
+        return run
 
 
 def measure_baseline(cold_runs: Sequence[Continuation], iterations: int) -> Baseline:

@@ -211,9 +211,8 @@ class Solver:
 
     def convergence_error(self, run: Run) -> InputError | None:
         """The error to report if a steady run missed its criteria or met an emergency stop."""
-        if run.converged or self.ranks.on_root(lambda: is_transient(self._layout())):
-            return None
-        if not run.aborted and not self.has_criteria():
+        layout = self.ranks.on_root(self._layout)
+        if run.converged or is_transient(layout) or not (run.aborted or stops_early(layout)):
             return None
         cause = f"did not converge in {run.iterations} iterations"
         if run.unsettled:

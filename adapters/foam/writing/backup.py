@@ -7,7 +7,7 @@ from pathlib import Path
 
 from adapters.files import digest, remove_if_empty
 from adapters.foam.reading.manifest import BACKUP, MANIFEST, Manifest, read_manifest
-from adapters.foam.writing.transaction import Transaction, inside
+from adapters.foam.writing.transaction import Transaction, inside, missing_folders
 from openfoam_io import InputError
 
 
@@ -57,8 +57,7 @@ class Backup:
                     copy = _staged_copy(change, path, len(changes))
                     changes[str(self.kept(name, original).relative_to(self.root))] = copy
             manifest.written[name] = digest(staged) if staged else None
-            missing = (str(f) for f in Path(name).parents if not (self.root / f).exists())
-            manifest.new_folders = sorted({*manifest.new_folders, *missing})
+        manifest.new_folders = sorted({*manifest.new_folders, *missing_folders(self.root, files)})
         changes[MANIFEST] = staged_manifest = change.staging / "manifest.json"
         staged_manifest.write_text(json.dumps(asdict(manifest), indent=1))
         change.commit(changes)

@@ -4,7 +4,7 @@ import json
 import logging
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -25,6 +25,12 @@ def inside(root: Path, name: str) -> Path:
     return path
 
 
+def missing_folders(root: Path, names: Iterable[str]) -> list[str]:
+    """The folders that would have to be made for these files of a case."""
+    folders = {parent for name in names for parent in Path(name).parents}
+    return sorted(str(folder) for folder in folders if not (root / folder).exists())
+
+
 class Transaction:
     """New files are written to `staging` first, and `commit` then moves them into place.
 
@@ -40,11 +46,8 @@ class Transaction:
     def commit(self, changes: dict[str, Path | None]) -> None:
         """Give each named file the staged content, or remove it where that is None."""
         targets = [inside(self.root, name) for name in changes]
-        folders = {parent for name in changes for parent in Path(name).parents}
-        plan = {
-            "files": [[name, os.path.lexists(self.root / name)] for name in changes],
-            "new folders": sorted(str(f) for f in folders if not (self.root / f).exists()),
-        }
+        files = [[name, os.path.lexists(self.root / name)] for name in changes]
+        plan = {"files": files, "new folders": missing_folders(self.root, changes)}
         draft = self._journal.with_suffix(".draft")
         draft.write_text(json.dumps(plan))
         draft.replace(self._journal)

@@ -56,11 +56,11 @@ def accelerate(
         solver = Solver(folder / case.name, case)
         with solver.locked(progress):
             journal = ranks.on_root(lambda: _journal(model, case, plan, solver.folder))
-            run = Alternation(model, model.interval, solver, journal, force, progress)
-            run.prepare(case, plan.start)
-            copy = run.run_until(plan.start, until)
+            run = Alternation(model, plan.start, model.interval, solver, journal, force, progress)
+            run.prepare(case)
+            copy = run.run_until(until)
             progress("writing the series")
-            solved, predicted = write_series(model, copy, plan.start, run.rollouts, reference)
+            solved, predicted = write_series(run, copy, reference)
     if plan.has_function_objects:
         text = "the case's function objects saw only the solved times"
         run.warnings.append(CodedWarning("function-objects-skipped", text))

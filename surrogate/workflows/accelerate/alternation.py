@@ -19,9 +19,13 @@ _SHORTEST = 3
 
 @dataclass
 class Alternation:
-    """Collective. `interval` is the time between frames. Only rank 0 writes the `journal`."""
+    """Collective: turns from the time `start` on, with a frame at every `interval`.
+
+    Only rank 0 writes the `journal`.
+    """
 
     model: TransientModel
+    start: Time
     interval: float
     solver: Solver
     journal: Journal
@@ -33,7 +37,7 @@ class Alternation:
     rollouts: dict[str, int] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
 
-    def prepare(self, case: SolverCase, start: Time) -> None:
+    def prepare(self, case: SolverCase) -> None:
         """Copy the case, or resume in the copy that the journal knows of."""
         if stored := self.journal.state:
             self.reached, self.rollouts = stored["reached"], stored["rollouts"]
@@ -43,13 +47,13 @@ class Alternation:
             self.progress(f"resuming from time {self.reached:g}")
             self.solver.discard_after(self.reached)
         else:
-            self.solver.copy_results(case, start, INPUT_FRAMES)
-            self.reached = float(start)
+            self.solver.copy_results(case, self.start, INPUT_FRAMES)
+            self.reached = float(self.start)
         self._save()
 
-    def run_until(self, start: Time, until: float) -> SolverCase:
-        """Take turns up to `until`, and return the copy. Progress is counted from `start`."""
-        case, pause = self.solver.open(), INPUT_FRAMES
+    def run_until(self, until: float) -> SolverCase:
+        """Take turns up to `until`, and return the copy."""
+        case, start, pause = self.solver.open(), self.start, INPUT_FRAMES
         while (left := math.ceil((until - self.reached) / self.interval - 0.02)) > 0:
             # The solver's frames after a rollout fill the next window; a last few end the run.
             predicted = self._roll_out(case, left - _SHORTEST, until)

@@ -177,7 +177,7 @@ def _findings(cold: ColdRun, warm: Trial) -> list[CodedWarning]:
     if warm.ending is None:
         text = f"from the warm start the solver failed with {warm.run.failure}"
         return [*findings, CodedWarning("warm-run-failed", text)]
-    early, final = warm.ending.differences_at_criteria, warm.ending.agreement.differences
+    early, final = warm.ending.differences_at_criteria, warm.ending.agreement.output_differences
     if name := warm.ending.agreement.worst:
         text = f"the warm run ends {final[name]:.1%} from the cold one in {name}"
         return [*findings, CodedWarning("warm-run-ends-elsewhere", f"{text}, so it saves nothing")]

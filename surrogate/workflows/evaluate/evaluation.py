@@ -8,7 +8,7 @@ from statistics import fmean, median
 from typing import Any
 
 from adapters import Case, InputError, SolverCase
-from openfoam_io import Progress, ProgressCallback
+from openfoam_io import CodedWarning, Progress, ProgressCallback
 from surrogate.models.model import Model, Score
 from surrogate.steady.model import SteadyModel
 from surrogate.workflows.evaluate.comparison import CLASSICAL, STARTS, Comparison
@@ -31,9 +31,9 @@ def evaluate(
     """Collective: each field's relative L2 error against the results at `time`, or the latest.
 
     With `solver`, each case is also solved on copies, cold, warm and from the other `starts`, and
-    the errors are those against the cold run, so the case need not be solved. `patches` carry the
-    force that is watched, and `training` is the folder of the cases that mapFields may start from.
-    A case that fails there is listed under `failed`, unless all do.
+    the errors are those against the cold run, so the case need not be solved, and `time` is ignored
+    with a warning. `patches` carry the force that is watched, and `training` is the folder of the
+    cases that mapFields may start from. A case that fails is listed under `failed`, unless all do.
     A transient model is judged over the `steps` frames after `time`, by default the last ones,
     beside simpler forecasts. `report` is an HTML page to write.
 
@@ -60,6 +60,9 @@ def evaluate(
                 if steady:
                     case = SolverCase.of(case, "there is no solver to run")
                     runs = Comparison(steady, case, force, classical, patches, folder, progress)
+                    if time is not None:
+                        text = "--time is ignored, since --solver compares with its own cold run"
+                        runs.warnings.append(CodedWarning("time-ignored", text))
                     score = runs.run()
                     row = runs.as_dict() | _as_dict(score)
                 else:

@@ -68,10 +68,8 @@ class Trial:
         if self is cold:
             return entries
         if self.ending:
-            entries |= vars(self.ending)
-            agreement = entries.pop("agreement")
-            entries["output_differences"] = agreement.differences
-            entries["ends_elsewhere"] = agreement.ends_elsewhere
+            entries |= vars(self.ending) | vars(self.ending.agreement)
+            del entries["agreement"]
         entries |= self._savings(self.cost, cold.cost, cold)
         if cold_settled := cold.settled_cost:
             cost = settled or self.cost

@@ -5,7 +5,7 @@ Its last argument is the `Processes` of wherever it runs.
 """
 
 import time
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,15 +14,7 @@ import numpy as np
 
 from adapters import InputError, SolverCase, summarise, undo_warm_start
 from adapters.foam import Reference
-from adapters.foam.running import (
-    Baseline,
-    ColdRun,
-    Design,
-    Processes,
-    Solver,
-    Template,
-    measure_baseline,
-)
+from adapters.foam.running import Baseline, ColdRun, Design, Processes, Solver, Template
 from openfoam_io import unchanging_files
 from surrogate.api.training import train
 from surrogate.steady.model import SteadyModel
@@ -145,18 +137,18 @@ def read_results(case: SolverCase, reference: dict[str, Any], result: CaseResult
 def cold_baseline(
     settings: Settings, folders: list[Path], iterations: int, processes: Processes
 ) -> Baseline:
-    """How converged these cold cases are, from copies of them that are taken a little further."""
+    """How converged the worst of these cold cases is. A copy of each is taken a little further."""
+    limits: dict[str, float] = {}
     try:
-        with ExitStack() as stack:
-            copies = []
-            for folder in folders:
-                case = Solver(folder).open()
-                solver = stack.enter_context(Solver.temporary(folder, "baseline", case, processes))
+        for folder in folders:
+            case = Solver(folder).open()
+            with Solver.temporary(folder, "baseline", case, processes) as solver:
                 solver.copy_results(case, case.times[-1])
-                copies.append(solver.watch(Reference(**settings.reference)))
-            return measure_baseline(copies, iterations)
+                cold = ColdRun(solver.watch(Reference(**settings.reference)), iterations)
+                limits |= {n: max(x, limits.get(n, 0)) for n, x in cold.baseline.limits.items()}
     except InputError as error:
         raise InputError("warm runs could not be checked", str(error)) from None
+    return Baseline(iterations, limits)
 
 
 def check_warm_case(settings: Settings, name: str, processes: Processes) -> Check:
@@ -172,7 +164,8 @@ def check_warm_case(settings: Settings, name: str, processes: Processes) -> Chec
     except InputError as error:
         return Check(True, f"could not be compared with a cold run: {error}")
     if worst := agreement.worst:
-        return Check(True, f"ended {agreement.differences[worst]:.1%} from a cold run in {worst}")
+        gap = agreement.output_differences[worst]
+        return Check(True, f"ended {gap:.1%} from a cold run in {worst}")
     return Check(is_conclusive=True)
 
 

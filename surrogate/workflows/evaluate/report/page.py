@@ -1,5 +1,6 @@
 """The report of `evaluate`: one HTML file that needs no other, and runs no script."""
 
+from base64 import b64encode
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -7,11 +8,11 @@ from typing import Any
 from adapters import InputError
 from adapters.files import check_writable, replace_file
 from surrogate.models.model import Model, Score
-from surrogate.workflows.evaluate.report.figures import convergence_curves, error_maps
+from surrogate.workflows.evaluate.report.pictures import convergence_curves, error_maps, png
 from surrogate.workflows.evaluate.report.tables import Table, evaluation_tables
 
 _MOST_PICTURED = 12
-_IMAGE = '<img alt="{alt}" src="data:image/png;base64,{png}">'
+_IMAGE = '<img alt="{}" src="data:image/png;base64,{}">'
 _STYLE = """
 body { font: 15px/1.4 system-ui, sans-serif; max-width: 64em; margin: 2em auto; padding: 0 1em }
 table { border-collapse: collapse } td, th { padding: .15em .8em; text-align: right }
@@ -33,10 +34,10 @@ class Page:
         """Collective: add the pictures of one case, whose `row` is as `evaluate` reports it."""
         if len(self.sections) == _MOST_PICTURED:
             return
-        images = {"Error maps": error_maps(score.prediction, score.solved)}
+        figures = {"Error maps": error_maps(score.prediction, score.solved)}
         if "cold" in row and score.prediction.case.ranks.is_root:
-            images["Convergence curves"] = convergence_curves(row)
-        tags = (_IMAGE.format(alt=alt, png=png) for alt, png in images.items() if png)
+            figures["Convergence curves"] = convergence_curves(row)
+        tags = (_IMAGE.format(alt, b64encode(png(f)).decode()) for alt, f in figures.items() if f)
         self.sections.append(f"<h2>{escape(row['case'])}</h2>{''.join(tags)}")
 
     def write(self, result: dict[str, Any]) -> None:

@@ -26,9 +26,10 @@ def test_errors_follow_the_set_up_though_the_copies_are_gone(step, monkeypatch):
     # That a gas is shut in can be read only from files that still exist.
     monkeypatch.setattr(FoamPhysics, "has_floating_pressure", lambda self, *_: self.path.exists())
     model, case, before = surrogate.load(MODEL), adapters.open_case(step), snapshot(step.parent)
-    result = surrogate.evaluate(model, [case], solver=True, starts=["warm"])
+    result = surrogate.evaluate(model, [case], solver=True, starts=["warm"], time=last)
     predicted, exact = {"p": model.predict(case)["p"]}, {"p": solved.field("p")}
     floating, fixed = (relative_errors(predicted, exact, case.ranks, f)["p"] for f in (True, False))
     assert result["errors"]["p"] == pytest.approx(floating) != fixed
     assert result["cases"][0]["warm"]["ends_elsewhere"] == []
+    assert "time-ignored" in [warning.code for warning in result["cases"][0]["warnings"]]
     assert snapshot(step.parent) == before

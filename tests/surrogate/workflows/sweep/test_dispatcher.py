@@ -89,6 +89,16 @@ def test_after_a_failed_training_the_rest_start_cold(sweep, monkeypatch):
     assert (done.warm, [warning.code for warning in done.warnings]) == ([], ["training-stopped"])
 
 
+def test_a_failed_case_is_an_event_that_no_log_thins_out(sweep, monkeypatch):
+    def fail(settings, name, plan, processes):
+        (settings.folder / name).mkdir()
+        return CaseResult(error="blockMesh failed")
+
+    monkeypatch.setattr(jobs, "solve_case", fail)
+    lines = [line for line in sweep().lines if "blockMesh failed" in line]
+    assert [type(line) for line in lines] == [str] * 9
+
+
 def test_a_job_can_be_sent_to_another_process(step, tmp_path, monkeypatch):
     monkeypatch.setattr(shutil, "which", lambda name: name)
     settings = jobs.Settings(Template(step, None, False), tmp_path, speeds(10), {}, False)
