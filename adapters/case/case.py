@@ -41,7 +41,8 @@ class Case(RankMesh):
     has_setup: bool
     # In m/s: what boundaries, rotation and gravity give the flow, or 0 where that is unknown.
     driving_speed: float = 0.0
-    _given: dict[str, float]
+    # The conditions that the user added to those of the files.
+    supplied: dict[str, float]
 
     @abstractmethod
     def at(self, time: float | str) -> Case:
@@ -72,10 +73,6 @@ class Case(RankMesh):
         The boundary conditions are those of `time`. If the values are `predicted`, what a solver
         stored on the patches is ignored, but for what the user prescribed.
         """
-
-    @abstractmethod
-    def _latest_results(self) -> Time:
-        """The latest time that holds a solver's results."""
 
     @abstractmethod
     def result_times(self, until: float = math.inf, most: int | None = None) -> list[Time]:
@@ -131,7 +128,7 @@ class Case(RankMesh):
 
     def solved_time(self, time: float | str | None = None) -> Time:
         """The stored `time`, or by default the latest that holds a solver's results."""
-        return self._latest_results() if time is None else self.find_time(time)
+        return self.find_time(time)
 
     def finite_fields(self, names: list[str], time: float | str) -> dict[str, np.ndarray]:
         """Solved fields. Raises `DivergedError` if the run has blown up, or was about to."""
@@ -141,15 +138,10 @@ class Case(RankMesh):
                 raise DivergedError(self.path, f"the run diverged; at time {time}, {sign}")
             return fields
 
-    @property
-    def supplied(self) -> dict[str, float]:
-        """Rank-local: the conditions that the user added to those of the files."""
-        return self._given
-
     def with_conditions(self, given: Mapping[str, float]) -> Case:
         """Rank-local: the same cells, with more conditions than the case was opened with."""
         other = copy.copy(self)
-        other._given = self._given | dict(given)
+        other.supplied = self.supplied | dict(given)
         return other
 
     def find_time(self, time: float | str | None) -> Time:

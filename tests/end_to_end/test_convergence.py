@@ -25,8 +25,9 @@ import surrogate
 from adapters import InputError, warm_start_status
 from adapters.foam.flow.reference import Reference
 from adapters.foam.running import settling
+from adapters.foam.running.agreement import ColdRun
 from adapters.foam.running.runs import Run, run_solver
-from adapters.foam.running.settling import Baseline, Continuation, measure_baseline
+from adapters.foam.running.settling import Baseline, Continuation
 from adapters.foam.warm_start.start import write_start
 from openfoam_io import Layout
 
@@ -110,7 +111,7 @@ def test_a_predicted_case_has_the_wall_functions_of_its_fields(duct, tmp_path):
 
 def test_a_run_that_meets_its_criteria_too_early_goes_on(duct, tmp_path):
     case, cold = (shutil.copytree(path, tmp_path / path.name) for path in duct[:2])
-    baseline = measure_baseline([Continuation(adapters.open_case(cold), Reference())], duct[2])
+    baseline = ColdRun(Continuation(adapters.open_case(cold), Reference()), duct[2]).baseline
     fields = solved_fields(duct[1])
     write_start(adapters.open_case(case), fields | {"T": fields["T"] * 0.9})
     append(

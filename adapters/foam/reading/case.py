@@ -44,7 +44,7 @@ class FoamCase(Case):
 
         `given` holds the conditions that the user adds to those of the files.
         """
-        self.layout, self.ranks, self._given = layout, ranks, given
+        self.layout, self.ranks, self.supplied = layout, ranks, given
         self.path, self.times = layout.root, layout.times
         self.name = os.path.basename(os.path.abspath(layout.root))
         self.partitions = len(layout.partitions)
@@ -87,18 +87,14 @@ class FoamCase(Case):
         """
         old = self.layout
         layout = layout or self.ranks.on_root(lambda: Layout(old.root, old.region, old.decomposed))
-        return type(self)(layout, self.ranks, None, self._given, self.mesh)
-
-    def copy_at(self, layout: Layout) -> Self:
-        """A copy of the case, opened anew with the conditions that were given for this one."""
-        return type(self)(layout, self.ranks, None, self._given)
+        return type(self)(layout, self.ranks, None, self.supplied, self.mesh)
 
     def at(self, time: float | str) -> Self:
         with self.ranks.together():
             first, time = self.layout.partitions[0], self.find_time(time)
             if mesh_instances(first, time) == mesh_instances(first, self.mesh.time):
                 return self
-            return type(self)(self.layout, self.ranks, time, self._given)
+            return type(self)(self.layout, self.ranks, time, self.supplied)
 
     def field_names(self, time: float | str | None = None) -> list[str]:
         return self.files.names(self.find_time(time))
@@ -128,7 +124,9 @@ class FoamCase(Case):
             if all((piece, patch.name) in on_parts for piece, patch in parts)
         }
 
-    def _latest_results(self) -> Time:
+    def solved_time(self, time: float | str | None = None) -> Time:
+        if time is not None:
+            return self.find_time(time)
         return self.ranks.on_root(lambda: latest_results(self.layout))
 
     def result_times(self, until: float = math.inf, most: int | None = None) -> list[Time]:
@@ -168,8 +166,8 @@ class FoamCase(Case):
                 speeds.append(self.frame_speed)
             if max(speeds):
                 conditions.numbers[SPEED] = max(speeds)
-            if clash := sorted(self._given.keys() & conditions.numbers.keys()):
+            if clash := sorted(self.supplied.keys() & conditions.numbers.keys()):
                 cause = f"{clash[0]} is set by the case's own files, so it cannot be given as well"
                 raise InputError(self.path, f"{cause}; change it in those files")
-            conditions.numbers.update(self._given)
+            conditions.numbers.update(self.supplied)
             return conditions

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from adapters.foam.flow.outputs import Outputs
-from adapters.foam.running.settling import Baseline, Continuation, measure_baseline
+from adapters.foam.running.settling import Baseline, Continuation
+from openfoam_io import InputError
 
 # Two runs end alike if no output differs by more than this fraction.
 ALIKE = 0.005
@@ -39,8 +40,15 @@ class ColdRun:
 
     @cached_property
     def baseline(self) -> Baseline:
-        """How converged the run was when it stopped."""
-        return measure_baseline([self._copy], self._iterations)
+        """How converged the run was when it stopped, from one more window of iterations.
+
+        Raises `InputError` if the solver fails in those.
+        """
+        run, measured = self._copy.advance(1, Baseline(self._iterations, {}).window)
+        if run.failure:
+            cause = f"continued from its own results, the solver failed with {run.failure}"
+            raise InputError(self._copy.case.path, cause)
+        return Baseline(self._iterations, measured)
 
     def compare(self, other: Outputs) -> Agreement:
         """Judge another run's outputs. If they differ, the solver runs on to see which is right."""

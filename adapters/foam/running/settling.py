@@ -6,7 +6,6 @@ are waited for. A warm start has few fast errors, so it can meet the criteria wi
 
 import math
 import time as clock
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import median
 
@@ -16,7 +15,7 @@ from adapters.foam.flow.reference import Reference
 from adapters.foam.running.overrides import continuing
 from adapters.foam.running.processes import Processes
 from adapters.foam.running.runs import LOG, Run, run_solver
-from openfoam_io import CodedWarning, InputError
+from openfoam_io import CodedWarning
 from openfoam_io.case.layout import remove_times
 
 MASS, ENERGY = "mass balance", "energy balance"
@@ -141,18 +140,3 @@ class Continuation:
             log.write(part.read_bytes())
         part.unlink()
         return run
-
-
-def measure_baseline(cold_runs: Sequence[Continuation], iterations: int) -> Baseline:
-    """Collective: take each run one window further, and keep the worst value of each measure.
-
-    `iterations` is their usual length. Raises `InputError` if the solver fails.
-    """
-    limits: dict[str, float] = {}
-    for cold in cold_runs:
-        run, measured = cold.advance(1, Baseline(iterations, {}).window)
-        if run.failure:
-            cause = f"continued from its own results, the solver failed with {run.failure}"
-            raise InputError(cold.case.path, cause)
-        limits |= {name: max(value, limits.get(name, 0)) for name, value in measured.items()}
-    return Baseline(iterations, limits)

@@ -170,7 +170,7 @@ class Solver:
     def open(self) -> SolverCase:
         """The copy as it is on disk now, with its mesh read anew."""
         layout = self.ranks.on_root(self._layout)
-        return self.like.copy_at(layout) if self.like else SolverCase(layout, self.ranks, None, {})
+        return SolverCase(layout, self.ranks, None, self.like.supplied if self.like else {})
 
     def reopen(self) -> SolverCase:
         """Like `open`, but with the mesh that `like` has already read."""

@@ -44,7 +44,7 @@ class MeshCase(Case):
         given: dict[str, float],
         region: str | None = None,
     ) -> None:
-        self.source, self.ranks, self._given, self._region = source, ranks, given, region
+        self.source, self.ranks, self.supplied, self._region = source, ranks, given, region
         self._in_memory = in_memory = not isinstance(source, str | os.PathLike)
         if in_memory and not hasattr(source, "field_data"):
             raise InputError("case", f"is a {type(source).__name__}, not a path or a PyVista mesh")
@@ -79,7 +79,11 @@ class MeshCase(Case):
     def as_wound(self) -> MeshCase:
         """Rank-local: the case with its faces as the file winds them, as older models saw it."""
         case = copy.copy(self._unoriented)
-        case._unoriented, case._given, case._follows_winding = self._unoriented, self._given, True
+        case._unoriented, case.supplied, case._follows_winding = (
+            self._unoriented,
+            self.supplied,
+            True,
+        )
         if self.normals is not None:
             case.normals = self._normals(np.ones(len(self._surface[0])))
         return case
@@ -111,7 +115,7 @@ class MeshCase(Case):
             )
             if all(self.ranks.gather_all(same)):
                 return self
-            return MeshCase(self.source, self.ranks, time, self._given, self._region)
+            return MeshCase(self.source, self.ranks, time, self.supplied, self._region)
 
     def field_names(self, time: float | str | None = None) -> list[str]:
         return sorted(self._row_shapes(time))
@@ -135,9 +139,6 @@ class MeshCase(Case):
         self, name: str, values: np.ndarray, time: float | str | None, predicted: bool
     ) -> dict[str, np.ndarray]:
         return {patch.name: values[patch.cells] for patch in self.patches}
-
-    def _latest_results(self) -> Time:
-        return self.times[-1]
 
     def result_times(self, until: float = math.inf, most: int | None = None) -> list[Time]:
         """Without time 0 of a longer series, which holds a solver's initial guess."""
@@ -165,7 +166,7 @@ class MeshCase(Case):
     def conditions(self, fields: list[str], time: float | str | None = None) -> Conditions:
         with self.ranks.together():
             arrays = self._field_data(self.mesh_time if time is None else time)
-            return field_data.conditions_in(arrays, self._given, self.path)
+            return field_data.conditions_in(arrays, self.supplied, self.path)
 
     def _field_data(self, time: float | str) -> dict[str, np.ndarray]:
         return field_data.short_arrays(self._at(time), self.ranks)
