@@ -40,6 +40,8 @@ class BoundaryConditions:
 
 
 class VelocityConditions(BoundaryConditions):
+    """The conditions of `U`, whose `ref_values` are (faces, 3) in m/s."""
+
     @cached_property
     def sets_flux(self) -> np.ndarray:
         """The faces whose flux the velocity sets, and not the pressure."""
@@ -77,6 +79,8 @@ class VelocityConditions(BoundaryConditions):
 
 
 class PressureConditions(BoundaryConditions):
+    """The conditions of a kinematic pressure, whose `ref_values` are (faces,) in m2/s2."""
+
     def apply(self, pressure: np.ndarray, velocity: np.ndarray) -> np.ndarray:
         """Set a kinematic pressure's boundary rows in place. Returns each face's valueFraction."""
         rows, normals = self.mesh.boundary_rows, self.mesh.boundary_normals

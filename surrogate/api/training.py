@@ -54,9 +54,7 @@ def train(
     `checkpoint`, and resumes from there. `progress` gets warnings and other lines for a person.
     Raises `InputError` for a bad argument, and for cases that cannot be learned together.
     """
-    # A job has an attribute for each of the other arguments.
-    arguments = locals().copy()
-    ranks = Ranks.of(arguments.pop("comm"))
+    ranks = Ranks.of(comm)
     with ranks.together():
         if isinstance(cases, str | os.PathLike) or not cases:
             raise InputError("cases", "give a list of at least one solved case")
@@ -70,17 +68,32 @@ def train(
             raise InputError("architecture", cause)
         if size not in SIZES:
             raise InputError("size", f"is {size}; choose one of {', '.join(SIZES)}")
-        job = Job(ranks=ranks, **arguments)
-        job.minutes = minutes or (math.inf if steps else 10)
-        job.started = clock.monotonic() if started is None else started
-        job.checkpoint = None if checkpoint is None else Path(checkpoint)
+        job = Job(
+            cases=cases,
+            ranks=ranks,
+            minutes=minutes or (math.inf if steps else 10),
+            started=clock.monotonic() if started is None else started,
+            architecture=architecture or DEFAULT_STEADY,
+            size=size,
+            base=base,
+            fields=fields,
+            time=time,
+            region=region,
+            decomposed=decomposed,
+            conditions=conditions,
+            steps=steps,
+            seed=seed,
+            shard_from=shard_from,
+            progress=progress,
+            checkpoint=None if checkpoint is None else Path(checkpoint),
+            hold_back=hold_back,
+        )
         if base is not None:
             same_fields = set(fields or base.fields) == set(base.fields)
             if architecture not in (None, base.architecture) or not same_fields:
                 kind = f"{base.architecture} for {', '.join(base.fields)}"
                 raise InputError(base.name, f"is {kind}, and fine-tuning keeps that")
             job.architecture, job.fields = base.architecture, base.fields
-        elif architecture is None:
-            is_transient = job.open(0, ranks).is_transient()
-            job.architecture = DEFAULT_TRANSIENT if is_transient else DEFAULT_STEADY
+        elif architecture is None and job.open(0, ranks).is_transient():
+            job.architecture = DEFAULT_TRANSIENT
         return resolve_name(ARCHITECTURES[job.architecture].train)(job)

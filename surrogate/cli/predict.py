@@ -23,6 +23,8 @@ _LONG_ROLLOUT = 20  # frames
 
 
 class Format(StrEnum):
+    """The file formats for ParaView."""
+
     pvd = "pvd"
     vtkhdf = "vtkhdf"
 

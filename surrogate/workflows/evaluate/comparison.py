@@ -62,7 +62,7 @@ class Comparison:
             self.start_up_seconds = ranks.on_root(_start_up_seconds, idle=True)
             preparation = Run(seconds=self.start_up_seconds + self.prediction_seconds)
             self.trials["warm"] = self._run_from("warm", warm, preparation)
-        # Its copy is gone, and the errors still depend on the set-up, such as a gas being shut in.
+        # Its copy is gone, and the errors still depend on the set-up, such as a closed gas domain.
         self.prediction.case = case
         errors = relative_errors(self.prediction, self.solved, ranks)
         warnings = self.warnings + _findings(self.cold, self.trials["warm"])
