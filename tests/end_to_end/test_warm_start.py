@@ -131,7 +131,8 @@ def test_vectors_turn_across_a_rotational_cyclic(openfoam, step):
     piece = case.mesh.pieces[0]
     patch = next(patch for patch in piece.mesh.patches if patch.name.endswith("througha"))
     # The field is axisymmetric, and the cells across the cyclic mirror those beside it.
-    across = case.centres[piece.patch_geometry(patch)[1]] * [1, -1, 1]
+    beside = piece.cells_at(piece.mesh.patch_faces(patch)[0])
+    across = case.centres[beside] * [1, -1, 1]
     assert np.allclose(stored(step, "U")[patch.name], across @ spiral)
 
 
