@@ -163,7 +163,8 @@ def huge(folder: Path, _: str) -> None:
         script("networks.py", "plain", "predict", 256, 10**7),
     )
     case = cases.step(folder / "10M", 1, 37.6)
-    words = (cases.DEMO / "step.model", case, "-o", folder / "out", "--force")
+    unsmoothed = Path(__file__).parents[2] / "tests/data/step.format1.model"
+    words = (unsmoothed, case, "-o", folder / "out", "--force")
     show("predict, 10M", command("predict", *words))
 
 
