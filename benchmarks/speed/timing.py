@@ -52,7 +52,8 @@ def report(work: Callable[[], object], repeats: int = 1) -> None:
         started = time.perf_counter()
         work()
         seconds.append(time.perf_counter() - started)
-    print(json.dumps({"seconds": sorted(seconds)[len(seconds) // 2]}), flush=True)
+    # In one piece, since unbuffered ranks would interleave the text and its newline.
+    print(json.dumps({"seconds": sorted(seconds)[len(seconds) // 2]}) + "\n", end="", flush=True)
 
 
 if __name__ == "__main__":
