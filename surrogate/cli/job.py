@@ -33,6 +33,10 @@ def job(as_json: bool = False, networks: bool = True) -> Iterator[tuple[Ranks, C
     from surrogate.cli.console import Console
 
     if networks:
+        # Torch comes first: from deep inside other imports, it can take a tenth of a second longer,
+        # as Python then maps and unmaps a block of its frame stack thousands of times.
+        import torch  # noqa: F401
+
         import surrogate.api.loading  # noqa: F401
     gc.freeze()
     gc.enable()
