@@ -60,6 +60,8 @@ def warm_start(
             case, ranks, decomposed=decomposed, conditions=conditions, force=force, **values
         )
         out.opened(prediction.case)
+        # Before the write, which makes the files that hold the boundary conditions slow to read.
+        imbalance = prediction.mass_imbalance() if prediction.has_patches else None
         start = prediction.warm_start()
         out.warn(warnings := [*prediction.warnings, *start.warnings], case)
         if any(warning.code == "script-overwrites" for warning in start.warnings):
@@ -70,9 +72,9 @@ def warm_start(
         document = asdict(start)
         document.update(backup=str(start.backup), warnings=warnings)
         document["outside_range"] = prediction.outside_range
-        if prediction.has_patches:
-            document["mass_imbalance"] = prediction.mass_imbalance()
-            out.progress(imbalance_line(document["mass_imbalance"]))
+        if imbalance:
+            document["mass_imbalance"] = imbalance
+            out.progress(imbalance_line(imbalance))
         removed = f" and removed {', '.join(start.removed)}" if start.removed else ""
         return out.result(
             document,

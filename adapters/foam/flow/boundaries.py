@@ -6,8 +6,9 @@ import numpy as np
 
 from adapters.foam.reading.case import FoamCase
 from adapters.foam.reading.faces import PatchPart
+from adapters.foam.reading.field_files import PieceFields
 from adapters.fv import Kind, WallFunction
-from openfoam_io import Dictionary, InputError, Time, read_values
+from openfoam_io import Dictionary, InputError, read_values
 
 # Each type's kind, and the entry that holds its values.
 _KINDS = {
@@ -26,13 +27,14 @@ _DRIVEN = ("pressure", "fluxCorrected", "outlet", "advective", "waveTransmissive
 _WALL_SETTINGS = ("kappa", "E", "Cmu", "blending", "n")
 
 
-def read_conditions(case: FoamCase, name: str, time: Time) -> tuple[np.ndarray, ...]:
+def read_conditions(case: FoamCase, name: str, fields: PieceFields) -> tuple[np.ndarray, ...]:
     """Collective: the `kinds`, `ref_values` and `prescribed` of `BoundaryConditions`.
 
-    `name` is `U` or a pressure. A condition that cannot be read is of unknown kind.
+    `fields` are the files of `name`, which is `U` or a pressure. A condition that cannot be read is
+    of unknown kind.
     """
     count = len(case.mesh.fv.boundary_cells)
-    fields, patch_values = case.files.open(name, time), case.prescribed()
+    patch_values = case.prescribed()
     kinds, prescribed = np.zeros(count, int), np.zeros(count, bool)
     values = np.zeros((count, 3) if name == "U" else count)
     for part in (part for part in case.mesh.face_order.parts if len(part.rows)):

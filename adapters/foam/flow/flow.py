@@ -86,16 +86,18 @@ class Flow:
 
     @cached_property
     def velocity_conditions(self) -> VelocityConditions:
-        kinds, ref_values, prescribed = read_conditions(self.case, "U", self.time)
+        files = self.case.files.open("U", self.time)
+        kinds, ref_values, prescribed = read_conditions(self.case, "U", files)
         if "U" in self.fields:
             density = None if self.fluid.kinematic else self.local_density
-            for faces, values in inlet_velocities(self.case, self.time, self.fields["U"], density):
+            for faces, values in inlet_velocities(self.case, files, self.fields["U"], density):
                 kinds[faces], ref_values[faces] = Kind.FIXED_VALUE, values
         return VelocityConditions(self.mesh, kinds, ref_values, prescribed)
 
     def pressure_conditions(self, name: str) -> PressureConditions:
         """The boundary conditions of `p` or `p_rgh`."""
-        return PressureConditions(self.mesh, *read_conditions(self.case, name, self.time))
+        files = self.case.files.open(name, self.time)
+        return PressureConditions(self.mesh, *read_conditions(self.case, name, files))
 
     @cached_property
     def mrf_zones(self) -> list[MrfZone]:

@@ -6,21 +6,23 @@ from contextlib import suppress
 import numpy as np
 
 from adapters.foam.reading.case import FoamCase
+from adapters.foam.reading.field_files import PieceFields
 from adapters.foam.reading.prescribed import has_profile
 from adapters.foam.setup.entries import direction, scalar
-from openfoam_io import Faces, Field, InputError, Patch, Time
+from openfoam_io import Faces, Field, InputError, Patch
 
 _FLOW_RATES = ("flowRateInletVelocity", "flowRateOutletVelocity")
 
 
 def inlet_velocities(
-    case: FoamCase, time: Time, velocity: np.ndarray, density: np.ndarray | None
+    case: FoamCase, files: PieceFields, velocity: np.ndarray, density: np.ndarray | None
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Collective: for each such patch, a mask of the boundary faces and their velocities.
 
-    `velocity` is that of the cells, and `density` a field with ghost cells, if the flow has one.
+    `files` are those of `U`, and `velocity` is that of the cells. `density` is a field with ghost
+    cells, if the flow has one.
     """
-    piece, field = next(iter(case.files.open("U", time).items()))
+    piece, field = next(iter(files.items()))
     for patch in (patch for patch in piece.mesh.patches if patch.is_opening):
         values = None
         # What comes from code leaves the patch with the velocity of its cells.
