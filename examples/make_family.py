@@ -1,11 +1,12 @@
 """Mesh and solve a family of example cases. Run it with OpenFOAM's environment active.
 
-step     Turbulent flow over a backward-facing step (k-epsilon): step height, roof angle, speed.
-airfoil  An airfoil in a free stream (Spalart-Allmaras): thickness, camber, angle, speed.
-pod      An ellipsoid on a floor, in 3-D on two ranks (k-epsilon): three sizes and the speed.
-cavity   Air between a hot and a cold wall, by buoyantSimpleFoam: width and temperature.
-mixer    A rotor in a baffled tank, in a rotating frame (MRF): the speed.
-wake     Vortex shedding from a square, from start-up, by pimpleFoam: Reynolds numbers 70 to 170.
+step       A backward-facing step (k-epsilon): step height, roof angle, speed.
+airfoil    An airfoil in a free stream (Spalart-Allmaras): thickness, camber, angle, speed.
+pod        An ellipsoid on a floor, in 3-D on two ranks (k-epsilon): three sizes and the speed.
+cavity     Air between a hot and a cold wall, by buoyantSimpleFoam: width and temperature.
+mixer      A rotor in a baffled tank, in a rotating frame (MRF): the speed.
+obstacles  A laminar channel with one to three free-form obstacles, which no few numbers describe.
+wake       Vortex shedding from a square, by pimpleFoam: Reynolds numbers 70 to 170.
 
     python examples/make_family.py step runs/train -n 40
     python examples/make_family.py wake runs/unseen -n 3 --seed 2 --set frames=280
@@ -34,6 +35,7 @@ RANGES = {
     },
     "cavity": {"width": (0.07, 0.1), "hotWall": (305.0, 335.0)},
     "mixer": {"omega": (30.0, 120.0)},
+    "obstacles": {"seed": (0.0, 1.0)},
     "wake": {"nu": (1 / 170, 1 / 70)},
 }
 
