@@ -4,6 +4,7 @@ from adapters.geometry.axes import axes_from
 from adapters.geometry.cell_types import grid_of
 from adapters.geometry.frontal_area import frontal_area
 from adapters.geometry.grid import POLYHEDRON, Grid, from_vtk_order, to_vtk_order
+from adapters.geometry.neighbourhood import gaussian_sums
 from adapters.geometry.orientation import (
     agreeing_signs,
     face_keys,
@@ -14,5 +15,5 @@ from adapters.geometry.orientation import (
     sum_over_points,
 )
 from adapters.geometry.overlap import covered_fractions
-from adapters.geometry.surfaces import sharp_edges, triangles
+from adapters.geometry.surfaces import quadrature, sharp_edges, triangles
 from adapters.geometry.wall_distance import DistanceField

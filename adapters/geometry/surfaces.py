@@ -17,6 +17,19 @@ def triangles(walls: Faces) -> np.ndarray:
     return walls.points[walls.vertices[np.stack([first[inner], inner, inner + 1], axis=1)]]
 
 
+def quadrature(faces: Faces) -> tuple[np.ndarray, np.ndarray]:
+    """Areas and points whose weighted sum integrates a quadratic over flat faces exactly."""
+    face, following = faces.corners()
+    centres, areas = faces.geometry
+    starts = faces.points[faces.vertices]
+    corners = np.stack([centres[face], starts, starts[following]])
+    sides = corners[1:] - corners[0]
+    # Signed, since the centre of a concave face may lie outside it.
+    sizes = np.sum(np.cross(*sides) * unit_vectors(areas)[face], axis=1) / 2
+    midpoints = (corners + np.roll(corners, 1, axis=0)) / 2
+    return np.tile(sizes / 3, 3), midpoints.reshape(-1, 3)
+
+
 def sharp_edges(walls: Faces) -> np.ndarray:
     """The edges at which a wall juts into the flow, as (count, 3, 3) triangles without area.
 

@@ -28,7 +28,7 @@ class Architecture:
 
 
 _TRANSOLVER = Architecture(
-    model="surrogate.steady.model:SteadyModel",
+    model="surrogate.steady.transolver:TransolverModel",
     train="surrogate.steady.training:train_steady",
     importer="surrogate.steady.importing",
 )

@@ -10,19 +10,19 @@ WALL_PATCHES = "wall patches"
 
 
 def all_conditions(
-    case: Case, fields: list[str], time: Time, others: OtherFields | None
+    case: Case, fields: list[str], time: Time, others: OtherFields | None, exact_shapes: bool
 ) -> Conditions:
     """Collective: the case's settings, its shape, and the boundary values of `fields` at `time`.
 
     `others` names the fields that are not predicted. With it, the conditions also cover those
     fields, boundary profiles and the regions of sources. It is None for a model that has no record
-    of these to compare with; see `TrainingRange.others`.
+    of these to compare with; see `TrainingRange`, also for `exact_shapes`.
     """
     solved = others.solved if others else []
     present = case.field_names(time) if solved else []
     conditions = case.conditions(fields + [name for name in solved if name in present], time)
     conditions.supplied = case.supplied
-    conditions.numbers.update(shape_numbers(case))
+    conditions.numbers.update(shape_numbers(case, exact_shapes))
     conditions.words["walls"] = WALL_PATCHES if case.has_setup else "all outer faces"
     patches = [patch for patch in case.patches if patch.type not in ("empty", "cyclic")]
     on_this_rank = {patch.name for patch in patches if len(patch.faces)}

@@ -36,6 +36,8 @@ class TrainingRange:
     patterns: dict[str, Pattern] = field(default_factory=dict)
     # The profiles, fields and code that differed, and that the user's conditions stand for.
     described: list[str] = field(default_factory=list)
+    # Whether a patch's spread is integrated over its faces, and not taken from their centres.
+    exact_shapes: bool = False
 
     @staticmethod
     def from_json(stored: dict) -> "TrainingRange":

@@ -17,6 +17,9 @@ def bring_up_to_date(description: dict[str, Any]) -> None:
             coverage["choices"][name] = sorted({without_folder(word) for word in seen})
         coverage.update(others=None, patterns={})
         description.update(openings=["patch"], smooths=True, conserves=False)
+    if description["format"] < 4:
+        description["location"] = {"kind": "cells"}
+        coverage["exact_shapes"] = False
     # These two keys are optional in format 3, which may hold an older model that was saved again.
     if "floors" not in encoding:
         # Format 1 took the logarithm even of a vector's component that comes close to zero.

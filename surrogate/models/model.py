@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from torch import Tensor
 
-from adapters import Case, InputError, Ranks, open_case
+from adapters import Case, Conditions, InputError, Ranks, open_case
 from openfoam_io import Time
 from surrogate.inputs.conditions import all_conditions
 from surrogate.inputs.encoding import Encoding
@@ -74,7 +74,7 @@ class Model(ABC):
             "training": work if cases else "imported weights",
             "validation errors": percentages(self.training.get("validation_errors", {})),
         }
-        title = f"{type(self).__name__} ({self.architecture}): {self.name}"
+        title = f"{self.kind.title()}Model ({self.architecture}): {self.name}"
         return "\n  ".join([title, *(f"{label}: {text}" for label, text in rows.items() if text)])
 
     @classmethod
@@ -194,13 +194,17 @@ class Model(ABC):
         encoding, training_range = self.encoding, self.training_range
         present = check_fields(encoding, case, time, self.name, needs_fields)
         check_supplied([*encoding.needs(), *training_range.ranges], case, self.name)
-        conditions = all_conditions(case, present, time, training_range.others)
+        conditions = self._all_conditions(case, present, time)
         outside_range = training_range.check(case, conditions, force)
         for name, floor in encoding.floors.items():
             if 0 <= conditions.numbers.get(name, floor) < floor:
                 conditions.numbers[name] = floor
         check_conditions(encoding, case, conditions, self.name)
         return conditions.numbers, outside_range
+
+    def _all_conditions(self, case: Case, fields: list[str], time: Time) -> Conditions:
+        covered = self.training_range
+        return all_conditions(case, fields, time, covered.others, covered.exact_shapes)
 
     def _start_time(self, path: Path, region: str | None, decomposed: bool | None) -> Time | None:
         """Rank-local: the `time` that a warm start is predicted with. None is the latest."""
@@ -214,7 +218,7 @@ class Model(ABC):
     def _stored(self, half: bool) -> tuple[dict[str, Tensor], dict[str, Any]]:
         """The tensors for the file, and the JSON entries for what is not in `plain_entries`."""
 
-    @staticmethod
+    @classmethod
     @abstractmethod
-    def _restored(tensors: dict[str, Tensor], description: dict[str, Any]) -> dict[str, Any]:
+    def _restored(cls, tensors: dict[str, Tensor], description: dict[str, Any]) -> dict[str, Any]:
         """The other attributes of the subclass, from what `_stored` gave."""

@@ -14,7 +14,7 @@ from torch.nn import Module
 from adapters import InputError
 from adapters.files import check_writable, replace_file
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 _DESCRIPTION, _CHECKSUM = "foam-surrogate", "sha256"
 
 

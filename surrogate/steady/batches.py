@@ -9,7 +9,7 @@ from adapters import Ranks
 from surrogate.models.devices import summing
 from surrogate.networks.transolver.network import Transolver
 from surrogate.networks.transolver.noise import keyed_noise
-from surrogate.steady.model import SteadyModel
+from surrogate.steady.transolver import TransolverModel
 from surrogate.training.cases import TrainingSet
 from surrogate.training.samples import Sample
 
@@ -32,7 +32,7 @@ class Batches:
     `samples` are all of one of these kinds, and are emptied to save memory.
     """
 
-    def __init__(self, cases: TrainingSet, samples: list[Sample], model: SteadyModel) -> None:
+    def __init__(self, cases: TrainingSet, samples: list[Sample], model: TransolverModel) -> None:
         network, encoding, base = model.network.module, model.encoding, cases.job.base
         device = network.placeholder.device
         # Ranks that share cases need the same seed, to draw the same ones.

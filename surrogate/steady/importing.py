@@ -8,8 +8,8 @@ from surrogate.inputs.encoding import Encoding
 from surrogate.inputs.features import FEATURES
 from surrogate.models.spec import only_keys, spec_input, spec_output
 from surrogate.networks.transolver.network import Transolver, TransolverConfig
-from surrogate.steady.model import SteadyModel
 from surrogate.steady.sharded import ShardedTransolver
+from surrogate.steady.transolver import TransolverModel
 
 
 def network_for(tensors: dict[str, Tensor]) -> ShardedTransolver:
@@ -31,7 +31,7 @@ def network_for(tensors: dict[str, Tensor]) -> ShardedTransolver:
     return ShardedTransolver(Transolver(config))
 
 
-def model_for(network: ShardedTransolver, spec: dict[str, Any]) -> SteadyModel:
+def model_for(network: ShardedTransolver, spec: dict[str, Any]) -> TransolverModel:
     """The model that a spec file's content describes. Raises `KeyError` or `ValueError`."""
     only_keys(spec, "outputs", "inputs", "conditions", "noise")
     config = network.module.config
@@ -52,4 +52,4 @@ def model_for(network: ShardedTransolver, spec: dict[str, Any]) -> SteadyModel:
     # Weights trained with Gumbel noise can be far less accurate without it.
     noise = bool(spec.get("noise", config.plus))
     # Other code takes the normals as the files wind their faces.
-    return SteadyModel(network=network, encoding=encoding, noise=noise, follows_winding=True)
+    return TransolverModel(network=network, encoding=encoding, noise=noise, follows_winding=True)

@@ -1,25 +1,21 @@
-"""A steady surrogate: a network, with all that it takes to apply it to a case."""
+"""What all steady models do around their own prediction: checks before, and corrections after."""
 
+from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from adapters import Case, InputError
 from adapters.case import relative_errors
 from adapters.foam import recover, writable_start_time
-from openfoam_io import OPENING_TYPES, Layout, Time, case_folder, unchanging_files
-from surrogate.inputs.conditions import all_conditions
-from surrogate.inputs.features import cell_features
+from openfoam_io import Layout, Time, case_folder, unchanging_files
+from surrogate.inputs.location import Location
 from surrogate.models.model import Model, Score
-from surrogate.models.model_file import weights_of
 from surrogate.models.prediction import Prediction, check_plausible, refuse_implausible
-from surrogate.networks.transolver.network import Transolver, TransolverConfig
-from surrogate.steady.sharded import ShardedTransolver
 
 
 @dataclass(kw_only=True, repr=False)
@@ -27,22 +23,12 @@ class SteadyModel(Model):
     """A model that predicts the converged flow of a case from its mesh and its set-up."""
 
     kind = "steady"
-    plain_entries = ("noise", "residual", "smooths", "openings", "follows_winding")
-    network: ShardedTransolver
-    # Whether Transolver++ predicts with Gumbel noise, as weights from the authors' code need.
-    noise: bool = False
+    plain_entries: ClassVar[tuple[str, ...]] = ("residual", "smooths")
     # The momentum residual of the training cases, at which smoothing stops.
     residual: float | None = None
     # Whether predictions are smoothed. A warm start always is.
     smooths: bool = False
-    # The types of patch that `opening_distance` is measured to.
-    openings: Sequence[str] = OPENING_TYPES
-    # Whether a mesh file's normals are taken as its faces are wound, and not turned outward.
-    follows_winding: bool = False
-
-    @property
-    def architecture(self) -> str:
-        return "transolver++" if self.network.module.config.plus else "transolver"
+    location: Location = field(default_factory=Location)
 
     def check_options(self, steps: int | None = None, slices: bool = False) -> int:
         if steps is not None:
@@ -71,31 +57,20 @@ class SteadyModel(Model):
         network's hidden state on each rank, in GB.
         """
         with case.ranks.together(), unchanging_files():
+            case = self.location.of(case)
             time = case.setup_time(self.fields) if time is None else case.find_time(time)
             # Only an OpenFOAM case has its fields before it is solved.
             needs_fields = case.has_setup and bool(self.training_range.ranges)
             conditions, outside_range = self._checked_conditions(case, time, force, needs_fields)
-            x = self._inputs(case, conditions)
-            embedded = self.encoding.encode_conditions(conditions) or None
-            ranks, ids = case.ranks, case.cell_ids
-            weights: list[Tensor] | None = [] if slices else None
-            y = self.network.predict(
-                x, embedded, ranks, self.noise, cell_ids=ids, weights=weights, memory=memory
-            )
-            fields = self.encoding.decode(y.numpy(), conditions)
-            # Smoothing needs the memory.
-            del x, y
+            fields, extras = self._fields(case, conditions, slices, memory)
             prediction = self.finished(case, time, fields, outside_range)
-            if weights:
-                by_head = torch.cat(weights).numpy()
-                prediction.extras = {f"slices_{h}": by_head[:, h] for h in range(by_head.shape[1])}
-                prediction.extras["strongest_slice"] = by_head[:, 0].argmax(axis=1)
+            prediction.extras = extras
             return prediction
 
     def conditions(self, case: Case) -> dict[str, float]:
         """Collective: the numbers that describe a case to this model, as it is set up."""
-        time = case.setup_time(self.fields)
-        return all_conditions(case, self.fields, time, self.training_range.others).numbers
+        case = self.location.of(case)
+        return self._all_conditions(case, self.fields, case.setup_time(self.fields)).numbers
 
     def finished(
         self, case: Case, time: Time, fields: dict[str, np.ndarray], outside: Sequence[str] = ()
@@ -116,15 +91,15 @@ class SteadyModel(Model):
         prediction.given = given
         return prediction.smoothed() if self.smooths else prediction
 
-    def _inputs(self, case: Case, conditions: dict[str, float]) -> np.ndarray:
-        """Collective: the network's input, as (cells, inputs)."""
-        seen = case.as_wound() if self.follows_winding else case
-        features = cell_features(seen, wanted=self.encoding.needs(), openings=self.openings)
-        return self.encoding.encode_inputs(features, conditions, len(case.cell_ids))
+    @abstractmethod
+    def _fields(
+        self, case: Case, conditions: dict[str, float], slices: bool, memory: float | None
+    ) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
+        """Collective: the fields before any correction, and `Prediction.extras`."""
 
     def _score(self, case: Case, steps: int, time: float | str | None, force: bool) -> Score:
         time = case.solved_time(time)
-        case = case.at(time)
+        case = self.location.of(case.at(time))
         case.refuse_prediction(time)
         prediction = self.predict(case, time, force)
         solved = case.finite_fields(list(prediction), time)
@@ -136,11 +111,8 @@ class SteadyModel(Model):
         return writable_start_time(Layout(path, region, decomposed))
 
     def _stored(self, half: bool) -> tuple[dict[str, Tensor], dict[str, Any]]:
-        module = self.network.module
-        return weights_of(module, half), {"network": asdict(module.config)}
+        return {}, {"location": asdict(self.location)}
 
-    @staticmethod
-    def _restored(tensors: dict[str, Tensor], description: dict[str, Any]) -> dict[str, Any]:
-        module = Transolver(TransolverConfig(**description["network"]))
-        module.load_state_dict(tensors)
-        return {"network": ShardedTransolver(module)}
+    @classmethod
+    def _restored(cls, tensors: dict[str, Tensor], description: dict[str, Any]) -> dict[str, Any]:
+        return {"location": Location(**description["location"])}

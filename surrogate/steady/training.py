@@ -11,8 +11,8 @@ from surrogate.inputs.features import feature_named
 from surrogate.models.devices import claim_device
 from surrogate.networks.transolver.network import Transolver, TransolverConfig
 from surrogate.steady.batches import Batches
-from surrogate.steady.model import SteadyModel
 from surrogate.steady.sharded import ShardedTransolver
+from surrogate.steady.transolver import TransolverModel
 from surrogate.steady.validation import seconds_to_validate, validate
 from surrogate.training.cases import read_cases
 from surrogate.training.differences import check_variation
@@ -27,7 +27,7 @@ _SMALL = {"layers": 3, "width": 64, "heads": 2, "slices": 8}
 _LEARNING_RATE, _BETA1 = 3e-3, 0.98
 
 
-def train_steady(job: Job[SteadyModel]) -> SteadyModel:
+def train_steady(job: Job[TransolverModel]) -> TransolverModel:
     """Collective: train Transolver++ or Transolver, as the job says."""
     base, device = job.base, claim_device(job.ranks)
     openings = base.openings if base else OPENING_TYPES
@@ -46,11 +46,12 @@ def train_steady(job: Job[SteadyModel]) -> SteadyModel:
         # An input stays a logarithm, even where the new cases bring it close to zero.
         logarithms = [item.name for item in encoding.inputs if item.log]
         encoding = replace(encoding, floors=cases.training_range.floors(logarithms))
-    model = SteadyModel(
+    model = TransolverModel(
         network=ShardedTransolver(network.to(device)),
         encoding=encoding,
         training_range=cases.training_range,
         residual=usual_residual(cases.summaries),
+        location=job.location,
         openings=openings,
     )
     job.progress(cases.announcement(model))
@@ -66,7 +67,7 @@ def train_steady(job: Job[SteadyModel]) -> SteadyModel:
     return model
 
 
-def _widened(base: SteadyModel, inputs: list[Input]) -> tuple[Encoding, Transolver]:
+def _widened(base: TransolverModel, inputs: list[Input]) -> tuple[Encoding, Transolver]:
     """A copy that also reads the conditions that only now vary, at first to no effect."""
     old, known = base.network.module, {*base.encoding.needs(), *base.training_range.varying()}
     added = [item for item in inputs if item.name not in known and not feature_named(item.name)]

@@ -81,7 +81,7 @@ def read_cases(
     job = replace(job, cases=[job.cases[number] for number in kept], conditions=conditions)
     samples = [replace(s, number=kept[s.number]) for s in samples if s.number in kept]
     summaries = [sound[number] for number in kept]
-    training_range = training_range_of(summaries)
+    training_range = replace(training_range_of(summaries), exact_shapes=job.exact_shapes)
     if job.base:
         for summary in summaries:
             _check_base(job.base, summary)

@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar
 
 from adapters import Case, CaseDistribution, Ranks, open_case
 from openfoam_io import CodedWarning, Progress, ProgressCallback
+from surrogate.inputs.location import Location
 from surrogate.models.model import Model
 
 _REPORT_SECONDS = 3
@@ -41,6 +42,7 @@ class Job(Generic[Kind]):
     progress: ProgressCallback
     checkpoint: Path | None
     hold_back: bool
+    location: Location = field(default_factory=Location)
     # The warnings so far, for the model's record.
     warnings: list[str] = field(default_factory=list)
 
@@ -48,6 +50,11 @@ class Job(Generic[Kind]):
     def distribution(self) -> CaseDistribution:
         """Collective: large cases go to all ranks together, and small ones to the ranks in turn."""
         return CaseDistribution(self.cases, self.ranks, self.shard_from)
+
+    @property
+    def exact_shapes(self) -> bool:
+        """See `TrainingRange.exact_shapes`. Fine-tuning keeps its model's shape numbers."""
+        return self.base is None or self.base.training_range.exact_shapes
 
     def open(self, number: int, ranks: Ranks) -> Case:
         """Collective among `ranks`: the case with this number, with the user's conditions."""

@@ -1,7 +1,8 @@
 """Reading the training cases. Only a bounded sample of each stays in memory."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -60,17 +61,15 @@ def read_final_state(
     """Collective among the ranks that share the case: `read_sample` for its last results."""
     most = max(LEAST_PER_CASE, SAMPLED_CELLS * job.ranks.size // len(job.cases))
     time = case.solved_time(job.time)
-    case = case.at(time)
-    summary, sample = read_sample(
-        number, case, job.fields, time, most, all_features(case), openings
-    )
+    case = job.location.of(case.at(time))
+    summary, sample = read_sample(job, number, case, time, most, all_features(case), openings)
     return summary, [sample]
 
 
 def read_sample(
+    job: Job,
     number: int,
     case: Case,
-    wanted: Sequence[str] | None,
     time: Time,
     most: int,
     features: Sequence[str],
@@ -79,12 +78,12 @@ def read_sample(
 ) -> tuple[CaseSummary, Sample]:
     """Collective among the ranks that share the case: its summary, and at most `most` cells.
 
-    `wanted` are the fields to read at `time`, by default all solved ones. `features` and `openings`
+    It reads the job's fields at `time`, by default all solved ones. `features` and `openings`
     are as for `cell_features`. If the time `is_final`, the run should have converged by then, and
     the summary says how well it did. Raises `DivergedError` for a run that blew up.
     """
     solved = case.solved_fields(time)
-    names = list(wanted or solved)
+    names = list(job.fields or solved)
     if not names:
         raise InputError(case.path, f"time {time} holds no solved fields")
 
@@ -95,8 +94,9 @@ def read_sample(
         fields = case.finite_fields(names, time)
         dimensions = {name: case.dimensions(name, time) for name in names}
         others = case.physics.other_fields(names, time)
-        written = all_conditions(case, names, time, others)
-        conditions = _as_set_up(written, case, names, time, others)
+        read = partial(all_conditions, case, others=others, exact_shapes=job.exact_shapes)
+        written = read(names, time)
+        conditions = _as_set_up(written, case, names, time, read)
     convergence = case.physics.convergence(fields, time) if is_final else Convergence()
     summary = CaseSummary(
         name=case.name,
@@ -129,7 +129,7 @@ def _moments(case: Case, values: np.ndarray) -> list[float]:
 
 
 def _as_set_up(
-    solved: Conditions, case: Case, names: list[str], time: Time, others: OtherFields
+    solved: Conditions, case: Case, names: list[str], time: Time, read: Callable[..., Conditions]
 ) -> Conditions:
     """The values that the solver used, of the entries that the user sets.
 
@@ -139,7 +139,7 @@ def _as_set_up(
     if setup_time == time:
         return solved
     initial = set(case.field_names(setup_time))
-    setup = all_conditions(case, [name for name in names if name in initial], setup_time, others)
+    setup = read([name for name in names if name in initial], setup_time)
     kept = {n: x for n, x in solved.numbers.items() if n in setup.numbers or setup.why_unknown(n)}
     # A boundary condition may have been changed at a restart.
     types = {

@@ -7,7 +7,8 @@ import numpy as np
 from adapters import InputError, Ranks
 from adapters.case import PRESSURES, SPEED
 from surrogate.inputs.encoding import Input, Output
-from surrogate.inputs.features import POSITIONS, feature_named
+from surrogate.inputs.feature import POSITIONS
+from surrogate.inputs.features import feature_named
 from surrogate.training.cases import TrainingSet
 from surrogate.training.samples import Sample
 

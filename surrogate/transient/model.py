@@ -194,8 +194,8 @@ class TransientModel(Model):
         lattice = self.spline_grid and asdict(self.spline_grid)
         return tensors, {"network": asdict(self.network.module.config), "lattice": lattice}
 
-    @staticmethod
-    def _restored(tensors: dict[str, Tensor], description: dict[str, Any]) -> dict[str, Any]:
+    @classmethod
+    def _restored(cls, tensors: dict[str, Tensor], description: dict[str, Any]) -> dict[str, Any]:
         mean_frame, sizes = tensors.pop("mean_frame", None), description["network"]
         module = Bcat(BcatConfig(**sizes | {"patches": tuple(sizes["patches"])}))
         module.load_state_dict(tensors)

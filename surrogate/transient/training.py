@@ -10,7 +10,7 @@ import numpy as np
 from adapters import Case, InputError, Ranks
 from openfoam_io import Time
 from surrogate.inputs.encoding import Encoding
-from surrogate.inputs.features import POSITIONS
+from surrogate.inputs.feature import POSITIONS
 from surrogate.models.devices import claim_device
 from surrogate.networks.bcat.network import INPUT_FRAMES, Bcat, BcatConfig
 from surrogate.training.cases import TrainingSet, read_cases
@@ -108,7 +108,7 @@ def _survey(job: Job, number: int, case: Case) -> tuple[_Survey, list[Sample]]:
     samples = []
     for time in (times[0], times[len(times) // 2], times[-1]):
         summary, sample = read_sample(
-            number, case, job.fields, time, _SURVEYED_CELLS, POSITIONS, is_final=False
+            job, number, case, time, _SURVEYED_CELLS, POSITIONS, is_final=False
         )
         samples.append(sample)
     sampled = np.column_stack([sample.features[axis] for axis in POSITIONS])

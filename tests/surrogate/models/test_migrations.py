@@ -24,8 +24,9 @@ def test_models_of_format_1_open_whole(name):
         assert next(model.rollout(case, 1, case.times[-2])).errors()["U"] < 0.005
 
 
-@pytest.mark.parametrize("version", [1, 2])
-@pytest.mark.parametrize("name", ["step", "wake"])
+@pytest.mark.parametrize(
+    ("name", "version"), [("step", 1), ("step", 2), ("step", 3), ("wake", 1), ("wake", 2)]
+)
 def test_older_models_predict_as_their_release_did(name, version, step, tmp_path):
     path, released = DATA / f"{name}.format{version}.model", DATA / "released_predictions.npz"
     assert read_model(path)[1]["format"] == version
@@ -52,7 +53,7 @@ def test_a_model_from_before_normals_were_turned_sees_the_winding(tmp_path):
     model.save(path)
     tensors, description = read_model(path)
     del description["follows_winding"], description["coverage"]["choices"]["normals"]
-    write_model(path, tensors, description)
+    write_model(path, tensors, description | {"format": 3})
     for _ in ("as it was written", "saved again"):
         older = surrogate.load(path)
         assert np.allclose(older.predict(adapters.open_case(SPHERE))["p"], expected)
@@ -73,7 +74,9 @@ def test_a_logarithm_near_zero_is_raised_to_its_lowest_training_value(tmp_path, 
     assert surrogate.load(DATA / "step.format1.model").encoding == model.encoding
 
     def velocity(value):
-        monkeypatch.setattr(conditions, "shape_numbers", lambda c: shape_numbers(c) | {name: value})
+        monkeypatch.setattr(
+            conditions, "shape_numbers", lambda *a: shape_numbers(*a) | {name: value}
+        )
         return surrogate.load(path).predict(adapters.open_case(DEMO / "step"))["U"]
 
     model.save(path)
