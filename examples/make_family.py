@@ -3,6 +3,7 @@
 step       A backward-facing step (k-epsilon): step height, roof angle, speed.
 airfoil    An airfoil in a free stream (Spalart-Allmaras): thickness, camber, angle, speed.
 pod        An ellipsoid on a floor, in 3-D on two ranks (k-epsilon): three sizes and the speed.
+car        A car-like body above a moving road, in 3-D (k-omega SST): ten numbers of its shape.
 cavity     Air between a hot and a cold wall, by buoyantSimpleFoam: width and temperature.
 mixer      A rotor in a baffled tank, in a rotating frame (MRF): the speed.
 obstacles  A laminar channel with one to three free-form obstacles, which no few numbers describe.
@@ -10,6 +11,7 @@ wake       Vortex shedding from a square, by pimpleFoam: Reynolds numbers 70 to 
 
     python examples/make_family.py step runs/train -n 40
     python examples/make_family.py wake runs/unseen -n 3 --seed 2 --set frames=280
+    python examples/make_family.py car runs/fine -n 3 --set fineness=1.8
 """
 
 import argparse
@@ -32,6 +34,18 @@ RANGES = {
         "width": (0.35, 0.5),
         "height": (0.15, 0.25),
         "inletSpeed": (15.0, 35.0),
+    },
+    "car": {
+        "width": (0.34, 0.42),
+        "height": (0.24, 0.3),
+        "nose": (0.14, 0.24),
+        "bonnet": (0.62, 0.85),
+        "windscreen": (0.28, 0.4),
+        "slant": (0.06, 0.26),
+        "roofEnd": (0.5, 0.68),
+        "boatTail": (0.04, 0.22),
+        "diffuser": (0.0, 0.03),
+        "tumblehome": (0.05, 0.25),
     },
     "cavity": {"width": (0.07, 0.1), "hotWall": (305.0, 335.0)},
     "mixer": {"omega": (30.0, 120.0)},
