@@ -7,3 +7,4 @@ from adapters.case.field_errors import mean_and_variance, ratio, relative_errors
 from adapters.case.mesh import Boundary, RankMesh
 from adapters.case.patterns import ROUNDING, Pattern, patterns_agree, uniform_value
 from adapters.case.physics import Convergence, Fields, OtherFields, Physics, SetupChanges
+from adapters.case.point_rows import PointRows

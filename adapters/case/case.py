@@ -121,6 +121,14 @@ class Case(RankMesh):
         """Rank-local: the case with its faces as the files wind them, as older models saw it."""
         return self
 
+    def point_fields(self, time: float | str | None = None) -> dict[str, bool]:
+        """The fields that the files hold on the points, and whether each lies only there."""
+        return {}
+
+    def on_points(self) -> Any:
+        """The case with the points of its mesh for rows, as a `PointRows`."""
+        raise InputError(self.path, "has no point data; give a mesh file, such as a .vtu")
+
     def refuse_prediction(self, time: float | str) -> None:
         """Raise `InputError` if a time's fields come from a surrogate, and not from a solver."""
         if self.holds_prediction(time):

@@ -59,6 +59,11 @@ class RankMesh(ABC):
         """Rank-local: for each cell zone, whether each cell lies in it."""
         return {}
 
+    @property
+    def inner_centres(self) -> np.ndarray:
+        """The `centres`, with any that lie on a wall moved a little way into the mesh."""
+        return self.centres
+
     def gather_faces(self, types: Collection[str]) -> Faces:
         """The faces of all ranks on the patches of these types."""
         patches = [patch for patch in self.patches if patch.type in types]

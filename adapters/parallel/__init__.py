@@ -17,3 +17,4 @@ from adapters.parallel.partitioning import (
     scramble,
 )
 from adapters.parallel.ranks import Ranks, available_cores
+from adapters.parallel.shared_points import SharedPoints

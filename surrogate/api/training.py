@@ -12,6 +12,7 @@ from adapters import SHARD_FROM, InputError, Ranks
 from surrogate.api.architectures import ARCHITECTURES, DEFAULT_STEADY, DEFAULT_TRANSIENT
 from surrogate.models.model import Model
 from surrogate.training.job import Job
+from surrogate.training.location import choose_location
 
 SIZES = ("small", "published")
 
@@ -88,12 +89,15 @@ def train(
             checkpoint=None if checkpoint is None else Path(checkpoint),
             hold_back=hold_back,
         )
+        first = job.open(0, ranks)
         if base is not None:
             same_fields = set(fields or base.fields) == set(base.fields)
             if architecture not in (None, base.architecture) or not same_fields:
                 kind = f"{base.architecture} for {', '.join(base.fields)}"
                 raise InputError(base.name, f"is {kind}, and fine-tuning keeps that")
             job.architecture, job.fields = base.architecture, base.fields
-        elif architecture is None and job.open(0, ranks).is_transient():
+        elif architecture is None and first.is_transient():
             job.architecture = DEFAULT_TRANSIENT
+        job.location = choose_location(job, first)
+        del first
         return resolve_name(ARCHITECTURES[job.architecture].train)(job)

@@ -27,7 +27,8 @@ def _to_openings(cells: Cells) -> np.ndarray:
 
 def _distance_and_direction(cells: Cells, field: DistanceField | None, name: str) -> np.ndarray:
     """(cells, 4). The direction takes longer, and is computed only if `name` is wanted."""
-    case, centres = cells.case, _position(cells)
+    # On the wall itself, the distance has no logarithm and no gradient.
+    case, centres = cells.case, cells.case.inner_centres[cells.rows]
     size = float(np.linalg.norm(np.ptp(case.bounds, axis=0)))
     if field is None:
         return np.broadcast_to([size, 0, 0, 0], (len(centres), 4))

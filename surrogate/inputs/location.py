@@ -1,8 +1,10 @@
-"""Where a steady model's fields lie."""
+"""Where a model's fields lie."""
 
 from dataclasses import dataclass
 
 from adapters import Case
+
+POINTS = "points"
 
 
 @dataclass(frozen=True)
@@ -13,4 +15,4 @@ class Location:
 
     def of(self, case: Case) -> Case:
         """Collective: the case with these rows for its cells. One that has them is unchanged."""
-        return case
+        return case.on_points() if self.kind == POINTS else case

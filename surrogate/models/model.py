@@ -16,6 +16,7 @@ from openfoam_io import Time
 from surrogate.inputs.conditions import all_conditions
 from surrogate.inputs.encoding import Encoding
 from surrogate.inputs.features import feature_named
+from surrogate.inputs.location import Location
 from surrogate.inputs.shape import PREFIX
 from surrogate.inputs.training_range import TrainingRange, first_few
 from surrogate.models import sources
@@ -48,6 +49,7 @@ class Model(ABC):
     `encoding` names and scales its inputs and outputs, and `training_range` is what its training
     cases covered. `training` records the run, with the errors on the cases that were held back.
     `name` stands for the model in messages; it is the file's path once the model is loaded.
+    `location` says where its fields lie.
 
     A subclass fills in the abstract methods, and gets a row in `surrogate.api.architectures`.
     """
@@ -56,6 +58,7 @@ class Model(ABC):
     training_range: TrainingRange = field(default_factory=TrainingRange)
     training: dict[str, Any] = field(default_factory=dict)
     name: str = "the model"
+    location: Location = field(default_factory=Location)
     # "steady" or "transient", for messages.
     kind: ClassVar[str]
     # The attributes of the subclass that the model file holds as they are.
@@ -164,6 +167,7 @@ class Model(ABC):
         description = {
             "architecture": self.architecture,
             "encoding": asdict(self.encoding),
+            "location": asdict(self.location),
             "coverage": asdict(self.training_range),
             "training": sources.for_file(self.training, path),
             **{name: getattr(self, name) for name in self.plain_entries},
@@ -180,6 +184,7 @@ class Model(ABC):
             training_range=TrainingRange.from_json(description["coverage"]),
             training=sources.from_file(description["training"], path),
             name=str(path),
+            location=Location(**description["location"]),
             **{name: description[name] for name in cls.plain_entries},
             **cls._restored(tensors, description),
         )

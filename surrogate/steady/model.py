@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -13,7 +13,6 @@ from adapters import Case, InputError
 from adapters.case import relative_errors
 from adapters.foam import recover, writable_start_time
 from openfoam_io import Layout, Time, case_folder, unchanging_files
-from surrogate.inputs.location import Location
 from surrogate.models.model import Model, Score
 from surrogate.models.prediction import Prediction, check_plausible, refuse_implausible
 
@@ -28,7 +27,6 @@ class SteadyModel(Model):
     residual: float | None = None
     # Whether predictions are smoothed. A warm start always is.
     smooths: bool = False
-    location: Location = field(default_factory=Location)
 
     def check_options(self, steps: int | None = None, slices: bool = False) -> int:
         if steps is not None:
@@ -111,8 +109,8 @@ class SteadyModel(Model):
         return writable_start_time(Layout(path, region, decomposed))
 
     def _stored(self, half: bool) -> tuple[dict[str, Tensor], dict[str, Any]]:
-        return {}, {"location": asdict(self.location)}
+        return {}, {}
 
     @classmethod
     def _restored(cls, tensors: dict[str, Tensor], description: dict[str, Any]) -> dict[str, Any]:
-        return {"location": Location(**description["location"])}
+        return {}

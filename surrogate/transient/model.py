@@ -89,6 +89,7 @@ class TransientModel(Model):
         refused unless `force` is set. A frame that blows up raises `InputError` when it is reached.
         """
         self.check_options(steps)
+        case = self.location.of(case)
         return self.frames_after(self.start(case, time, force, steps), case, steps)
 
     def start(
@@ -173,6 +174,7 @@ class TransientModel(Model):
         return GridProjection(grid, case)
 
     def _score(self, case: Case, steps: int, time: float | str | None, force: bool) -> Score:
+        case = self.location.of(case)
         times = scored_frames(case, self.check_options(steps), time)
         start = self.start(case, times[INPUT_FRAMES - 1], force, steps)
 

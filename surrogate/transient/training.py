@@ -74,6 +74,7 @@ def _new_model(cases: TrainingSet[_Survey]) -> TransientModel:
         training_range=cases.training_range,
         spline_grid=grid,
         interval=interval_of(cases.summaries[0].times),
+        location=cases.job.location,
     )
 
 
@@ -100,6 +101,7 @@ def _validate(model: TransientModel, cases: TrainingSet[_Survey]) -> dict[int, d
 
 
 def _survey(job: Job, number: int, case: Case) -> tuple[_Survey, list[Sample]]:
+    case = job.location.of(case)
     try:
         times = even_frames(case, INPUT_FRAMES + 1, None, job.time)
     except InputError as error:
@@ -149,6 +151,7 @@ def _read_runs(model: TransientModel, cases: TrainingSet[_Survey]) -> list[Run]:
     runs = []
     for number, case in job.open_cases("reading the frames of cases"):
         if number not in cases.held_back:
+            case = model.location.of(case)
             projection, numbers = model.projection_for(case), cases.conditions(number)
             times = surveys[number].times[-most:]
             frames = [projection.to_grid(model.encoded(case, time, numbers)) for time in times]

@@ -124,10 +124,7 @@ def test_surfaces_with_conditions_from_a_table_field_data_or_an_option(tmp_path)
     unseen.save(path)
     cli("predict", model, path, "-o", tmp_path)
     assert (
-        relative_error(
-            read_cells(tmp_path / "unseen.pvd")[0]["p"], adapters.open_case(path).field("p")
-        )
-        < 0.03
+        relative_error(read_cells(tmp_path / "unseen.pvd")[1].point_data["p"], unseen["p"]) < 0.03
     )
     with pytest.raises(InputError, match="holds a prediction"):
         surrogate.train([tmp_path / "unseen.pvd"], steps=1)

@@ -16,7 +16,8 @@ from adapters.files import case_name
 from adapters.geometry import POLYHEDRON, Grid, flipped, from_vtk_order, sum_by_group
 from adapters.parallel import Ranks, cell_numbers, ranges_of_rank
 from adapters.vtk.reading import boundary, field_data, formats, measures
-from adapters.vtk.reading.cells import data_cells, plain_grid
+from adapters.vtk.reading.cells import ALSO_ON_POINTS, data_cells, joined, plain_grid
+from adapters.vtk.reading.points import PointCase
 from adapters.vtk.reading.sources import time_steps
 from adapters.vtk.writing.step import MISSING, PREDICTED, STEADY
 from openfoam_io import Faces, InputError, Time, unit_vectors
@@ -29,8 +30,8 @@ _TRANSIENT_FROM = 11
 class MeshCase(Case):
     """A mesh file or a PyVista mesh, as `open_case` makes it. `Case` describes the methods.
 
-    Point data are averaged over each cell, and ghost cells are left out. The `volumes` of a surface
-    mesh are its areas.
+    Point data are averaged over each cell; `on_points` gives them as they are. Ghost cells are left
+    out. The `volumes` of a surface mesh are its areas.
     """
 
     has_setup = False
@@ -58,15 +59,15 @@ class MeshCase(Case):
 
         self._pieces = self._read(self.mesh_time)
         self._latest_read = self.mesh_time, self._pieces
-        self.centres = _join([p.cell_centers(vertex=False).points for p in self._pieces], (3,))
-        self.volumes = _join([measures.sizes(piece) for piece in self._pieces], ())
+        self.centres = joined([p.cell_centers(vertex=False).points for p in self._pieces], (3,))
+        self.volumes = joined([measures.sizes(piece) for piece in self._pieces], ())
         if any(POLYHEDRON in piece.celltypes for piece in self._pieces):
             closed, centres, volumes = measures.polyhedra(self.grid)
             self.centres[closed], self.volumes[closed] = centres, volumes
         if self.cell_count == 0:
             raise InputError(self.path, "has no cells")
         named = next((n for n in _ID_ARRAYS if all(n in p.cell_data for p in self._pieces)), None)
-        recorded = _join([p.cell_data[named] for p in self._pieces], ()) if named else None
+        recorded = joined([p.cell_data[named] for p in self._pieces], ()) if named else None
         self.cell_ids = cell_numbers(recorded, len(self.volumes), ranks)
 
         self._dimension = self._highest_dimension(self._pieces)
@@ -126,11 +127,22 @@ class MeshCase(Case):
             if name not in shapes:
                 names = ", ".join(sorted(shapes)) or "none"
                 raise InputError(self.path, f"has no field {name}; it has {names}")
-            values = _join([piece.cell_data[name] for piece in self._at(time)], shapes[name])
+            values = joined([piece.cell_data[name] for piece in self._at(time)], shapes[name])
             if len(values) != len(self.volumes):
                 cause = f"has another mesh at time {time}; open the case at that time"
                 raise InputError(self.path, cause)
             return from_vtk_order(values)
+
+    def point_fields(self, time: float | str | None = None) -> dict[str, bool]:
+        names = self.field_names(time)
+        here = [set(piece.point_data) for piece in self._at(time)]
+        pieces = [arrays for part in self.ranks.gather_all(here) for arrays in part]
+        stored = (n for n in names if all({n, ALSO_ON_POINTS + n} & arrays for arrays in pieces))
+        return {name: all(name in arrays for arrays in pieces) for name in stored}
+
+    def on_points(self) -> PointCase:
+        with self.ranks.together():
+            return PointCase(self, self._at, self.mesh_time)
 
     def dimensions(self, name: str, time: float | str | None = None) -> None:
         return None
@@ -236,7 +248,3 @@ def _field_shapes(piece: Any) -> dict[str, tuple[int, ...]]:
         if is_field and not np.any(piece.field_data.get(MISSING + name)):
             shapes[name] = values.shape[1:]
     return shapes
-
-
-def _join(arrays: list[Any], row_shape: tuple[int, ...]) -> np.ndarray:
-    return np.concatenate([np.empty((0, *row_shape)), *map(np.asarray, arrays)], dtype=np.float64)

@@ -19,17 +19,23 @@ _MASKS = ("vtkValidPointMask", "IBlank", "iblank")
 # What the readers of CGNS and Exodus note about a block.
 _READERS_NOTES = ("ispatch", "issurface", "ElementBlockIds", "mode_shape", "mode_shape_range")
 _EMPTY_CELL, _TRIANGLE_STRIP = 0, 6
+# A point array of three columns: the numbers of a point's file and block, and its own in the file.
+ORIGIN = "vtkOriginOfPoint"
+# Point arrays in which writers number the points of all pieces.
+POINT_IDS = ("GlobalIds", "GlobalNodeId", "GlobalPointIds", "point_id")
+# Before its name, this marks a point array for which the file has a cell array too.
+ALSO_ON_POINTS = "vtkAlsoOnPoints:"
 
 
 def data_cells(mesh: Any, source: Path, cell_range: CellRange) -> Any:
     """One grid of the cells of the highest dimension, each once, with all data on the cells.
 
-    `mesh` is any PyVista mesh or blocks, and is not changed. Only `cell_range` of those cells are
-    kept, which may be none. Errors name the file `source`.
+    The point data are kept as well. `mesh` is any PyVista mesh or blocks, and is not changed. Only
+    `cell_range` of those cells are kept, which may be none. Errors name the file `source`.
     """
     blocks = list(_leaves(mesh))
     field_data = {name: b.field_data[name] for b in [*blocks, mesh] for name in b.field_data}
-    grids = [_as_grid(block) for block in blocks if block.n_points]
+    grids = [_as_grid(block) for block in _numbered(blocks, cell_range.partition)]
     dimensions = [_cell_dimensions(grid) for grid in grids]
     highest = max((of_cells.max(initial=0) for of_cells in dimensions), default=0)
     kept = []
@@ -59,6 +65,17 @@ def _leaves(mesh: Any) -> Iterator[Any]:
             yield from _leaves(block)
     elif mesh is not None:
         yield mesh
+
+
+def _numbered(blocks: list[Any], file: int) -> Iterator[Any]:
+    """Copies of those blocks that have points, with the array `ORIGIN`."""
+    start = 0
+    for number, block in enumerate(block.copy(deep=False) for block in blocks if block.n_points):
+        origin = np.full((block.n_points, 3), (file, number, start), np.int64)
+        origin[:, 2] += np.arange(block.n_points)
+        block.point_data.set_array(origin, ORIGIN)
+        start += block.n_points
+        yield block
 
 
 def _as_grid(block: Any) -> Any:
@@ -114,10 +131,26 @@ def _only(grid: Any, cells: np.ndarray) -> Any:
 
 
 def _with_cell_data(grid: Any) -> Any:
+    """The grid, with each point array that its cells lack averaged over them."""
+    aside = {}
     for name in list(grid.point_data):
-        if name in grid.cell_data or name in _MASKS or name.startswith("vtk"):
+        if name in (ORIGIN, "point_id"):
+            aside[name] = grid.point_data.pop(name)
+        elif name in _MASKS or name.startswith("vtk"):
             del grid.point_data[name]
-    return grid.point_data_to_cell_data() if grid.point_data else grid
+        elif name in grid.cell_data:
+            aside[ALSO_ON_POINTS + name] = grid.point_data.pop(name)
+    if grid.point_data:
+        grid = grid.point_data_to_cell_data(pass_point_data=True)
+    for name, values in aside.items():
+        grid.point_data.set_array(values, name)
+    return grid
+
+
+def joined(arrays: list[Any], row_shape: tuple[int, ...], dtype: type = np.float64) -> np.ndarray:
+    """The rows of all pieces' `arrays`. There may be none."""
+    nothing: np.ndarray = np.empty((0, *row_shape), dtype)
+    return np.concatenate([nothing, *map(np.asarray, arrays)], dtype=dtype, casting="unsafe")
 
 
 def _cell_dimensions(grid: Any) -> np.ndarray:

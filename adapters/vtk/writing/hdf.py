@@ -47,7 +47,11 @@ class HdfSeries:
         step.check_destination(self.path)
         ranks, case = self.ranks, step.case
         lengths = ranks.on_root(self._lengths)
-        arrays = {f"CellData/{name.replace('/', '_')}": a for name, a in step.cell_arrays.items()}
+        arrays = {
+            f"{section}/{name.replace('/', '_')}": values
+            for section, data in step.arrays().items()
+            for name, values in data.items()
+        }
         offsets = {name.replace("/", "Offsets/"): lengths.get(name, 0) for name in arrays}
         if case is self.mesh:
             del arrays["CellData/cell_id"]
@@ -97,14 +101,15 @@ class HdfSeries:
 
     def _fill_missing_fields(self, root: Any) -> None:
         """Every array needs an offset at every time, so one that a time lacks points at zeros."""
-        for name, values in root["CellData"].items():
-            table = f"CellDataOffsets/{name}"
-            if any(table not in step for step in self.steps):
-                for step, constants in zip(self.steps, self.constants, strict=True):
-                    constants[MISSING + name] = float(table not in step)
-                    step.setdefault(table, len(values))
-                # HDF5 fills the new rows with zeros.
-                values.resize(len(values) + max(root["NumberOfCells"]), axis=0)
+        for kind in ("Cell", "Point"):
+            for name, values in root.get(f"{kind}Data", {}).items():
+                table = f"{kind}DataOffsets/{name}"
+                if any(table not in step for step in self.steps):
+                    for step, constants in zip(self.steps, self.constants, strict=True):
+                        constants[MISSING + name] = float(table not in step)
+                        step.setdefault(table, len(values))
+                    # HDF5 fills the new rows with zeros.
+                    values.resize(len(values) + max(root[f"NumberOf{kind}s"]), axis=0)
 
 
 def _append(root: Any, arrays: dict[str, np.ndarray]) -> None:

@@ -34,11 +34,11 @@ class PvdSeries:
     def add(self, step: Step) -> None:
         """Collective: write one more time."""
         step.check_destination(self.path)
-        ranks, arrays = self.ranks, step.cell_arrays
+        ranks, arrays = self.ranks, step.arrays()
         folder = self.folder / str(len(self.times))
         folder.mkdir(parents=True, exist_ok=True)
         constants = {"TimeValue": float(step.time), **step.conditions}
-        filled = np.flatnonzero(ranks.gather_all(len(step.case.cell_ids)))
+        filled = np.flatnonzero(ranks.gather_all(len(step.cells.cell_ids)))
         if ranks.rank in filled:
             xml.write_grid(folder / f"cells_{ranks.rank}.vtu", step.case.grid, arrays, constants)
         if ranks.is_root:
@@ -64,7 +64,9 @@ class PvdSeries:
     def _write_patches(self, step: Step, folder: Path) -> None:
         """One file a patch on any number of ranks; numbered, since names are users' text."""
         ranks = self.ranks
-        patches = [patch for patch in step.case.patches if patch.type != "empty"]
+        # Point data reach the boundary as they are, and so need no patches.
+        patches = step.case.patches if step.cells is step.case else []
+        patches = [patch for patch in patches if patch.type != "empty"]
         outgoing: list[list[Any]] = [[] for _ in range(ranks.size)]
         for number, patch in enumerate(patches):
             cell_ids = step.case.cell_ids[patch.cells]

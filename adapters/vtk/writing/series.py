@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from adapters.case import Case
+from adapters.geometry import to_vtk_order
 from adapters.parallel import Ranks
 from adapters.vtk.writing.hdf import HdfSeries
 from adapters.vtk.writing.pvd import PvdSeries
@@ -35,7 +36,7 @@ def open_series(path: str | os.PathLike[str], ranks: Ranks) -> Iterator[PvdSerie
 def convert(
     case: Case, path: str | os.PathLike[str], progress: ProgressCallback = lambda _: None
 ) -> list[float]:
-    """Collective: write each of a case's times with all its cell fields. Returns the times.
+    """Collective: write each of a case's times with all its fields. Returns the times.
 
     `path` ends in .pvd or .vtkhdf. `progress` gets a `Progress` after each time.
     """
@@ -49,14 +50,19 @@ def convert(
             step = Step(case, time, conditions=dict(marks))
             if case.holds_prediction(time):
                 step.conditions[PREDICTED] = 1
-            for name in case.field_names(time):
-                step.add(name, case.field(name, time), time, predicted=False)
+            names, stored = case.field_names(time), case.point_fields(time)
+            points = case.on_points() if any(stored.values()) else case
+            for name in names:
+                if stored.get(name) and points is not case:
+                    step.on_points[name] = to_vtk_order(points.field(name, time))
+                else:
+                    step.add(name, case.field(name, time), time, predicted=False)
             # With these, the output can stand in for the case in training.
             try:
-                step.conditions |= case.conditions(list(step.fields), time).numbers
+                step.conditions |= case.conditions(names, time).numbers
             except InputError:
                 step.conditions[NO_CONDITIONS] = 1
             series.add(step)
-            line = f"time {time}: {', '.join(step.fields)}"
+            line = f"time {time}: {', '.join(names)}"
             progress(Progress(line, "converting", done / len(times)))
     return list(times)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from adapters.case import Case
+from adapters.case import Case, PointRows
 from adapters.geometry import to_vtk_order
 from openfoam_io import InputError
 
@@ -21,8 +21,9 @@ MISSING = "missing_"
 
 @dataclass
 class Step:
-    """This rank's arrays in VTK's component order: `fields` on cells, `on_patches` by patch.
+    """This rank's arrays in VTK's component order: `fields` on its rows, `on_patches` by patch.
 
+    Where the rows are cells, `on_points` may add fields on the rows of `case.on_points()`.
     `conditions` are numbers for the whole step, which become the file's field data.
     """
 
@@ -31,6 +32,7 @@ class Step:
     fields: dict[str, np.ndarray] = field(default_factory=dict)
     on_patches: dict[str, dict[str, np.ndarray]] = field(default_factory=dict)
     conditions: dict[str, float] = field(default_factory=dict)
+    on_points: dict[str, np.ndarray] = field(default_factory=dict)
 
     def add(self, name: str, values: np.ndarray, source: float, predicted: bool) -> None:
         """Collective: add a field, under the boundary conditions that it has at time `source`."""
@@ -46,6 +48,20 @@ class Step:
             raise InputError(path, "is the input, which is never replaced; write somewhere else")
 
     @property
-    def cell_arrays(self) -> dict[str, np.ndarray]:
-        """The fields, and `cell_id`: each cell's number in the whole case."""
-        return {**self.fields, "cell_id": self.case.cell_ids}
+    def cells(self) -> Case:
+        """The case with its cells for rows."""
+        return self.case.cells if isinstance(self.case, PointRows) else self.case
+
+    def arrays(self) -> dict[str, dict[str, np.ndarray]]:
+        """Collective: the `CellData` and any `PointData` for this rank's `case.grid`.
+
+        Besides the fields, `cell_id` and `point_id` give each one's number in the whole case.
+        """
+        has_cells = self.cells is self.case
+        on_cells, on_points = (self.fields, self.on_points) if has_cells else ({}, self.fields)
+        arrays = {"CellData": on_cells | {"cell_id": self.cells.cell_ids}}
+        if on_points:
+            points = self.case.on_points()
+            on_points = on_points | {"point_id": points.cell_ids}
+            arrays["PointData"] = {name: points.at_corners(x) for name, x in on_points.items()}
+        return arrays

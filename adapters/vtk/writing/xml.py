@@ -14,6 +14,8 @@ from adapters.geometry import POLYHEDRON, Grid
 from openfoam_io import Faces
 
 Arrays = dict[str, np.ndarray]
+# Arrays by where they lie: "CellData" or "PointData".
+Data = dict[str, Arrays]
 # Numbers by name, which are written as field data.
 Constants = dict[str, float]
 _KINDS = {"f": "Float", "i": "Int", "u": "UInt"}
@@ -32,13 +34,13 @@ def save(path: Path, root: Element) -> None:
     ElementTree.ElementTree(root).write(path, encoding="utf-8", xml_declaration=True)
 
 
-def write_grid(path: Path, grid: Grid, arrays: Arrays, constants: Constants) -> None:
-    """Write a .vtu file. `arrays` have a row for each cell."""
+def write_grid(path: Path, grid: Grid, data: Data, constants: Constants) -> None:
+    """Write a .vtu file."""
     cells = _cell_array(grid.cells) | {"types": grid.types}
     if len(grid.faces):
         cells |= _face_stream(grid)
     sizes = {"NumberOfPoints": len(grid.points), "NumberOfCells": len(grid.types)}
-    sections = {"Points": {"Points": grid.points}, "Cells": cells, "CellData": arrays}
+    sections = {"Points": {"Points": grid.points}, "Cells": cells, **data}
     _write_piece(path, "UnstructuredGrid", sizes, sections, constants)
 
 
@@ -49,15 +51,16 @@ def write_surface(path: Path, faces: Faces, arrays: Arrays) -> None:
     _write_piece(path, "PolyData", sizes, sections, {})
 
 
-def write_index(path: Path, pieces: list[str], arrays: Arrays, constants: Constants) -> None:
-    """Write the .pvtu file that joins the ranks' `pieces`. `arrays` give only names and types."""
+def write_index(path: Path, pieces: list[str], data: Data, constants: Constants) -> None:
+    """Write the .pvtu file that joins the ranks' `pieces`. `data` give only names and types."""
     root, body = document("PUnstructuredGrid")
     body.set("GhostLevel", "0")
     _add_constants(body, constants)
     _describe(SubElement(body, "PPoints"), "PDataArray", "Points", np.empty((0, 3)))
-    cell_data = SubElement(body, "PCellData")
-    for name, values in arrays.items():
-        _describe(cell_data, "PDataArray", name, values)
+    for section, arrays in data.items():
+        parent = SubElement(body, f"P{section}")
+        for name, values in arrays.items():
+            _describe(parent, "PDataArray", name, values)
     for piece in pieces:
         SubElement(body, "Piece", Source=piece)
     save(path, root)
