@@ -5,6 +5,7 @@ from abc import abstractmethod
 import numpy as np
 
 from adapters.case.case import Case
+from adapters.geometry import sum_by_group
 
 
 class PointRows(Case):
@@ -26,6 +27,13 @@ class PointRows(Case):
     @abstractmethod
     def at_corners(self, values: np.ndarray) -> np.ndarray:
         """Collective: `values` of the rows at each point of `grid`, whichever rank owns it."""
+
+    def to_cells(self, values: np.ndarray) -> np.ndarray:
+        """Collective: for each of this rank's cells, the mean of the `values` at its points."""
+        corners = self.grid.cells
+        at_corners = self.at_corners(values)[corners.vertices]
+        sums = sum_by_group(corners.corners()[0], at_corners, len(corners))
+        return (sums.T / np.diff(corners.offsets)).T
 
     @abstractmethod
     def from_cells(self, values: np.ndarray) -> np.ndarray:

@@ -1,9 +1,9 @@
 """Whether a new model learns on the cells of its cases, or on their points."""
 
 from adapters import Case
-from adapters.case import PointRows, relative_errors
+from adapters.case import PointRows
 from surrogate.inputs.location import POINTS, Location
-from surrogate.models.wording import percentages
+from surrogate.models.averaging import averaging_warnings
 from surrogate.training.job import Job
 
 
@@ -19,19 +19,9 @@ def choose_location(job: Job, case: Case) -> Location:
         return location
     time = case.solved_time(job.time)
     names, stored = job.fields or case.solved_fields(time), case.point_fields(time)
-    averaged = [name for name in names if stored.get(name)]
-    if job.base is None and (isinstance(case, PointRows) or averaged == list(names)):
+    on_cells = [name for name in case.field_names(time) if name in names and not stored.get(name)]
+    if job.base is None and (isinstance(case, PointRows) or not on_cells):
         return Location(POINTS)
-    if averaged:
-        points = case.at(time).on_points()
-        back = {name: points.from_cells(points.cells.field(name, time)) for name in averaged}
-        errors = relative_errors(back, {n: points.field(n, time) for n in averaged}, case.ranks)
-        reason = f"{job.base.name} works" if job.base else "the other fields lie"
-        job.warn(
-            "points-averaged",
-            f"point data are averaged over each cell, since {reason} on the cells. In {case.path}"
-            f" that alone changes them by {percentages(errors)}, which the model's errors leave"
-            f" out; to learn them on the points, train a new model with --fields"
-            f" {','.join(averaged)}",
-        )
+    for warning in averaging_warnings(case.at(time), names, time):
+        job.warn(warning.code, f"{case.path}: {warning}")
     return location

@@ -10,7 +10,7 @@ from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
 from adapters import Case
-from adapters.case import PRESSURES
+from adapters.case import PRESSURES, PointRows
 from surrogate.models.prediction import Prediction
 from surrogate.workflows.evaluate.comparison import STARTS
 
@@ -23,15 +23,17 @@ def error_maps(predicted: Prediction, solved: Mapping[str, np.ndarray]) -> Figur
     """Collective: on rank 0, the solver's fields beside the errors in them."""
     names = sorted(solved, key=lambda name: name not in ("U", "p", "T"))[:_MOST_FIELDS]
     case = predicted.case
-    outlines, cells = cell_outlines(case) if case.cell_count <= _MOST_CELLS else _section(case)
-    if not case.ranks.sum(len(cells)):
-        outlines, cells = _section(case)
     errors = {name: predicted[name] - solved[name] for name in names}
     if predicted.has_floating_pressure:
         for name in (name for name in names if name in PRESSURES):
             errors[name] -= case.ranks.sum(errors[name].sum()) / case.cell_count
-    values = [[_sizes(solved[name][cells]), np.abs(_sizes(errors[name][cells]))] for name in names]
-    outlines, pairs = _gathered(case, outlines, np.array(values))
+    values = np.array([[_sizes(solved[name]), np.abs(_sizes(errors[name]))] for name in names])
+    if isinstance(case, PointRows):
+        case, values = case.cells, case.to_cells(values.T).T
+    outlines, cells = cell_outlines(case) if case.cell_count <= _MOST_CELLS else _section(case)
+    if not case.ranks.sum(len(cells)):
+        outlines, cells = _section(case)
+    outlines, pairs = _gathered(case, outlines, values[..., cells])
     if not case.ranks.is_root or not outlines:
         return None
     low, high = _view(np.array([outline.mean(axis=0) for outline in outlines]))
@@ -83,7 +85,7 @@ def png(figure: Figure, dpi: int = 100) -> bytes:
 
 
 def cell_outlines(case: Case) -> tuple[list[np.ndarray], np.ndarray]:
-    """Rank-local: polygons in the plane of a 2-D case, and the cell of each."""
+    """Collective: polygons in the plane of a 2-D case, and the cell of each."""
     outlines, cells = [], [np.empty(0, int)]
     in_plane = case.axes
     for patch in (patch for patch in case.patches if patch.type == "empty"):
@@ -91,6 +93,13 @@ def cell_outlines(case: Case) -> tuple[list[np.ndarray], np.ndarray]:
         faces = patch.faces.select(front)
         outlines += np.split(faces.points[faces.vertices][:, in_plane], faces.offsets[1:])[:-1]
         cells.append(patch.cells[front])
+    is_plane = case.flat_axis is not None and not np.ptp(case.bounds[:, case.flat_axis])
+    if is_plane and (np.diff((corners := case.grid.cells).offsets) > 2).all():
+        # By angle, since pixels and quadratic cells do not list their points in a ring.
+        cell, places = corners.corners()[0], corners.points[corners.vertices][:, in_plane]
+        angles = np.arctan2(*(places - case.centres[cell][:, in_plane]).T)
+        outlines = np.split(places[np.lexsort((angles, cell))], corners.offsets[1:])[:-1]
+        cells = [np.arange(len(outlines))]
     return outlines, np.concatenate(cells)
 
 
@@ -139,13 +148,17 @@ def _gathered(
 
 def _section(case: Case) -> tuple[list[np.ndarray], np.ndarray]:
     """Collective: squares for the cells on a plane through the middle, along the longest side."""
-    sizes, (low, high) = np.cbrt(case.volumes), case.bounds
+    volumes, (low, high) = case.volumes, case.bounds
+    # The points of a cloud have no size, so each gets an equal part of the space that they span.
+    if not case.has_setup and not case.ranks.sum(len(case.grid.cells.vertices) - len(volumes)):
+        volumes = volumes * np.prod((high - low)[high > low]) / case.cell_count
+    sizes = np.cbrt(volumes)
     if (across := case.flat_axis) is None:
         across = int(np.argsort(high - low, kind="stable")[1])
         distances = np.abs(case.centres[:, across] - (low + high)[across] / 2)
         cells = np.flatnonzero(distances < 0.6 * sizes)
     else:
-        cells, sizes = np.arange(len(sizes)), np.sqrt(case.volumes / ((high - low)[across] or 1))
+        cells, sizes = np.arange(len(sizes)), np.sqrt(volumes / ((high - low)[across] or 1))
     cells = cells[:: max(1, int(case.ranks.sum(len(cells))) // _MOST_CELLS)]
     cells = cells[np.argsort(-sizes[cells])]
     corners = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) * 0.55
