@@ -1,9 +1,10 @@
 """This rank's cells and patches, whichever files they come from."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from types import MappingProxyType
 
 import numpy as np
 
@@ -43,6 +44,8 @@ class RankMesh(ABC):
     # The axis across a 2-D mesh, and the unit normals of a mesh that is a curved surface.
     flat_axis: int | None = None
     normals: np.ndarray | None = None
+    # What a model has made of its input fields, on its own copy of the case.
+    input_features: Mapping[str, np.ndarray] = MappingProxyType({})
 
     @property
     @abstractmethod

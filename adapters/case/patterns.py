@@ -68,9 +68,27 @@ class Pattern:
             ours, theirs = np.r_[ours, self.mean], np.r_[theirs, other.mean]
         return bool(np.abs(ours - theirs).max() <= tolerance * self.spread + rounding)
 
+    def wave(self, axis: int, halves: int) -> np.ndarray:
+        """Each component's moment against the cosine with 1 to 3 half waves along one axis."""
+        moments = np.reshape(self.moments, (-1, _WAVES, _WAVES, _WAVES))
+        return np.moveaxis(moments, 1 + axis, 1)[:, halves, 0, 0]
+
     def _across(self) -> float:
         """Roughly how many cells or faces lie along an axis."""
         return float(self.mesh[0] ** (1 / max(int(np.count_nonzero(self.mesh[2:])), 1)))
+
+
+@dataclass(frozen=True)
+class Profile:
+    """A boundary value that varies over its patch: (faces, components) on this rank's faces."""
+
+    values: np.ndarray
+    centres: np.ndarray
+    areas: np.ndarray
+
+    def pattern(self, ranks: Ranks) -> Pattern:
+        """Collective."""
+        return Pattern.of(self.values, self.centres, self.areas, ranks, may_scale=True)
 
 
 def patterns_agree(one: Pattern | None, other: Pattern | None) -> bool:

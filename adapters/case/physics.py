@@ -10,6 +10,7 @@ import numpy as np
 
 from adapters.case.conditions import Conditions
 from adapters.case.divergence import absurd_value
+from adapters.case.patterns import Profile
 from adapters.parallel import Ranks
 from openfoam_io import InputError, Time
 
@@ -64,6 +65,14 @@ class Physics:
         self, conditions: Conditions, predicted: list[str], others: OtherFields, time: Time
     ) -> None:
         """Add the boundary profiles, boundary switches and given fields to `conditions`."""
+
+    def given_values(self, name: str, time: Time) -> np.ndarray | None:
+        """A field that the solver reads, from wherever the set-up holds it; None if nowhere."""
+        return None
+
+    def profiles(self, name: str, time: Time) -> dict[str, Profile]:
+        """A field's prescribed values that vary over a patch, under names such as `inlet.U`."""
+        return {}
 
     def source_regions(self, conditions: Conditions) -> dict[str, np.ndarray]:
         """Rank-local: a mask of cells for each zone or set that a source or a frame acts on."""

@@ -8,6 +8,8 @@ import numpy as np
 from adapters import Case
 
 POSITIONS = ("x", "y", "z")
+# Starts the name of a feature that comes from an input field or a boundary profile.
+INPUT = "input:"
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ import numpy as np
 from adapters import Case, InputError
 from openfoam_io import OPENING_TYPES
 from surrogate.inputs import geometry_features
-from surrogate.inputs.feature import Cells, Feature
+from surrogate.inputs.feature import INPUT, Cells, Feature
 
 # Starts the name of a feature that is 1 in a cell zone, and 0 outside it.
 ZONE = "zone:"
@@ -23,7 +23,9 @@ FEATURES = {name: feature for feature in _TABLE for name in feature.names}
 
 
 def feature_named(name: str) -> Feature | None:
-    """The table's row for an input, or that of a cell zone. None means that it is a condition."""
+    """A row of the table, or one for an input field or a cell zone. None means a condition."""
+    if name.startswith(INPUT):
+        return Feature([name], lambda cells: cells.case.input_features[name][cells.rows])
     if not name.startswith(ZONE):
         return FEATURES.get(name)
 

@@ -6,11 +6,8 @@ from adapters import Case, Conditions, InputError
 from adapters.case import SPEED, OtherFields, Pattern, entry_of, patterns_agree
 from adapters.foam import FINGERPRINT
 from openfoam_io import CodedWarning
+from surrogate.inputs.input_range import NEAR, InputRange
 from surrogate.inputs.shape import resolution, typical_size
-
-# How far past its range a condition may lie before the case is refused: by the range's own width,
-# or by this fraction of its value if that is more.
-_NEAR = 0.05
 
 
 class _Implied(str):
@@ -38,13 +35,16 @@ class TrainingRange:
     described: list[str] = field(default_factory=list)
     # Whether a patch's spread is integrated over its faces, and not taken from their centres.
     exact_shapes: bool = False
+    # The fields and boundary profiles that the model reads cell by cell.
+    inputs: dict[str, InputRange] = field(default_factory=dict)
 
     @staticmethod
     def from_json(stored: dict) -> "TrainingRange":
         """The inverse of `dataclasses.asdict`."""
         others = stored["others"] and OtherFields(**stored["others"])
         patterns = {name: Pattern(**item) for name, item in stored["patterns"].items()}
-        return replace(TrainingRange(**stored), others=others, patterns=patterns)
+        inputs = {name: InputRange(**item) for name, item in stored["inputs"].items()}
+        return replace(TrainingRange(**stored), others=others, patterns=patterns, inputs=inputs)
 
     def after(self, base: "TrainingRange") -> "TrainingRange":
         """The range of a model that was fine-tuned from one that covered `base`."""
@@ -96,7 +96,7 @@ class TrainingRange:
             scale = typical_size(name, conditions.numbers)
             message = f"{name} is {value:.4g}, but was {self.describe(name)} in training"
             low, high = self.earlier.get(name, (low, high))
-            is_far = max(low - value, value - high) > max(high - low, _NEAR * scale)
+            is_far = max(low - value, value - high) > max(high - low, NEAR * scale)
             (far_numbers if is_far else near_numbers)[name] = message
         far += _listed(far_numbers)
         refuse_unless_forced(case, far, force)
@@ -145,7 +145,8 @@ class TrainingRange:
                 causes[entry_of(name)] = str(error)
             elif conditions.has_other_form(name):
                 causes[entry_of(name)] = f"{entry_of(name)} has another form than in training"
-        return [causes[name] for name in sorted(causes) if name not in self.described]
+        seen = (*self.described, *self.inputs)
+        return [causes[name] for name in sorted(causes) if name not in seen]
 
 
 def refuse_unless_forced(case: Case, causes: list[str], force: bool) -> None:

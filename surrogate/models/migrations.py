@@ -19,7 +19,7 @@ def bring_up_to_date(description: dict[str, Any]) -> None:
         description.update(openings=["patch"], smooths=True, conserves=False)
     if description["format"] < 4:
         description["location"] = {"kind": "cells"}
-        coverage["exact_shapes"] = False
+        coverage.update(exact_shapes=False, inputs={})
     # These two keys are optional in format 3, which may hold an older model that was saved again.
     if "floors" not in encoding:
         # Format 1 took the logarithm even of a vector's component that comes close to zero.

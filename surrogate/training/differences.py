@@ -58,9 +58,9 @@ def check_variation(job: Job, summaries: Summaries, training_range: TrainingRang
     Raises `InputError` for mesh files that differ in their fields alone, since a steady model could
     only learn their mean.
     """
-    if training_range.varying() or len(summaries) < 2:
+    if training_range.varying() or training_range.inputs or len(summaries) < 2:
         return
-    cause = "nothing varies between the cases; name what does with --conditions"
+    cause = "nothing varies between the cases; name what does with --conditions or --inputs"
     shapes = [[s.cells, *s.conditions.numbers.values()] for s in summaries]
     is_one_mesh = all(len(x) == len(shapes[0]) and np.allclose(x, shapes[0]) for x in shapes)
     if is_one_mesh and training_range.settings is None:

@@ -43,6 +43,7 @@ class Job(Generic[Kind]):
     checkpoint: Path | None
     hold_back: bool
     location: Location = field(default_factory=Location)
+    inputs: Sequence[str] = ()
     # The warnings so far, for the model's record.
     warnings: list[str] = field(default_factory=list)
 

@@ -1,8 +1,9 @@
 """Which cases a model learns from: none that diverged or stopped far too soon, and none twice."""
 
+import bisect
+import math
 import statistics
 from collections.abc import Iterable, Mapping
-from itertools import product
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from surrogate.training.samples import CaseSummary
 _GAP, _CONDITION_GAP = 1e4, 10
 # A momentum residual is far from converged above this, and this many times the usual one.
 _FAR_RESIDUAL, _RESIDUAL_GAP = 5e-4, 30
+# The moments of two copies of a solution differ by less than this fraction.
+_SAME = 1e-9
 
 Summaries = Mapping[int, CaseSummary]
 
@@ -43,25 +46,41 @@ def same_results(one: CaseSummary, other: CaseSummary) -> bool:
     return (
         one.cells == other.cells
         and one.moments.keys() == other.moments.keys()
-        and all(np.allclose(x, other.moments[n], rtol=1e-9, atol=0) for n, x in one.moments.items())
+        and all(
+            math.isclose(ours, theirs, rel_tol=_SAME)
+            for name, moments in one.moments.items()
+            for ours, theirs in zip(moments, other.moments[name], strict=True)
+        )
     )
 
 
-def _repeats(summaries: Summaries) -> dict[int, str]:
-    repeats, firsts = {}, list[CaseSummary]()
+def with_same_results(summaries: Summaries) -> dict[int, list[int]]:
+    """For each case, the numbers of the others that hold the same fields, in ascending order."""
+    # Equal results have equal sums, so a case need only be compared with its neighbours in those.
+    sums = {n: sum(map(sum, summary.moments.values())) for n, summary in summaries.items()}
+    ordered, same = sorted(sums, key=sums.__getitem__), {}
     for number, summary in summaries.items():
-        alike = (other for other in firsts if same_results(other, summary))
-        twins = (other for other in alike if _same_set_up(other.conditions, summary.conditions))
+        ends = (sums[number] * (1 - 2 * _SAME), sums[number] * (1 + 2 * _SAME))
+        first = bisect.bisect_left(ordered, ends[0], key=sums.__getitem__)
+        near = sorted(ordered[first : bisect.bisect_right(ordered, ends[1], key=sums.__getitem__)])
+        same[number] = [n for n in near if n != number and same_results(summary, summaries[n])]
+    return same
+
+
+def _repeats(summaries: Summaries) -> dict[int, str]:
+    same, repeats = with_same_results(summaries), dict[int, str]()
+    for number, summary in summaries.items():
+        firsts = (summaries[n] for n in same[number] if n < number and n not in repeats)
+        twins = (other for other in firsts if _same_set_up(other.conditions, summary.conditions))
         if twin := next(twins, None):
             repeats[number] = f"it repeats {twin.path}"
-        else:
-            firsts.append(summary)
     # A copy whose settings were edited, but which was not solved again, does not balance.
-    for (number, summary), other in product(summaries.items(), firsts):
-        is_worse = other.residual and (summary.residual or 0) > 2 * other.residual
-        if is_worse and same_results(other, summary):
-            repeats[number] = f"it holds the results of {other.path}, but other settings; solve it"
-    return repeats
+    return repeats | {
+        number: f"it holds the results of {other.path}, but other settings; solve it"
+        for number, summary in summaries.items()
+        for other in (summaries[n] for n in same[number] if n not in repeats)
+        if other.residual and (summary.residual or 0) > 2 * other.residual
+    }
 
 
 def _same_set_up(first: Conditions, second: Conditions) -> bool:

@@ -16,6 +16,7 @@ from adapters.case import (
     absurd_value,
     peak,
 )
+from adapters.case.patterns import Profile
 from adapters.foam.flow.convergence import convergence_doubt
 from adapters.foam.flow.flow import Flow
 from adapters.foam.flow.oncoming import oncoming_flow
@@ -24,7 +25,13 @@ from adapters.foam.flow.runaway import crash_after, runaway, solved_runaway
 from adapters.foam.flow.summary import flow_summary
 from adapters.foam.reading.case import FoamCase
 from adapters.foam.reading.changes import changed_at_restart, next_change
-from adapters.foam.reading.given_fields import classify_fields, given_conditions, new_given_fields
+from adapters.foam.reading.field_files import cell_values
+from adapters.foam.reading.given_fields import (
+    classify_fields,
+    given_conditions,
+    given_files,
+    new_given_fields,
+)
 from adapters.foam.reading.profiles import boundary_choices, boundary_profiles
 from adapters.fv import continuity_errors, geopotential, smoothed
 from openfoam_io import InputError, MeshFiles, Time
@@ -50,8 +57,8 @@ class FoamPhysics(Physics):
         case, setup = self.case, self.case.setup_time(predicted)
         present, initial = case.field_names(time), case.field_names(setup)
         for name in predicted + [name for name in others.solved if name in present]:
-            for entry, pattern in boundary_profiles(case, name, time).items():
-                conditions.patterns[entry] = pattern
+            for entry, profile in self.profiles(name, time).items():
+                conditions.patterns[entry] = pattern = profile.pattern(self.ranks)
                 # Further digits depend on those that the files were written with.
                 conditions.add(f"{entry}.spread", float(f"{pattern.spread:.4g}"))
             if name in initial:
@@ -59,9 +66,21 @@ class FoamPhysics(Physics):
                 conditions.fill(boundary_choices(case, name, setup))
         known = [*predicted, *others.solved, *others.given]
         for name in others.given + new_given_fields(case, setup, known):
-            if (more := given_conditions(case, name, setup, time)) is not None:
+            if (more := given_conditions(case, name, time)) is not None:
                 conditions.fill(more)
                 conditions.given_fields.append(name)
+
+    def given_values(self, name: str, time: Time) -> np.ndarray | None:
+        with self.ranks.together():
+            if (found := given_files(self.case, name, time)) is None:
+                return None
+            if len(values := cell_values(found[1])) != len(self.case.volumes):
+                raise InputError(self.path, f"{name} lies on another mesh than that of time {time}")
+            return values
+
+    def profiles(self, name: str, time: Time) -> dict[str, Profile]:
+        is_present = name in self.case.field_names(time)
+        return boundary_profiles(self.case, name, time) if is_present else {}
 
     def source_regions(self, conditions: Conditions) -> dict[str, np.ndarray]:
         case, regions = self.case, {}

@@ -6,9 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from adapters.case import Pattern, uniform_value
+from adapters.case.patterns import Profile
 from adapters.foam.setup.constancy import table_end
-from adapters.parallel import Ranks
 from openfoam_io import InputError, Layout, Patch, Time, locate, open_file, times_in
 from openfoam_io.syntax.files import FoamFile, read_bytes
 from openfoam_io.syntax.lists import read_list
@@ -31,8 +30,8 @@ def listed_values(file: FoamFile, item: str) -> np.ndarray:
     return file.parse(lambda scanner: read_list(scanner, item))
 
 
-def mapped_profile(layout: Layout, patch: Patch, name: str, item: str) -> Pattern | None:
-    """The pattern of the latest values; None if they are uniform, absent or unreadable."""
+def mapped_profile(layout: Layout, patch: Patch, name: str, item: str) -> Profile | None:
+    """The latest values, with their points for faces; None if they are absent or unreadable."""
     # `boundary_values` gives the fingerprint of a file that cannot be read.
     with suppress(InputError):
         if (file := latest_boundary_data(layout, patch, name)) is None:
@@ -42,8 +41,7 @@ def mapped_profile(layout: Layout, patch: Patch, name: str, item: str) -> Patter
         centres = listed_values(open_file(points), "vector") if points else None
         if centres is None or len(centres) != len(values):
             centres = np.outer(np.arange(len(values)), [1, 0, 0])
-        if uniform_value(values, Ranks()) is None:
-            return Pattern.of(values, centres, np.ones(len(values)), Ranks(), may_scale=True)
+        return Profile(values, centres, np.ones(len(values)))
     return None
 
 

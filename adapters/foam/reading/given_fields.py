@@ -7,7 +7,7 @@ import numpy as np
 from adapters.case import SPEED, Conditions, Pattern, uniform_value
 from adapters.foam.reading.case import FoamCase
 from adapters.foam.reading.conditions import boundary_values
-from adapters.foam.reading.field_files import cell_values
+from adapters.foam.reading.field_files import PieceFields, cell_values
 from adapters.foam.setup.schemes import linear_solvers
 from openfoam_io import CONSTRAINT_TYPES, Field, Time
 from openfoam_io.fields.field import MESH_FIELDS
@@ -55,21 +55,29 @@ def new_given_fields(case: FoamCase, setup: Time, known: list[str]) -> list[str]
     return names + [name for name in _constant_fields(case) if name not in known]
 
 
-def given_conditions(case: FoamCase, name: str, setup: Time, time: Time) -> Conditions | None:
-    """Collective: a given field as conditions, or None if the case has no such field.
+def given_files(case: FoamCase, name: str, time: Time) -> tuple[FoamCase, PieceFields] | None:
+    """Collective: a given field's files with the case on their mesh, or None if there are none.
 
-    They hold its boundary values, and its value if it is uniform, or else its `Pattern`. It is
-    read from `constant`, else at `time`, else at `setup`.
+    They are those in `constant`, else at `time`, else at the first earlier time that has any.
     """
     if name in _constant_fields(case):
         files = {p: p.partition_in(case.layout).open("constant", name) for p in case.mesh.pieces}
-        fields = {piece: Field(file, case.path) for piece, file in files.items()}
-    elif name in case.field_names(time) or name in case.field_names(setup):
-        time = time if name in case.field_names(time) else setup
-        case = case.at(time)
-        fields = case.files.open(name, time)
-    else:
+        return case, {piece: Field(file, case.path) for piece, file in files.items()}
+    for stored in (time, Time("0"), *(earlier for earlier in case.times if earlier < time)):
+        if name in case.field_names(stored):
+            case = case.at(stored)
+            return case, case.files.open(name, case.find_time(stored))
+    return None
+
+
+def given_conditions(case: FoamCase, name: str, time: Time) -> Conditions | None:
+    """Collective: a given field as conditions, or None if the case has no such field.
+
+    They hold its boundary values, and its value if it is uniform, or else its `Pattern`.
+    """
+    if (found := given_files(case, name, time)) is None:
         return None
+    case, fields = found
     values, conditions = np.column_stack([cell_values(fields)]), Conditions()
     if (value := uniform_value(values, case.ranks)) is not None:
         conditions.add(f"{name}.internalField", value)

@@ -5,7 +5,8 @@ from contextlib import suppress
 
 import numpy as np
 
-from adapters.case import Conditions, Pattern, uniform_value
+from adapters.case import Conditions
+from adapters.case.patterns import Profile, uniform_value
 from adapters.foam.reading.boundary_data import mapped_profile
 from adapters.foam.reading.case import FoamCase
 from adapters.foam.reading.conditions import condition_name, face_values
@@ -23,13 +24,13 @@ _PROFILES = (
 _LABELS = ("name", "redirectType", "patchType", "libs", *FILE_KEYS)
 
 
-def boundary_profiles(case: FoamCase, name: str, time: Time) -> dict[str, Pattern]:
-    """Collective: the pattern of each prescribed value of a field that varies over its patch.
+def boundary_profiles(case: FoamCase, name: str, time: Time) -> dict[str, Profile]:
+    """Collective: each prescribed value of a field that varies over its patch.
 
     The keys are names of conditions, such as `inlet.U`.
     """
     parts: dict[str, list[tuple[Piece, Patch, np.ndarray]]] = defaultdict(list)
-    patterns = {}
+    mapped = {}
     for piece, field in case.files.open(name, time).items():
         for patch in (p for p in piece.mesh.patches if p.type not in CONSTRAINT_TYPES and p.size):
             # A rotating frame sets the velocity of the walls that it carries.
@@ -41,21 +42,25 @@ def boundary_profiles(case: FoamCase, name: str, time: Time) -> dict[str, Patter
                 with suppress(UnresolvedError):
                     if (values := face_values(field, condition, key, patch.size, rows)) is not None:
                         parts[condition_name(patch.name, name, key)].append((piece, patch, values))
-            if pattern := mapped_profile(case.layout, patch, name, field.item):
-                patterns[condition_name(patch.name, name, "boundaryData")] = pattern
+            if profile := mapped_profile(case.layout, patch, name, field.item):
+                mapped[condition_name(patch.name, name, "boundaryData")] = profile
     # Every rank must visit every entry, also those of patches that it has no faces of.
-    widths = {entry: here[0][2].shape[1] for entry, here in parts.items()}
-    for other_widths, other_patterns in case.ranks.gather_all((widths.copy(), patterns.copy())):
-        widths |= other_widths
-        patterns |= other_patterns
-    for entry, width in sorted(widths.items()):
-        values = np.concatenate([np.empty((0, width)), *(part[2] for part in parts[entry])])
-        if uniform_value(values, case.ranks) is None:
-            faces = [piece.polygons(patch) for piece, patch, _ in parts[entry]]
-            centres = np.concatenate([np.empty((0, 3)), *(part.geometry[0] for part in faces)])
-            areas = np.concatenate([[], *(part.areas for part in faces)])
-            patterns[entry] = Pattern.of(values, centres, areas, case.ranks, may_scale=True)
-    return patterns
+    here = {entry: found[0][2].shape[1] for entry, found in parts.items()}
+    here |= {entry: profile.values.shape[1] for entry, profile in mapped.items()}
+    by_rank, profiles = case.ranks.gather_all(here), {}
+    for entry, width in sorted({item for widths in by_rank for item in widths.items()}):
+        faces = [piece.polygons(patch) for piece, patch, _ in parts[entry]]
+        profile = Profile(
+            np.concatenate([np.empty((0, width)), *(part[2] for part in parts[entry])]),
+            np.concatenate([np.empty((0, 3)), *(part.geometry[0] for part in faces)]),
+            np.concatenate([[], *(part.areas for part in faces)]),
+        )
+        # Each rank on the patch has read all the mapped values, which must count once.
+        if entry in mapped and not any(entry in widths for widths in by_rank[: case.ranks.rank]):
+            profile = mapped[entry]
+        if uniform_value(profile.values, case.ranks) is None:
+            profiles[entry] = profile
+    return profiles
 
 
 def boundary_choices(case: FoamCase, name: str, setup: Time) -> Conditions:

@@ -2,6 +2,7 @@ import math
 
 import pytest
 
+from adapters import Ranks
 from adapters.foam.reading.boundary_data import mapped_end, mapped_profile
 from openfoam_io import Layout, MeshFiles
 
@@ -18,11 +19,10 @@ def inlet(step):
 
 
 def test_the_latest_values_give_the_profile(step, inlet):
-    pattern = mapped_profile(*inlet, "scalar")
+    pattern = mapped_profile(*inlet, "scalar").pattern(Ranks())
     assert (pattern.mean, pattern.spread) == ([5], 2)
-    for without_profile in ("2(5 5)", "2(3"):
-        (step / "constant/boundaryData/inlet/5/k").write_text(without_profile)
-        assert mapped_profile(*inlet, "scalar") is None
+    (step / "constant/boundaryData/inlet/5/k").write_text("2(3")
+    assert mapped_profile(*inlet, "scalar") is None
 
 
 def test_mapped_values_are_constant_until_the_files_differ(inlet):
