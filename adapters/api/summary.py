@@ -19,4 +19,6 @@ def summarise(case: Case, time: float | str | None = None, **reference: Any) -> 
         # A solver may derive these from what it solves for, such as p_rgh or Urel.
         names += [n for n in ("U", "p") if n not in names and n in case.field_names(solved)]
         fields = case.finite_fields(names, solved)
-        return case.physics.summary(fields, solved, reference, solved=True)
+        summary = case.physics.summary(fields, solved, reference, solved=True)
+        averaged = [name for name in case.averaged_fields(solved) if name in fields]
+        return summary | ({"averaged": averaged} if averaged else {})

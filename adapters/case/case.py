@@ -14,6 +14,7 @@ import numpy as np
 
 from adapters.case.conditions import Conditions
 from adapters.case.divergence import DivergedError
+from adapters.case.means import mean_name
 from adapters.case.mesh import RankMesh
 from adapters.case.physics import Physics
 from openfoam_io import Dimensions, InputError, Time
@@ -138,10 +139,23 @@ class Case(RankMesh):
         """The stored `time`, or by default the latest that holds a solver's results."""
         return self.find_time(time)
 
+    def averaged_fields(self, time: float | str) -> list[str]:
+        """The fields of a steady run whose result is their stored mean, such as `UMean` for `U`."""
+        present = self.field_names(time)
+        names = [name for name in present if mean_name(name) in present]
+        return names if names and not self.is_transient() else []
+
+    def result_name(self, name: str, time: float | str) -> str:
+        """The stored field that holds the solver's result for `name`: itself, or its mean."""
+        return mean_name(name) if name in self.averaged_fields(time) else name
+
     def finite_fields(self, names: list[str], time: float | str) -> dict[str, np.ndarray]:
-        """Solved fields. Raises `DivergedError` if the run has blown up, or was about to."""
+        """The solver's results, which are the means of any `averaged_fields`.
+
+        Raises `DivergedError` if the run has blown up, or was about to.
+        """
         with self.ranks.together():
-            fields = {name: self.field(name, time) for name in names}
+            fields = {name: self.field(self.result_name(name, time), time) for name in names}
             if sign := self.physics.sign_of_divergence(fields, self.find_time(time)):
                 raise DivergedError(self.path, f"the run diverged; at time {time}, {sign}")
             return fields

@@ -4,12 +4,14 @@ import math
 import re
 import signal
 from collections.abc import Sequence
+from pathlib import Path
 
 from openfoam_io.case.criteria import RunTimeControl
+from openfoam_io.case.layout import Time
 
 _RESIDUAL = re.compile(r"Solving for (\S+), Initial residual = ([-+.\de]+|-?nan|-?inf),")
 # Inner loops and function objects also say "converged in", but never in these words.
-_MET_RESIDUAL_CONTROL = re.compile(r"^\w+ solution converged in \S+ iterations", re.MULTILINE)
+_MET_RESIDUAL_CONTROL = re.compile(r"^\w+ solution converged in (\S+) iterations", re.MULTILINE)
 _SATISFIED = re.compile(
     r"^runTimeControl (?P<control>\S+) output:\n"
     r"(?:(?!runTimeControl |Time = ).*\n)*?"
@@ -23,6 +25,27 @@ _SIGNALS = {
     signal.SIGSEGV: ("a segmentation fault", "sigSegv::sigHandler"),
     signal.SIGKILL: ("a kill signal, as when memory runs out", "signal 9 (Killed)"),
 }
+# The bytes at either end of a log that are enough to tell how its run began or ended.
+LOG_END = 2**18
+
+
+def log_files(root: Path) -> list[Path]:
+    """The files of a case that are named like logs, the latest first."""
+    paths = (path for pattern in ("log*", "*.log", "*.out") for path in root.glob(pattern))
+    return sorted(filter(Path.is_file, paths), key=lambda path: -path.stat().st_mtime)
+
+
+def log_tail(path: Path) -> bytes:
+    """The end of a log, which may be far too long to read whole."""
+    with path.open("rb") as stream:
+        stream.seek(max(path.stat().st_size - LOG_END, 0))
+        return stream.read()
+
+
+def met_residual_control(root: Path, time: Time) -> bool:
+    """Whether a log of the case in `root` says that the run converged at this time."""
+    tails = (log_tail(path).decode(errors="replace") for path in log_files(root))
+    return any(time.name in _MET_RESIDUAL_CONTROL.findall(tail) for tail in tails)
 
 
 class Log:

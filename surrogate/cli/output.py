@@ -19,6 +19,8 @@ def numbers(value: Any) -> str:
 def summary_lines(summary: dict[str, Any]) -> list[str]:
     """The result of `adapters.summarise`, for a person."""
     forces, lines = summary["forces"], []
+    if averaged := summary.get("averaged"):
+        lines.append(f"from the run's mean of {', '.join(averaged)}")
     if forces["patches"]:
         basis = f"at a density of {forces['density']:.6g} kg/m3"
         if forces["level"]:

@@ -46,6 +46,7 @@ def train(
     """
     with job(as_json) as (ranks, out):
         from surrogate.cli.cases import Selection
+        from surrogate.inputs.training_range import first_few
         from surrogate.models.model_file import check_destination
 
         ranks.on_root(lambda: check_destination(output))
@@ -73,6 +74,8 @@ def train(
         record = model.training
         work = f"{counted(record['steps'], 'step')} on {counted(len(record['cases']), 'case')}"
         lines = [f"Wrote {output}: {work}."]
+        if averaged := record["averaged"]:
+            lines.append(f"The run's mean was the result of {first_few(averaged, 8, ', ')}.")
         if errors := record["validation_errors"]:
             held_back = counted(len(record["held_back"]), "case")
             lines.append(f"Errors on {held_back} held back from training: {percentages(errors)}")

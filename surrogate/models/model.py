@@ -40,6 +40,8 @@ class Score:
     forecasts: dict[str, dict[str, float]] = field(default_factory=dict)
     time: Time | None = None
     steps: int | None = None
+    # The fields that were compared with the run's mean, and not with its last iteration.
+    averaged: list[str] = field(default_factory=list)
 
 
 @dataclass(kw_only=True, repr=False)

@@ -102,7 +102,8 @@ class SteadyModel(Model):
         prediction = self.predict(case, time, force)
         solved = case.finite_fields(list(prediction), time)
         errors = relative_errors(prediction, solved, case.ranks)
-        return Score(errors, prediction.warnings, prediction, solved)
+        averaged = [name for name in case.averaged_fields(time) if name in solved]
+        return Score(errors, prediction.warnings, prediction, solved, averaged=averaged)
 
     def _start_time(self, path: Path, region: str | None, decomposed: bool | None) -> Time:
         recover(case_folder(path))

@@ -25,6 +25,7 @@ def training_record(
         "cases": [s.name for number, s in enumerate(summaries) if number not in cases.held_back],
         "held_back": [summaries[number].name for number in cases.held_back],
         "validation_errors": {n: float(np.mean([e[n] for e in errors.values()])) for n in fields},
+        "averaged": [summary.name for summary in summaries if summary.is_averaged],
         "varying": varying,
         "sources": {s.path: [s.conditions.numbers[name] for name in varying] for s in summaries},
         "steps": steps,
@@ -38,7 +39,8 @@ def _warn_of_cases(cases: TrainingSet) -> None:
     usual = usual_residual(summaries) or 0
     for summary in summaries:
         doubt, residual = summary.doubt, summary.residual or 0
-        if not doubt and residual > max(_SUSPECT_RESIDUAL, 10 * usual):
+        # No mean flow balances, since its fluctuations carry momentum.
+        if not (doubt or summary.is_averaged) and residual > max(_SUSPECT_RESIDUAL, 10 * usual):
             doubt = f"its momentum residual is {residual:.1g}, against {usual:.1g} in the others"
         if doubt:
             cause = f"{summary.path} did not converge: {doubt}"

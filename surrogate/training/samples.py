@@ -42,6 +42,8 @@ class CaseSummary:
     # A sign that the run had not converged, and its momentum residual where that is known.
     doubt: str | None
     residual: float | None
+    # Whether the results are the run's means, and not its last iteration.
+    is_averaged: bool
 
 
 @dataclass
@@ -114,6 +116,7 @@ def read_sample(
         moments={name: _moments(case, values) for name, values in fields.items()},
         doubt=convergence.doubt,
         residual=convergence.residual,
+        is_averaged=bool(set(names) & set(case.averaged_fields(time))),
     )
     if is_final:
         fields = fields | case.physics.pressure_departures(fields, time)

@@ -15,7 +15,7 @@ _DRIFT = 0.01
 def convergence_doubt(flow: Flow) -> str | None:
     """Collective: the first such sign in a solver's results, as a phrase; None if there is none."""
     case, layout = flow.case, flow.case.layout
-    if case.is_transient() or "U" not in flow.fields:
+    if case.is_transient() or "U" not in flow.fields or "U" in case.averaged_fields(flow.time):
         return None
     earlier = [time for time in case.result_times() if flow.time / 2 <= time < flow.time]
     if earlier and case.at(earlier[-1]) is case and "U" in case.field_names(earlier[-1]):

@@ -38,8 +38,8 @@ _EDDY_POWERS = ({"k": 2, "epsilon": -1}, {"k": 1, "omega": -1}, {"nuTilda": 1})
 class Flow:
     """Cell `fields` under a case's set-up. All is collective, and arrays have ghost cells.
 
-    The boundary conditions are those of `time`. With `solved`, the fields are the ones stored at
-    that time, and the values that the solver left on the patches count.
+    The boundary conditions are those of `time`. With `solved`, the fields are the solver's results
+    at that time, as `finite_fields` gives them, and the values that it left on the patches count.
     """
 
     def __init__(self, case: FoamCase, fields: Fields, time: Time, solved: bool = False) -> None:
@@ -67,12 +67,13 @@ class Flow:
 
     def with_ghosts(self, name: str) -> np.ndarray:
         """One of `fields`, or else the stored field, with its values on the boundary."""
-        mesh = self.mesh
-        cells = self.fields[name] if name in self.fields else self.case.field(name, self.time)
+        mesh, case = self.mesh, self.case
+        stored = case.result_name(name, self.time) if self.solved else name
+        cells = self.fields[name] if name in self.fields else case.field(stored, self.time)
         values = mesh.with_ghosts(cells)
-        with self.case.ranks.together():
-            prescribed, files = self.case.prescribed(), self.case.files.open_cached(name, self.time)
-            on_parts = prescribed.on_all_patches(name, files, cells, not self.solved)
+        with case.ranks.together():
+            prescribed, files = case.prescribed(), case.files.open_cached(stored, self.time)
+            on_parts = prescribed.on_all_patches(stored, files, cells, not self.solved)
         for part in self.case.mesh.face_order.parts:
             if (on_part := on_parts.get((part.piece, part.patch.name))) is not None:
                 values[mesh.boundary_rows][part.faces] = on_part

@@ -11,6 +11,7 @@ import numpy as np
 from adapters.case import PRESSURES, SPEED, Conditions, Fields, peak
 from adapters.foam.reading.case import FoamCase
 from openfoam_io import InputError, Layout, Time, is_transient
+from openfoam_io.case.logs import LOG_END, log_files, log_tail
 
 # A speed is suspect from this many times what drives the flow.
 _SUSPECT = 10
@@ -24,7 +25,6 @@ _CRASHES = {
     rb"sigFpe::sigHandler|Floating point exception(?! trapping)": "a floating point exception",
     rb"Negative initial temperature|Maximum number of iterations exceeded": "a wild temperature",
 }
-_LOG_TAIL = 2**18
 _STEP = re.compile(rb"^Time = (\d+(?:\.\d+)?(?:e[-+]\d+)?)", re.MULTILINE)
 
 
@@ -98,12 +98,10 @@ def crash_after(layout: Layout, time: Time) -> str | None:
     A transient's earlier times stand, but a steady run's iterations lead only to its end.
     """
     written = layout.partitions[0].path(time.name)
-    logs = [path for pattern in ("log*", "*.log", "*.out") for path in layout.root.glob(pattern)]
-    for log in sorted(filter(lambda p: p.is_file(), logs), key=lambda p: -p.stat().st_mtime):
+    for log in log_files(layout.root):
         with log.open("rb") as stream:
-            first = re.search(_STEP, stream.read(_LOG_TAIL))
-            stream.seek(max(log.stat().st_size - _LOG_TAIL, 0))
-            tail = stream.read()
+            first = re.search(_STEP, stream.read(LOG_END))
+        tail = log_tail(log)
         steps = list(_STEP.finditer(tail))
         if not steps or b"Solving for" not in tail:
             continue

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from adapters.case import mean_name
 from adapters.foam.flow.flow import Flow
 from adapters.foam.flow.forces import force_summary
 from adapters.foam.flow.reference import Reference
@@ -39,14 +40,15 @@ def flow_summary(flow: Flow, reference: Reference) -> dict[str, Any]:
 
 
 def _boundary_flux(flow: Flow) -> np.ndarray:
-    """The solver's own `phi` where it wrote one."""
+    """The solver's own `phi` where it wrote one, and for a mean flow the mean of that."""
     case, mesh = flow.case, flow.mesh
     flux = flow.flux[mesh.boundary_faces].copy()
     if not flow.solved:
         return flux
+    name = mean_name("phi") if "U" in case.averaged_fields(flow.time) else "phi"
     for piece in case.mesh.pieces:
-        if (partition := piece.partition_in(case.layout)).find(flow.time.name, "phi"):
-            phi = Field(partition.open(flow.time.name, "phi"), case.path)
+        if (partition := piece.partition_in(case.layout)).find(flow.time.name, name):
+            phi = Field(partition.open(flow.time.name, name), case.path)
             for part in (part for part in case.mesh.face_order.parts if part.piece is piece):
                 if (stored := phi.stored_values(part.patch, part.rows)) is not None:
                     flux[part.faces] = stored

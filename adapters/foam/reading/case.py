@@ -1,5 +1,6 @@
 """An OpenFOAM case as this rank's cells."""
 
+import copy
 import math
 import os
 from functools import cached_property
@@ -9,9 +10,10 @@ from typing import Self
 
 import numpy as np
 
-from adapters.case import SPEED, Case, Conditions
+from adapters.case import SPEED, Case, Conditions, without_statistics
 from adapters.foam.reading.conditions import boundary_values
 from adapters.foam.reading.field_files import FieldFiles, cell_values
+from adapters.foam.reading.means import means_are_result
 from adapters.foam.reading.mesh import FoamMesh
 from adapters.foam.reading.pieces import join
 from adapters.foam.reading.prescribed import PrescribedValues
@@ -54,6 +56,7 @@ class FoamCase(Case):
         self.files = FieldFiles(layout, mesh)
         self.centres, self.volumes = mesh.centres, mesh.volumes
         self.cell_ids, self.flat_axis = mesh.cell_ids, mesh.flat_axis
+        self._averaged: dict[Time, list[str]] = {}
 
     # These are costly, so the mesh keeps them for all the cases that share it.
     patches = property(attrgetter("mesh.patches"))
@@ -144,7 +147,23 @@ class FoamCase(Case):
         stored = self.find_time(time)
         self.refuse_prediction(stored)
         initial = self.field_names(Time("0")) if stored != 0 else []
-        return self.ranks.on_root(lambda: solved_fields(self.layout, stored, initial))
+        names = self.ranks.on_root(lambda: solved_fields(self.layout, stored, initial))
+        plain = without_statistics(names)
+        return names if plain == names or self.is_transient() else plain
+
+    def averaged_fields(self, time: float | str) -> list[str]:
+        if (stored := self.find_time(time)) not in self._averaged:
+            names = super().averaged_fields(stored)
+            if names and not self.ranks.on_root(lambda: means_are_result(self.layout, stored)):
+                names = []
+            self._averaged[stored] = names
+        return self._averaged[stored]
+
+    def without_means(self) -> Self:
+        """Rank-local: the same case, whose results are its last iterations."""
+        other = copy.copy(self)
+        other._averaged = {time: [] for time in self.times}
+        return other
 
     def setup_time(self, fields: list[str]) -> Time:
         for time in [Time("0"), *self.times] if self.files.template_folder else self.times:

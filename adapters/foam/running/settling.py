@@ -82,12 +82,19 @@ class Continuation:
     """Collective: more iterations of a solved working copy, with its criteria switched off.
 
     `Solver.watch` makes one. `case`, `time` and `outputs` follow the copy's latest results.
+    Only with `means` are those its `averaged_fields`, since a mean hides whether a run still moves.
     """
 
-    def __init__(self, case: SolverCase, reference: Reference, processes: Processes | None = None):
-        self.case, self.reference, self.processes = case, reference, processes or Processes()
-        self.time = case.solved_time()
-        self.outputs = Outputs(case, self.time, reference)
+    def __init__(
+        self,
+        case: SolverCase,
+        reference: Reference,
+        processes: Processes | None = None,
+        means: bool = False,
+    ) -> None:
+        self.reference, self.processes, self.means = reference, processes or Processes(), means
+        self.case, self.time = self._as_watched(case), case.solved_time()
+        self.outputs = Outputs(self.case, self.time, reference)
 
     def advance(self, windows: int, window: int) -> tuple[Run, dict[str, float]]:
         """Run for `windows` times `window` iterations, and keep only the latest results.
@@ -98,7 +105,7 @@ class Continuation:
         run = case.ranks.on_root(lambda: self._run(windows * window, window), idle=True)
         if run.failure:
             return run, {}
-        case = case.reopened()
+        case = self._as_watched(case.reopened())
         # Function objects may write times of their own in between.
         names = set(self.outputs.fields)
         whole = (t for t in reversed(case.result_times()) if names <= set(case.field_names(t)))
@@ -106,7 +113,7 @@ class Continuation:
         earlier = self.outputs if before == start else Outputs(case, before, self.reference)
         self.outputs = Outputs(case, self.time, self.reference)
         case.ranks.on_root(lambda: remove_times(case.path, lambda t: start <= t < self.time))
-        self.case = case.reopened()
+        self.case = self._as_watched(case.reopened())
         measured = self.outputs.differences(earlier) | {MASS: self.outputs.mass_imbalance}
         for name in (name for name in _ENERGY_FIELDS if name in run.residuals):
             # An equation's residual is the imbalance of its cells, with all sources counted.
@@ -130,6 +137,9 @@ class Continuation:
             if run.failure or not (unsettled := baseline.exceeded(measured, run.iterations)):
                 return replace(run, converged=not run.failure)
         return replace(run, converged=False, unsettled=unsettled)
+
+    def _as_watched(self, case: SolverCase) -> SolverCase:
+        return case if self.means else case.without_means()
 
     def _run(self, iterations: int, write_every: int) -> Run:
         """Rank-local. Its output joins the log of the first run."""

@@ -176,9 +176,9 @@ class Solver:
         """Like `open`, but with the mesh that `like` has already read."""
         return self.like.reopened(self.ranks.on_root(self._layout)) if self.like else self.open()
 
-    def watch(self, reference: Reference) -> Continuation:
+    def watch(self, reference: Reference, means: bool = False) -> Continuation:
         """The outputs of a solved steady copy, and the means to take it on until they settle."""
-        return Continuation(self.reopen(), reference, self.processes)
+        return Continuation(self.reopen(), reference, self.processes, means)
 
     def record_forces(self, patches: list[str], level: float | None) -> None:
         """Have later runs write the force on these patches at every iteration.

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from adapters.case import Boundary, Case, Conditions
+from adapters.case import Boundary, Case, Conditions, without_statistics
 from adapters.files import case_name
 from adapters.geometry import POLYHEDRON, Grid, flipped, from_vtk_order, sum_by_group
 from adapters.parallel import Ranks, cell_numbers, ranges_of_rank
@@ -170,7 +170,8 @@ class MeshCase(Case):
         labels = [n for p in self._at(time) for n in names if p.cell_data[n].dtype.kind != "f"]
         left_out = MESH_FIELDS.union(*self.ranks.gather_all(labels), ["Normals"])
         self.refuse_prediction(time)
-        return [name for name in names if name not in left_out]
+        names = [name for name in names if name not in left_out]
+        return without_statistics(names) if self.averaged_fields(time) else names
 
     def setup_time(self, fields: list[str]) -> Time:
         return self.mesh_time

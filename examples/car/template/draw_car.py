@@ -40,7 +40,7 @@ def section(x: float) -> list[tuple[float, float, float]]:
     return points
 
 
-# The sections crowd at the nose. The first is a single point, and so is the one that shuts the tail.
+# The sections crowd at the nose. The first is a single point, as is the one that shuts the tail.
 rings = [section((number / SECTIONS) ** 1.6) for number in range(SECTIONS + 1)]
 rings.append([(1, 0, sum(z for _, _, z in rings[-1]) / AROUND)] * AROUND)
 

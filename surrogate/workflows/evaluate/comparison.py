@@ -66,7 +66,7 @@ class Comparison:
         self.prediction.case = case
         errors = relative_errors(self.prediction, self.solved, ranks)
         warnings = self.warnings + _findings(self.cold, self.trials["warm"])
-        return Score(errors, warnings, self.prediction, self.solved)
+        return Score(errors, warnings, self.prediction, self.solved, averaged=self.averaged)
 
     def as_dict(self) -> dict[str, Any]:
         """The costs and savings of each start, as `evaluate` reports them."""
@@ -112,7 +112,10 @@ class Comparison:
             cause = f"from a cold start the solver failed with {run.failure}"
             raise InputError(self.case.path, cause)
         self.trials["cold"] = Trial(run, 0, solver.force_history(), self.direction)
-        copy = solver.watch(Reference(self.patches))
+        copy = solver.watch(Reference(self.patches), means=True)
+        self.averaged = [n for n in copy.case.averaged_fields(copy.time) if n in self.prediction]
+        if not self.averaged:
+            copy = solver.watch(Reference(self.patches))
         self.cold, self.solved = ColdRun(copy, run.iterations), self._fields(copy)
 
     def _run_classical(self, start: str) -> None:
@@ -135,7 +138,7 @@ class Comparison:
         if not first.failure:
             try:
                 with ranks.together():
-                    copy = solver.watch(Reference(self.patches))
+                    copy = solver.watch(Reference(self.patches), means=bool(self.averaged))
                     early = self.cold.end.differences(copy.outputs)
                     if first.converged:
                         run = copy.settle(first, self.cold.baseline)
@@ -155,7 +158,8 @@ class Comparison:
         return solver.run()
 
     def _fields(self, copy: Continuation) -> dict[str, np.ndarray]:
-        return {name: copy.case.field(name, copy.time) for name in self.prediction}
+        case, time = copy.case, copy.time
+        return {name: case.field(case.result_name(name, time), time) for name in self.prediction}
 
 
 @cache

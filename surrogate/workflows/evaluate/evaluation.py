@@ -88,7 +88,8 @@ def evaluate(
 
 def _as_dict(score: Score) -> dict[str, Any]:
     if score.steps is None:
-        return {"warnings": score.warnings, "errors": score.errors}
+        averaged = {"averaged": score.averaged} if score.averaged else {}
+        return {"warnings": score.warnings, "errors": score.errors} | averaged
     row = {"time": score.time, "steps": score.steps, "errors": score.errors}
     return row | score.forecasts | {"warnings": score.warnings}
 
@@ -97,6 +98,11 @@ def _overall(rows: list[dict[str, Any]], fields: list[str]) -> dict[str, Any]:
     result: dict[str, Any] = {"cases": rows}
     for key in (key for key in ("errors", "last_frame", "dmd", "transfer") if key in rows[0]):
         result[key] = {name: fmean(row[key][name] for row in rows) for name in fields}
+    averaged = [row for row in rows if "averaged" in row]
+    others = [row for row in rows if "averaged" not in row]
+    for label, group in (("averaged_errors", averaged), ("other_errors", others)):
+        if averaged and group:
+            result[label] = {name: fmean(row["errors"][name] for row in group) for name in fields}
     for start in (start for start in STARTS[1:] if all(start in row for row in rows)):
         runs = [row[start] for row in rows]
         medians = _median_savings(runs)

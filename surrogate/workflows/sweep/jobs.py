@@ -107,6 +107,9 @@ def _solve(solver: Solver, reference: dict, plan: WarmStartPlan | None, result: 
             result.status = "unconverged"
             with suppress(InputError):
                 read_results(solver.open(), reference, result)
+            if "U" in result.summary.get("averaged", []) and not run.aborted:
+                result.status = "averaged"
+                return
         raise error
     if plan:
         undo_warm_start(solver.folder)

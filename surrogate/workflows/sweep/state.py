@@ -17,10 +17,13 @@ _FORMAT = 2
 class CaseResult:
     """One design's outcome. The attributes are the columns of sweep.csv, in their order.
 
-    A case that has no criteria is `finished`. `iterations` and `seconds` count all its runs.
+    A case that has no criteria is `finished`, and one that missed them but has a mean flow is
+    `averaged`. `iterations` and `seconds` count all its runs.
     """
 
-    status: Literal["converged", "finished", "meshed", "unconverged", "failed"] = "failed"
+    status: Literal["converged", "finished", "averaged", "meshed", "unconverged", "failed"] = (
+        "failed"
+    )
     start: Literal["cold", "warm", "cold after warm"] = "cold"
     iterations: int = 0
     seconds: float = 0.0

@@ -28,8 +28,14 @@ def evaluation_tables(result: dict[str, Any]) -> dict[str, Table]:
 
 
 def _errors(result: dict[str, Any]) -> Table:
-    labelled = [(row["case"], row["errors"]) for row in result["cases"]]
+    labelled = [
+        (row["case"] + (" (averaged)" if "averaged" in row else ""), row["errors"])
+        for row in result["cases"]
+    ]
     labelled.append(("mean", result["errors"]))
+    if "other_errors" in result:
+        labelled.append(("mean of the averaged runs", result["averaged_errors"]))
+        labelled.append(("mean of the others", result["other_errors"]))
     labelled += [(label, result[key]) for key, label in _BASELINES.items() if key in result]
     rows = [[label, *(f"{error:.2%}" for error in errors.values())] for label, errors in labelled]
     return [["case", *result["errors"]], *rows]
