@@ -86,6 +86,12 @@ def test_every_piece_of_the_output_has_all_its_points(mpi, folder, tmp_path, ran
         assert case.stem in (tmp_path / "t.csv").read_text()
 
 
+def test_ranks_that_share_the_cases_learn_on_points(mpi, folder, tmp_path):
+    cases = [*sorted(folder.glob("train*")), folder / "pieces.pvtu"]
+    assert program("train_briefly.py", tmp_path / "m.model", 1, 3, *cases, ranks=2)
+    assert surrogate.load(tmp_path / "m.model").location.kind == "points"
+
+
 def test_errors_do_not_depend_on_the_ranks(mpi, folder, tmp_path):
     options = ("--report", tmp_path / "r.html")
     result = cli_json("evaluate", folder / "m.model", folder / "pieces.pvtu", *options, ranks=3)

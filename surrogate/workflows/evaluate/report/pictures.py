@@ -29,7 +29,8 @@ def error_maps(predicted: Prediction, solved: Mapping[str, np.ndarray]) -> Figur
             errors[name] -= case.ranks.sum(errors[name].sum()) / case.cell_count
     values = np.array([[_sizes(solved[name]), np.abs(_sizes(errors[name]))] for name in names])
     if isinstance(case, PointRows):
-        case, values = case.cells, case.to_cells(values.T).T
+        values = case.to_cells(values.T).T
+        case = case.cells
     outlines, cells = cell_outlines(case) if case.cell_count <= _MOST_CELLS else _section(case)
     if not case.ranks.sum(len(cells)):
         outlines, cells = _section(case)
