@@ -41,3 +41,15 @@ SHAPES = {
     "dished sheet": sheet(0.2),
     "domed sheet": sheet(-0.2),
 }
+
+
+def plate(rate, bulge=0.0, cells=(8, 6)):
+    """A unit square with the field sin(rate x). `bulge` moves its inner points along x."""
+    grid = pyvista.StructuredGrid(
+        *np.meshgrid(*(np.linspace(0, 1, n + 1) for n in cells), [0.0], indexing="ij")
+    )
+    grid = grid.cast_to_unstructured_grid()
+    grid.points[:, 0] += bulge * np.sin(np.pi * grid.points[:, 0])
+    grid.cell_data["c"] = np.sin(rate * grid.cell_centers().points[:, 0])
+    grid.field_data["rate"] = [rate]
+    return grid

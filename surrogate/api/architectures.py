@@ -41,5 +41,9 @@ ARCHITECTURES = {
         importer="surrogate.transient.importing",
         marker="embedder.in_proj.weight",
     ),
+    "interpolation": Architecture(
+        model="surrogate.steady.interpolation.model:InterpolationModel",
+        train="surrogate.steady.interpolation.training:train_interpolation",
+    ),
 }
 DEFAULT_STEADY, DEFAULT_TRANSIENT = "transolver++", "bcat"

@@ -26,7 +26,7 @@ def evaluate(
     starts: Annotated[str, Option(help=_STARTS)] = "cold,potentialFoam,mapFields,warm",
     training: Annotated[
         Path | None,
-        Option(metavar="DIR", help="Where mapFields finds the training cases, if they have moved."),
+        Option(metavar="DIR", help="The folder of the training cases, if they have moved."),
     ] = None,
     patches: options.Patches = None,
     time: Annotated[str | None, Option(metavar="T", help=_TIME)] = None,
@@ -67,7 +67,7 @@ def evaluate(
             out.warn(row["warnings"], row["case"])
         tables = [f"{name}\n{as_table(rows)}\n" for name, rows in evaluation_tables(result).items()]
         ending = f"Wrote {report}." if report else "Next: add -o report.html for pictures."
-        out.result(result, *tables, ending)
+        out.result(result, *tables, *result.get("notes", []), ending)
         failed = result.get("failed", [])
         out.warn([row["error"] for row in failed[1:]])
         raise_if_failed(failed, len(cases))

@@ -10,7 +10,10 @@ from surrogate.cli import options
 from surrogate.cli.job import STARTED, job
 from surrogate.models.wording import counted, percentages
 
-_ARCHITECTURE = "transolver++ (the default for steady cases), transolver, or bcat (for transient)."
+_ARCHITECTURE = (
+    "transolver++ (the default for steady cases), transolver, interpolation (for steady cases on"
+    " one mesh), or bcat (for transient)."
+)
 _SIZE = "The size of the network: small, which suits a CPU, or published, as in its paper."
 _MINUTES = "The limit on wall time, reading included. Default: 10, or no limit with --steps."
 _STEPS = "Stop after this many training steps. Without --minutes, the run can be repeated exactly."
@@ -72,7 +75,9 @@ def train(
         ranks.on_root(lambda: model.save(output))
         ranks.on_root(lambda: checkpoint.unlink(missing_ok=True))
         record = model.training
-        work = f"{counted(record['steps'], 'step')} on {counted(len(record['cases']), 'case')}"
+        work = counted(len(record["cases"]), "case")
+        if record["steps"]:
+            work = f"{counted(record['steps'], 'step')} on {work}"
         lines = [f"Wrote {output}: {work}."]
         if averaged := record["averaged"]:
             lines.append(f"The run's mean was the result of {first_few(averaged, 8, ', ')}.")

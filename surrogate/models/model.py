@@ -71,7 +71,7 @@ class Model(ABC):
         varying = sorted(self.training_range.varying(), key=lambda name: name.startswith(PREFIX))
         ranges = [f"{name} {self.training_range.describe(name)}" for name in varying]
         cases, steps = self.training.get("cases", []), self.training.get("steps", 0)
-        work = f"{counted(len(cases), 'case')}, {counted(steps, 'step')}"
+        work = counted(len(cases), "case") + (f", {counted(steps, 'step')}" if steps else "")
         rows = {
             "fields": ", ".join(self.fields),
             "cell inputs": first_few(features, 5, ", "),

@@ -11,6 +11,7 @@ from surrogate.inputs.features import feature_named
 from surrogate.models.devices import claim_device
 from surrogate.networks.transolver.network import Transolver, TransolverConfig
 from surrogate.steady.batches import Batches
+from surrogate.steady.interpolation.advice import advise_interpolation, interpolation_errors
 from surrogate.steady.sharded import ShardedTransolver
 from surrogate.steady.transolver import TransolverModel
 from surrogate.steady.validation import seconds_to_validate, validate
@@ -56,6 +57,8 @@ def train_steady(job: Job[TransolverModel]) -> TransolverModel:
     )
     job.progress(cases.announcement(model))
 
+    interpolated = interpolation_errors(cases)
+
     sources = []
     for sharded in (True, False):
         if group := [s for s in samples if cases.summaries[s.number].sharded == sharded]:
@@ -63,7 +66,9 @@ def train_steady(job: Job[TransolverModel]) -> TransolverModel:
     # Checking the held-back cases, saving and exiting take time too.
     spare_seconds = 1.5 + seconds_to_validate(cases)
     steps = optimise(network, sources, cases, _LEARNING_RATE, _BETA1, spare_seconds)
-    model.training = training_record(cases, validate(model, cases), steps)
+    errors = validate(model, cases)
+    advise_interpolation(cases.job, interpolated, errors)
+    model.training = training_record(cases, errors, steps)
     return model
 
 

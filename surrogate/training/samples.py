@@ -12,6 +12,7 @@ from adapters.foam import FINGERPRINT
 from openfoam_io import Dimensions, Time, unchanging_files
 from surrogate.inputs.conditions import all_conditions
 from surrogate.inputs.features import all_features, cell_features
+from surrogate.inputs.probes import probe_ids, topology
 from surrogate.training.job import Job
 
 # Cells kept over all cases, for each rank, unless that would leave a case fewer than the least.
@@ -33,6 +34,8 @@ class CaseSummary:
     dimensions: dict[str, Dimensions | None]
     components: dict[str, int]
     cells: int
+    # Of a steady case: equal for those whose cells are numbered and joined alike.
+    topology: str
     # Whether all ranks share the case, or one holds it whole.
     sharded: bool
     features: Sequence[str]
@@ -92,6 +95,9 @@ def read_sample(
     fraction = len(case.volumes) / case.cell_count
     count = min(len(case.volumes), int(np.ceil(most * fraction)))
     rows = np.sort(np.random.default_rng(number).choice(len(case.volumes), count, replace=False))
+    if is_final:
+        # Steady cases are compared with each other on these.
+        rows = np.union1d(rows, np.flatnonzero(np.isin(case.cell_ids, probe_ids(case.cell_count))))
     with unchanging_files():
         fields = case.finite_fields(names, time)
         dimensions = {name: case.dimensions(name, time) for name in names}
@@ -110,6 +116,7 @@ def read_sample(
         dimensions=dimensions,
         components={name: int(np.prod(values.shape[1:])) for name, values in fields.items()},
         cells=case.cell_count,
+        topology=topology(case) if is_final else "",
         sharded=case.ranks.size > 1,
         features=features,
         peaks={name: peak(values, case.ranks) for name, values in fields.items()},

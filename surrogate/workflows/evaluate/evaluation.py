@@ -11,7 +11,9 @@ from adapters import Case, InputError, SolverCase
 from openfoam_io import CodedWarning, Progress, ProgressCallback
 from surrogate.models.model import Model, Score
 from surrogate.steady.model import SteadyModel
+from surrogate.workflows.evaluate.baselines import Baselines
 from surrogate.workflows.evaluate.comparison import CLASSICAL, STARTS, Comparison
+from surrogate.workflows.evaluate.report.tables import BASELINES
 
 
 def evaluate(
@@ -32,8 +34,9 @@ def evaluate(
 
     With `solver`, each case is also solved on copies, cold, warm and from the other `starts`, and
     the errors are those against the cold run, so the case need not be solved, and `time` is ignored
-    with a warning. `patches` carry the force that is watched, and `training` is the folder of the
-    cases that mapFields may start from. A case that fails is listed under `failed`, unless all do.
+    with a warning. `patches` carry the force that is watched. A case that fails is listed under
+    `failed`, unless all do. A steady model is judged beside what its training cases give without
+    it. `training` is their folder, if they have moved, and mapFields starts from them too.
     A transient model is judged over the `steps` frames after `time`, by default the last ones,
     beside simpler forecasts. `report` is an HTML page to write.
 
@@ -44,6 +47,7 @@ def evaluate(
     steady = SteadyModel.of(model, "--solver cannot count its iterations") if solver else None
     classical = [start for start in CLASSICAL if start in starts]
     folder = None if training is None else Path(training)
+    baselines = Baselines(model, folder) if isinstance(model, SteadyModel) else None
     page = None
     if report is not None:
         # Matplotlib is slow to import.
@@ -68,6 +72,8 @@ def evaluate(
                 else:
                     score = model.score(case, time=time, steps=steps, force=force)
                     row = _as_dict(score)
+                if baselines:
+                    row |= baselines.errors(score)
                 rows.append({"case": str(case.path), **row})
                 if page:
                     page.draw(score, rows[-1])
@@ -79,6 +85,8 @@ def evaluate(
     if not rows:
         raise next(iter(failures.values()), InputError("cases", "give at least one"))
     result = _overall(rows, model.fields)
+    if baselines:
+        result["notes"] = baselines.notes
     if solver:
         result["failed"] = [{"case": path, "error": str(error)} for path, error in failures.items()]
     if page:
@@ -96,7 +104,7 @@ def _as_dict(score: Score) -> dict[str, Any]:
 
 def _overall(rows: list[dict[str, Any]], fields: list[str]) -> dict[str, Any]:
     result: dict[str, Any] = {"cases": rows}
-    for key in (key for key in ("errors", "last_frame", "dmd", "transfer") if key in rows[0]):
+    for key in (key for key in ("errors", *BASELINES) if all(key in row for row in rows)):
         result[key] = {name: fmean(row[key][name] for row in rows) for name in fields}
     averaged = [row for row in rows if "averaged" in row]
     others = [row for row in rows if "averaged" not in row]

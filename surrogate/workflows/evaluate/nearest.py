@@ -15,8 +15,15 @@ def nearest_solved(model: SteadyModel, case: Case, folder: Path | None) -> Path 
 
     Cases are looked for in `folder`, or else where `train` found them.
     """
+    found = nearest_source(model, case, model.conditions(case), folder)
+    return found[1] if found else None
+
+
+def nearest_source(
+    model: SteadyModel, case: Case, numbers: dict[str, float], folder: Path | None
+) -> tuple[str, Path] | None:
+    """Collective: the recorded path of `nearest_solved`, and that. `numbers` describe `case`."""
     names, sources = model.training.get("varying", []), model.training.get("sources", {})
-    numbers = model.conditions(case)
     widths = np.array([np.ptp(model.training_range.ranges[name]) for name in names])
     # A shape has many numbers, which together count as much as the conditions do.
     is_shape = np.array([name.startswith(PREFIX) for name in names], bool)
@@ -26,12 +33,21 @@ def nearest_solved(model: SteadyModel, case: Case, folder: Path | None) -> Path 
         offsets = [numbers.get(n, x) - x for n, x in zip(names, sources[path], strict=True)]
         return float(weights @ (offsets / widths) ** 2)
 
-    def search() -> Path | None:
+    def search() -> tuple[str, Path] | None:
         for path in sorted(sources, key=distance):
-            candidates = [folder / Path(path).name] if folder else places(path, case.path)
-            for place in candidates:
-                if place.exists() and not place.samefile(case.path):
-                    return place
+            if (place := find_case(path, case, folder)) and not is_same_file(place, case.path):
+                return path, place
         return None
 
     return case.ranks.on_root(search)
+
+
+def find_case(recorded: str, near: Case, folder: Path | None) -> Path | None:
+    """Rank-local: where the training case with this path in the model's record is now."""
+    candidates = [folder / Path(recorded).name] if folder else places(recorded, near.path)
+    return next((place for place in candidates if place.exists()), None)
+
+
+def is_same_file(place: Path, other: Path) -> bool:
+    """Rank-local. `other` need not exist, as the path of a mesh in memory does not."""
+    return other.exists() and place.samefile(other)

@@ -59,6 +59,7 @@ class Page:
             f"<style>{_STYLE}</style><h1>{title}</h1><p>{lead}</p>",
             *(f'<p class="warning">{escape(warning)}</p>' for warning in warnings),
             *(f"<h2>{name}</h2>{_as_html(rows)}" for name, rows in tables.items()),
+            *(f"<p>{escape(note)}</p>" for note in result.get("notes", [])),
             *self.sections,
             "</html>",
         ]

@@ -4,7 +4,11 @@ from typing import Any
 
 Table = list[list[str]]
 
-_BASELINES = {
+# The label of each simpler prediction that a model is compared with, by its key in the result.
+BASELINES = {
+    "mean_field": "mean field",
+    "nearest_case": "nearest case",
+    "interpolation": "interpolation",
     "last_frame": "repeating the last frame",
     "dmd": "linear model (DMD)",
     "transfer": "exact frames via the grid",
@@ -36,7 +40,7 @@ def _errors(result: dict[str, Any]) -> Table:
     if "other_errors" in result:
         labelled.append(("mean of the averaged runs", result["averaged_errors"]))
         labelled.append(("mean of the others", result["other_errors"]))
-    labelled += [(label, result[key]) for key, label in _BASELINES.items() if key in result]
+    labelled += [(label, result[key]) for key, label in BASELINES.items() if key in result]
     rows = [[label, *(f"{error:.2%}" for error in errors.values())] for label, errors in labelled]
     return [["case", *result["errors"]], *rows]
 

@@ -1,0 +1,1 @@
+"""Kriging of solved cases that share a mesh, as a steady model."""
