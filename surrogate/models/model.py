@@ -4,7 +4,7 @@ import os
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -20,6 +20,7 @@ from surrogate.inputs.location import Location
 from surrogate.inputs.shape import PREFIX
 from surrogate.inputs.training_range import TrainingRange, first_few
 from surrogate.models import sources
+from surrogate.models.averaging import averaging_warnings
 from surrogate.models.checks import check_conditions, check_fields, check_supplied
 from surrogate.models.model_file import write_model
 from surrogate.models.prediction import Prediction
@@ -131,7 +132,9 @@ class Model(ABC):
         last ones. `force` accepts a case far outside the training range.
         """
         with case.ranks.together():
-            return self._score(case, steps, time, force)
+            score = self._score(case, steps, time, force)
+            lost = averaging_warnings(score.prediction.case, self.fields, score.prediction.source)
+            return replace(score, warnings=[*score.warnings, *lost])
 
     def start_prediction(
         self,

@@ -55,6 +55,16 @@ def test_fine_tuning_stays_where_its_model_is(model):
     assert "points-averaged" in codes(tuned.training["warnings"])
 
 
+def test_a_model_on_cells_scores_the_averages_and_says_what_they_lose(model):
+    mesh = plate(1.5)
+    score = replace(model, location=Location()).score(adapters.open_case(mesh))
+    averaged = mesh.point_data_to_cell_data()
+    assert np.allclose(score.solved["w"], averaged["w"])
+    loss = relative_error(averaged.cell_data_to_point_data()["w"], mesh["w"])
+    assert codes(score.warnings) == ["points-averaged"]
+    assert f"w {loss:.2%}" in score.warnings[0]
+
+
 @pytest.mark.parametrize(
     ("on_cells", "fields", "kind", "warnings"),
     [
