@@ -9,44 +9,21 @@ Run it with OpenFOAM's environment active:
 
 import argparse
 import json
-import subprocess
-import sys
-import sysconfig
 from pathlib import Path
 from statistics import median
 
+from accuracy.example_cases import FAMILIES, command, train, training_cases, unseen_cases
+
 from surrogate.cli.output import table
-
-MAKE_FAMILY = Path(__file__).parent.parent / "examples" / "make_family.py"
-# Training cases, and minutes of training.
-FAMILIES = {"step": (30, 10), "airfoil": (30, 10), "pod": (30, 15)}
-EXTRAS = {"cavity": (12, 2), "mixer": (10, 2)}
-UNSEEN = 6
-# Of the unseen designs. Seed 2 of the airfoil has informed the scaling, so it cannot judge it.
-SEEDS = {"airfoil": 3}
-
-
-def command(*words: object, ranks: int = 1) -> str:
-    launcher = [Path(sysconfig.get_path("scripts"), "mpiexec"), "-n", ranks] if ranks > 1 else []
-    words = (*launcher, sys.executable, *words)
-    return subprocess.check_output(list(map(str, words)), text=True)
 
 
 def measure(family: str, folder: Path, ranks: int) -> dict:
-    count, minutes = (FAMILIES | EXTRAS)[family]
-    train, unseen = folder / "train", folder / "unseen"
     model, result = folder / f"{family}.model", folder / "result.json"
-    if not train.exists():
-        command(MAKE_FAMILY, family, train, "-n", count)
-    if not unseen.exists():
-        command(
-            MAKE_FAMILY, family, unseen, "-n", UNSEEN, "--seed", SEEDS.get(family, 2), "--mesh-only"
-        )
+    solved = training_cases(folder / "train", family)
+    cases = unseen_cases(folder / "unseen", family)
     if not model.exists():
-        options = ("-o", model, "--minutes", minutes)
-        command("-m", "surrogate", "train", *sorted(train.glob("*/")), *options, ranks=ranks)
+        train(solved, model, FAMILIES[family][1], ranks)
     if not result.exists():
-        cases = sorted(unseen.glob(f"{family}*/"))
         options = ("--solver", "--json", "-o", folder / "report.html")
         result.write_text(command("-m", "surrogate", "evaluate", model, *cases, *options))
     return json.loads(result.read_text())
@@ -84,7 +61,9 @@ def column(found: dict) -> dict[str, str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--families", nargs="+", choices=FAMILIES | EXTRAS, default=list(FAMILIES))
+    parser.add_argument(
+        "--families", nargs="+", choices=FAMILIES, default=["step", "airfoil", "pod"]
+    )
     parser.add_argument("--ranks", type=int, default=1, help="for training")
     options = parser.parse_args()
     columns = [column(measure(f, options.folder / f, options.ranks)) for f in options.families]
