@@ -3,6 +3,7 @@
 from typing import Any
 
 from adapters.case import Case
+from adapters.surface import is_wall_file, surface_of
 
 
 def summarise(case: Case, time: float | str | None = None, **reference: Any) -> dict[str, Any]:
@@ -10,15 +11,15 @@ def summarise(case: Case, time: float | str | None = None, **reference: Any) -> 
 
     `time` is by default that of the latest results. `reference` takes `patches`, `function`,
     `density`, `area` and the other values of docs/forces.md, which also lists the keys and units
-    of the result. Raises InputError for a case without results, or without an OpenFOAM set-up.
+    of the result. Raises InputError for a case without results, and for a volume mesh file.
     """
     with case.ranks.together():
         solved = case.solved_time(time)
         case = case.at(solved)
-        names = case.solved_fields(solved)
-        # A solver may derive these from what it solves for, such as p_rgh or Urel.
-        names += [n for n in ("U", "p") if n not in names and n in case.field_names(solved)]
-        fields = case.finite_fields(names, solved)
+        # A flat mesh is a 2-D flow, unless it has the fields of a wall.
+        if is_wall_file(case) or (case.polygons is not None and case.flat_axis is None):
+            case = surface_of(case)
+        fields = case.flow_fields(solved)
         summary = case.physics.summary(fields, solved, reference, solved=True)
         averaged = [name for name in case.averaged_fields(solved) if name in fields]
         return summary | ({"averaged": averaged} if averaged else {})

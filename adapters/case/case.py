@@ -17,7 +17,7 @@ from adapters.case.divergence import DivergedError
 from adapters.case.means import mean_name
 from adapters.case.mesh import RankMesh
 from adapters.case.physics import Physics
-from openfoam_io import Dimensions, InputError, Time
+from openfoam_io import Dimensions, Faces, InputError, Time
 
 PRESSURES = ("p", "p_rgh")
 # The condition that holds the fastest speed which a boundary prescribes, in m/s.
@@ -130,6 +130,11 @@ class Case(RankMesh):
         """The case with the points of its mesh for rows, as a `PointRows`."""
         raise InputError(self.path, "has no point data; give a mesh file, such as a .vtu")
 
+    @property
+    def polygons(self) -> tuple[Faces, np.ndarray] | None:
+        """Rank-local: the faces of a surface file with the row of each. None for other cases."""
+        return None
+
     def refuse_prediction(self, time: float | str) -> None:
         """Raise `InputError` if a time's fields come from a surrogate, and not from a solver."""
         if self.holds_prediction(time):
@@ -159,6 +164,13 @@ class Case(RankMesh):
             if sign := self.physics.sign_of_divergence(fields, self.find_time(time)):
                 raise DivergedError(self.path, f"the run diverged; at time {time}, {sign}")
             return fields
+
+    def flow_fields(self, time: float | str) -> dict[str, np.ndarray]:
+        """The `finite_fields` from which forces follow: all that are solved for, and U and p."""
+        names = self.solved_fields(time)
+        # A solver may derive these from what it solves for, such as p_rgh or Urel.
+        names += [n for n in ("U", "p") if n not in names and n in self.field_names(time)]
+        return self.finite_fields(names, time)
 
     def with_conditions(self, given: Mapping[str, float]) -> Case:
         """Rank-local: the same cells, with more conditions than the case was opened with."""

@@ -13,6 +13,7 @@ from surrogate.api.architectures import ARCHITECTURES, DEFAULT_STEADY, DEFAULT_T
 from surrogate.models.model import Model
 from surrogate.training.job import Job
 from surrogate.training.location import choose_location
+from surrogate.training.surface import surface_location
 
 SIZES = ("small", "published")
 
@@ -25,6 +26,8 @@ def train(
     architecture: str | None = None,
     size: str = "small",
     fields: Sequence[str] | None = None,
+    surface: bool = False,
+    patches: Sequence[str] | None = None,
     time: float | str | None = None,
     region: str | None = None,
     decomposed: bool | None = None,
@@ -45,6 +48,9 @@ def train(
     or up to `time`, by default the latest results. `region` and `decomposed` are as in `open_case`,
     and `conditions` has further conditions for each case. Cases of about `shard_from` cells or more
     are shared among all ranks. A tenth of the cases measures the errors, unless `hold_back` is off.
+
+    With `surface`, the model learns the fields on the `patches`, by default the body's walls. It
+    does so unasked for steady surface files that hold a pressure and a wall shear stress.
 
     `minutes` bounds the wall time, reading included, from the `time.monotonic()` reading `started`.
     It is 10 by default, and unlimited with `steps`, which ends the run after that many steps. On a
@@ -98,6 +104,7 @@ def train(
             job.architecture, job.fields = base.architecture, base.fields
         elif architecture is None and first.is_transient():
             job.architecture = DEFAULT_TRANSIENT
+        job.location = surface_location(job, first, surface, patches)
         job.location = choose_location(job, first)
         del first
         return resolve_name(ARCHITECTURES[job.architecture].train)(job)

@@ -17,6 +17,8 @@ def forces(
     patches: options.Patches = None,
     density: options.Density = None,
     area: options.Area = None,
+    speed: options.Speed = None,
+    drag: options.Drag = None,
     function: Annotated[str | None, Option(metavar="NAME", help=_FUNCTION)] = None,
     csv: options.Csv = None,
     time: Annotated[str | None, Option(metavar="T", help=_TIME)] = None,
@@ -24,7 +26,7 @@ def forces(
     decomposed: options.Decomposed = None,
     as_json: options.Json = False,
 ) -> None:
-    """Report forces, flow rates and patch averages of solved cases.
+    """Report forces, flow rates and patch averages of solved cases, or of surface files.
 
     \b
     Example: foam-surrogate forces runs/wing* --patches wing --csv forces.csv
@@ -34,7 +36,9 @@ def forces(
         from surrogate.cli.cases import Selection, for_each_case
 
         def work(number: int, case: Case, progress: object) -> dict[str, Any]:
-            reference = options.reference(patches, density, area)
+            reference = options.reference(
+                patches, density, area, speed=speed, drag=options.listed(drag)
+            )
             return summarise(case, time, function=function, **reference)
 
         rows = for_each_case(Selection(cases, ranks, region, decomposed), time, out, work, csv)

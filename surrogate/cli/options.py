@@ -47,12 +47,20 @@ Density = Annotated[float | None, Option(metavar="RHO", help=_DENSITY)]
 _AREA = "The reference area in m2 for Cd and Cl. Default: Aref, or else the frontal area."
 Area = Annotated[float | None, Option(metavar="A", help=_AREA)]
 
+_SPEED = "The reference speed in m/s for Cd and Cl. Default: magUInf, or else that of the inflow."
+Speed = Annotated[float | None, Option(metavar="U", help=_SPEED)]
+
+_DRAG = "The direction of the drag. Default: dragDir, or else that of the inflow."
+Drag = Annotated[str | None, Option(metavar="X,Y,Z", help=_DRAG)]
+
 
 def listed(text: str | None) -> list[str] | None:
     """The words of an option such as `U,p`, or None if it was not given."""
     return text.replace(",", " ").split() if text else None
 
 
-def reference(patches: str | None, density: float | None, area: float | None) -> dict[str, Any]:
+def reference(
+    patches: str | None, density: float | None, area: float | None, **more: Any
+) -> dict[str, Any]:
     """The options for forces, as the keywords of `adapters.summarise`."""
-    return {"patches": listed(patches), "density": density, "area": area}
+    return {"patches": listed(patches), "density": density, "area": area, **more}

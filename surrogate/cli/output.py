@@ -19,6 +19,7 @@ def numbers(value: Any) -> str:
 def summary_lines(summary: dict[str, Any]) -> list[str]:
     """The result of `adapters.summarise`, for a person."""
     forces, lines = summary["forces"], []
+    is_wall = "flow_rates" not in summary
     if averaged := summary.get("averaged"):
         lines.append(f"from the run's mean of {', '.join(averaged)}")
     if forces["patches"]:
@@ -31,12 +32,19 @@ def summary_lines(summary: dict[str, Any]) -> list[str]:
         parts = ("total", "pressure", "viscous", "porous")
         lines += [f"  {part} {numbers(forces[part])}" for part in parts if forces.get(part)]
         if forces["total"] is None:
-            lines.append("  no total: it needs p, nut, and a supported fluid and wall function")
+            needs = "p, nut, and a supported fluid and wall function"
+            lines.append(f"  no total: it needs {'p and wallShearStress' if is_wall else needs}")
     if forces["drag_coefficient"] is not None:
         lines.append(
             f"Cd {forces['drag_coefficient']:.5g}, Cl {forces['lift_coefficient']:.5g},"
             f" for {forces['speed']:.6g} m/s and {forces['area']:.6g} m2"
         )
+    elif is_wall and forces["total"]:
+        lines.append("no coefficients: give the speed of the oncoming flow with --speed")
+    if "heat_flow" in summary:
+        lines.append(f"heat flow into the fluid: {summary['heat_flow']:.6g}")
+    if is_wall:
+        return lines
     for patch, rate in summary["flow_rates"].items():
         means = ", ".join(f"{name} {numbers(x)}" for name, x in summary["averages"][patch].items())
         lines.append(f"{patch}: outflow {rate:.6g}; mean {means}")

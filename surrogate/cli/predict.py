@@ -39,6 +39,8 @@ def predict(
     patches: options.Patches = None,
     density: options.Density = None,
     area: options.Area = None,
+    speed: options.Speed = None,
+    drag: options.Drag = None,
     slices: Annotated[bool, Option("--slices", help=_SLICES)] = False,
     time: Annotated[str | None, Option(metavar="T", help=_TIME)] = None,
     steps: options.Steps = None,
@@ -69,7 +71,9 @@ def predict(
         names = distinct_names(cases) if output or openfoam else []
         loaded, is_batch = surrogate.load(model), len(cases) > 1
         count = loaded.check_options(steps, slices)
-        reference = options.reference(patches, density, area)
+        reference = options.reference(
+            patches, density, area, speed=speed, drag=options.listed(drag)
+        )
 
         def work(number: int, case: Case, progress: ProgressCallback) -> dict[str, Any]:
             if not is_batch:

@@ -19,6 +19,8 @@ _MINUTES = "The limit on wall time, reading included. Default: 10, or no limit w
 _STEPS = "Stop after this many training steps. Without --minutes, the run can be repeated exactly."
 _BASE = "Fine-tune a copy of this model, instead of starting from random weights."
 _FIELDS = "The fields to learn. Default: all that the solver solves for."
+_SURFACE = "Learn the pressure, shear stress and heat flux on the walls, to predict them on an STL."
+_PATCHES = "The walls for --surface: names, groups or patterns. Default: those of the body."
 _TIME = "The time to learn from, or the last such time of a transient case. Default: the latest."
 _SEED = "The seed of the random numbers. Another one gives a slightly different model."
 
@@ -32,6 +34,8 @@ def train(
     steps: Annotated[int | None, Option(min=1, metavar="N", help=_STEPS)] = None,
     base: Annotated[Path | None, Option("--from", metavar="MODEL", help=_BASE)] = None,
     fields: Annotated[str | None, Option(metavar="U,p", help=_FIELDS)] = None,
+    surface: Annotated[bool, Option("--surface", help=_SURFACE)] = False,
+    patches: Annotated[str | None, Option(metavar="A,B", help=_PATCHES)] = None,
     time: Annotated[str | None, Option(metavar="T", help=_TIME)] = None,
     region: options.Region = None,
     decomposed: options.Decomposed = None,
@@ -49,6 +53,7 @@ def train(
     """
     with job(as_json) as (ranks, out):
         from surrogate.cli.cases import Selection
+        from surrogate.inputs.location import SURFACE
         from surrogate.inputs.training_range import first_few
         from surrogate.models.model_file import check_destination
 
@@ -62,6 +67,8 @@ def train(
             architecture=architecture,
             size=size,
             fields=options.listed(fields),
+            surface=surface,
+            patches=options.listed(patches),
             time=time,
             region=region,
             decomposed=decomposed,
@@ -84,6 +91,8 @@ def train(
         if errors := record["validation_errors"]:
             held_back = counted(len(record["held_back"]), "case")
             lines.append(f"Errors on {held_back} held back from training: {percentages(errors)}")
-        lines.append(f"Next: foam-surrogate predict {output} CASE -o DIR, or warm-start")
+        is_surface = model.location.kind == SURFACE
+        use = "SHAPE.stl -o DIR" if is_surface else "CASE -o DIR, or warm-start"
+        lines.append(f"Next: foam-surrogate predict {output} {use}")
         about = {"model": str(output), "architecture": model.architecture, "fields": model.fields}
         out.result(about | record, *lines)

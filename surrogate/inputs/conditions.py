@@ -23,7 +23,7 @@ def all_conditions(
     conditions = case.conditions(fields + [name for name in solved if name in present], time)
     conditions.supplied = case.supplied
     conditions.numbers.update(shape_numbers(case, exact_shapes))
-    conditions.words["walls"] = WALL_PATCHES if case.has_setup else "all outer faces"
+    conditions.words.setdefault("walls", WALL_PATCHES if case.has_setup else "all outer faces")
     patches = [patch for patch in case.patches if patch.type not in ("empty", "cyclic")]
     on_this_rank = {patch.name for patch in patches if len(patch.faces)}
     conditions.patches = on_this_rank.union(*case.ranks.gather_all(on_this_rank))

@@ -10,15 +10,15 @@ import numpy as np
 
 from adapters import Case, InputError
 from openfoam_io import OPENING_TYPES
-from surrogate.inputs import geometry_features
-from surrogate.inputs.feature import INPUT, Cells, Feature
+from surrogate.inputs import geometry_features, surface_features
+from surrogate.inputs.feature import INPUT, POSITIONS, Cells, Feature
 
 # Starts the name of a feature that is 1 in a cell zone, and 0 outside it.
 ZONE = "zone:"
 _MOST_ZONES = 16
 
 # In the order of a new model's inputs. Cell zones, logarithms and conditions follow.
-_TABLE = (*geometry_features.TABLE,)
+_TABLE = (*geometry_features.TABLE, *surface_features.TABLE)
 FEATURES = {name: feature for feature in _TABLE for name in feature.names}
 
 
@@ -40,6 +40,9 @@ def feature_named(name: str) -> Feature | None:
 def all_features(case: Case) -> list[str]:
     """Rank-local: the names of the features that a model may learn from on this case."""
     names = [name for name, feature in FEATURES.items() if feature.applies(case)]
+    if surface_features.is_surface(case):
+        # Other features need cells, or tell a solver's faces from those of an STL.
+        return [name for name in names if name in (*POSITIONS, "volume", *surface_features.NAMES)]
     return [*names, *(ZONE + name for name in sorted(case.zones)[:_MOST_ZONES])]
 
 

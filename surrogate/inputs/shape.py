@@ -4,6 +4,7 @@ import numpy as np
 
 from adapters import Case, Conditions
 from adapters.geometry import quadrature
+from adapters.surface import SurfaceCase
 from openfoam_io import Faces
 
 # Starts the name of every shape number, as in shape.outlet.size.
@@ -17,6 +18,8 @@ def shape_numbers(case: Case, exact: bool = True) -> dict[str, float]:
     These do not depend on how finely a shape is meshed. Unless they are to be `exact`, each face
     counts as its centre, and the domain has a spread too, as older models expect.
     """
+    if isinstance(case, SurfaceCase):
+        return describe_parts(case, {"surface": quadrature(case.faces)})
     patches = [patch for patch in case.patches if patch.is_wall or patch.is_opening]
     walls = [patch for patch in patches if patch.is_wall]
     groups = {patch.name: [patch] for patch in patches}

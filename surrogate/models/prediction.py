@@ -10,6 +10,7 @@ import numpy as np
 from adapters import Case, InputError, SolverCase, open_series
 from adapters.case import relative_errors
 from adapters.foam import WarmStart
+from adapters.surface import SurfaceCase
 from adapters.vtk import Step
 from openfoam_io import Time, unchanging_files
 from surrogate.inputs.training_range import range_warnings
@@ -92,8 +93,8 @@ class Prediction(Mapping[str, np.ndarray]):
 
     @property
     def has_patches(self) -> bool:
-        """Whether `summary` applies, as it does to the flow of an OpenFOAM case."""
-        return self.case.has_setup and "U" in self
+        """Whether `summary` applies, as it does to a wall and to an OpenFOAM case's flow."""
+        return isinstance(self.case, SurfaceCase) or (self.case.has_setup and "U" in self)
 
     def summary(self, **reference: Any) -> dict[str, Any]:
         """Forces, flow rates, patch averages and the mass imbalance, as `adapters.summarise`."""
@@ -130,6 +131,8 @@ class Prediction(Mapping[str, np.ndarray]):
         return self._solver_case().write_start(fields, later)
 
     def _solver_case(self) -> SolverCase:
+        if isinstance(self.case, SurfaceCase):
+            raise InputError(self.case.path, "a surface model predicts no fields for its cells")
         return SolverCase.of(self.case, "it cannot take fields")
 
 

@@ -15,6 +15,7 @@ from adapters.foam import recover, writable_start_time
 from openfoam_io import Layout, Time, case_folder, unchanging_files
 from surrogate.models.model import Model, Score
 from surrogate.models.prediction import Prediction, check_plausible, refuse_implausible
+from surrogate.steady.surfaces import refuse_surface_model, with_training_conditions
 
 
 @dataclass(kw_only=True, repr=False)
@@ -55,7 +56,7 @@ class SteadyModel(Model):
         network's hidden state on each rank, in GB.
         """
         with case.ranks.together(), unchanging_files():
-            case = self.location.of(case)
+            case = with_training_conditions(self, self.location.of(case))
             time = case.setup_time(self.fields) if time is None else case.find_time(time)
             # Only an OpenFOAM case has its fields before it is solved.
             needs_fields = case.has_setup and bool(self.training_range.ranges)
@@ -67,7 +68,7 @@ class SteadyModel(Model):
 
     def conditions(self, case: Case) -> dict[str, float]:
         """Collective: the numbers that describe a case to this model, as it is set up."""
-        case = self.location.of(case)
+        case = with_training_conditions(self, self.location.of(case))
         return self._all_conditions(case, self.fields, case.setup_time(self.fields)).numbers
 
     def finished(
@@ -106,6 +107,7 @@ class SteadyModel(Model):
         return Score(errors, prediction.warnings, prediction, solved, averaged=averaged)
 
     def _start_time(self, path: Path, region: str | None, decomposed: bool | None) -> Time:
+        refuse_surface_model(self, "a solver cannot start from it")
         recover(case_folder(path))
         return writable_start_time(Layout(path, region, decomposed))
 

@@ -1,5 +1,6 @@
 """The forces of a flow on patches and their coefficients, summed as OpenFOAM's `forces` does."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from adapters.foam.reading.case import FoamCase
 from adapters.foam.setup.frames import read_frames
 from adapters.fv import force_and_moment, viscous_forces
 from adapters.geometry import frontal_area
+from adapters.parallel import Ranks
 from openfoam_io import Faces, InputError
 
 
@@ -27,11 +29,27 @@ def force_summary(flow: Flow, reference: Reference, patches: list[str]) -> dict[
     level = reference.level
     if level is None:
         level = ambient_pressure(flow) * (density if flow.fluid.kinematic else 1)
-    summary: dict[str, Any] = {"patches": patches, "density": density, "level": level}
+    case, loads = flow.case, _loads(flow, reference, patches, density, level)
+    faces = Faces.join([patch.faces for patch in case.patches if patch.name in patches])
+    reference = replace(reference, patches=patches, density=density, level=level)
+    return total_load(loads, reference, faces, inflow, case.axes, case.ranks)
+
+
+def total_load(
+    loads: dict[str, np.ndarray | None],
+    reference: Reference,
+    faces: Faces,
+    inflow: np.ndarray,
+    mesh_axes: list[int],
+    ranks: Ranks,
+) -> dict[str, Any]:
+    """Collective: `force_summary`, from each part's force and moment on the `faces` of all ranks.
+
+    `reference` must have its patches, its density and its level.
+    """
+    summary = {name: getattr(reference, name) for name in ("patches", "density", "level")}
     if reference.function:
         summary["function"] = reference.function
-
-    loads = _loads(flow, reference, patches, density, level)
     axes = np.eye(3) if reference.summation.axes is None else reference.summation.axes
     for name, load in loads.items():
         summary[name] = None if load is None else (axes @ load[0]).tolist()
@@ -41,7 +59,7 @@ def force_summary(flow: Flow, reference: Reference, patches: list[str]) -> dict[
         return summary
     force, moment = total = np.sum(known, axis=0)
     summary |= {"total": (axes @ force).tolist(), "moment": (axes @ moment).tolist()}
-    return summary | _coefficients(flow.case, reference, inflow, density, total)
+    return summary | _coefficients(total, reference, faces, inflow, mesh_axes, ranks)
 
 
 def _refuse_unknown_walls(case: FoamCase, patches: list[str]) -> None:
@@ -110,19 +128,23 @@ def _named_field(flow: Flow, name: str) -> np.ndarray:
 
 
 def _coefficients(
-    case: FoamCase, reference: Reference, inflow: np.ndarray, density: float, load: np.ndarray
+    load: np.ndarray,
+    reference: Reference,
+    faces: Faces,
+    inflow: np.ndarray,
+    axes: list[int],
+    ranks: Ranks,
 ) -> dict[str, float]:
     """Nothing where the flow has no speed or direction, or the patches no frontal area."""
-    (force, moment), patches = load, reference.patch_names(case)
+    force, moment = load
     speed = reference.speed or float(np.linalg.norm(inflow))
     drag = _unit(reference.drag or inflow)
     if not speed or not drag.any():
         return {}
-    faces = [boundary.faces for boundary in case.patches if boundary.name in patches]
-    if not (area := reference.area or frontal_area(Faces.join(faces), drag, case.ranks)):
+    if not (area := reference.area or frontal_area(faces, drag, ranks)):
         return {}
-    lift = _unit(reference.lift or _upward(drag, case.axes))
-    scale = density * speed**2 * area / 2
+    lift = _unit(reference.lift or _upward(drag, axes))
+    scale = (reference.density or 1) * speed**2 * area / 2
     coefficients = {
         "drag_coefficient": float(force @ drag / scale),
         "lift_coefficient": float(force @ lift / scale),

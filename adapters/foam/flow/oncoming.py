@@ -9,7 +9,7 @@ from adapters.foam.reading.case import FoamCase
 from adapters.foam.reading.conditions import boundary_values
 from adapters.foam.setup.entries import scalar
 from adapters.fv import Kind
-from openfoam_io import Dictionary, Layout
+from openfoam_io import Dictionary, Layout, Time
 
 # A mean velocity below this fraction of the mean speed is rounding, as round a radial inlet.
 _CANCELLED = 1e-6
@@ -86,14 +86,19 @@ class Inflow(NamedTuple):
     density: float
 
 
+def initial_flow(case: FoamCase, time: Time) -> Flow:
+    """Collective: the initial fields of `time`, as far as `oncoming_flow` reads them."""
+    # The density turns a mass flow rate into a speed.
+    names = [n for n in case.field_names(time) if n in ("U", "p", "T") or "alpha." in n]
+    return Flow(case, {name: case.field(name, time) for name in names}, time)
+
+
 def inflow_of(case: FoamCase) -> Inflow:
     """What an unsolved case's inlets prescribe."""
     time = case.find_time(0)
-    if "U" not in (names := case.field_names(time)):
+    if "U" not in case.field_names(time):
         return Inflow(np.zeros(3), {}, 1.0)
-    # The density turns a mass flow rate into a speed.
-    fields = {n: case.field(n, time) for n in names if n in ("U", "p", "T") or "alpha." in n}
-    velocity, density = oncoming_flow(flow := Flow(case, fields, time))
+    velocity, density = oncoming_flow(flow := initial_flow(case, time))
     numbers = case.conditions(["U"], time).numbers
     speeds = {name: x for name, x in numbers.items() if name.endswith((".U.Uref", ".U.maxValue"))}
     prescribed = flow.velocity[case.mesh.fv.boundary_rows][flow.velocity_conditions.prescribed]

@@ -39,10 +39,15 @@ class Fluid:
         self._laminar = turbulence.section("laminar") if is_laminar else Dictionary(layout.root)
 
     @property
+    def thermo(self) -> Thermo | None:
+        """The thermophysical model, if the fluid is a single phase that has one."""
+        phase = self._phases.get("")
+        return phase if isinstance(phase, Thermo) else None
+
+    @property
     def gas_constant(self) -> float | None:
         """In J/(kg K) if the fluid is a single perfect gas, else None."""
-        phase = self._phases.get("")
-        return phase.gas_constant if isinstance(phase, Thermo) else None
+        return self.thermo.gas_constant if self.thermo else None
 
     def density(self, field: FieldValues) -> Any:
         """In kg/m3, or 1 if `kinematic`. `field` looks up fields such as p and T by name."""

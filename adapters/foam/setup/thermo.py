@@ -43,7 +43,7 @@ class Thermo:
     def gas_constant(self) -> float | None:
         """In J/(kg K) if the fluid is a single perfect gas, else None."""
         if "" in self.species and self.models.get("equationOfState") == "perfectGas":
-            return _gas_constant(self.species[""])
+            return specific_gas_constant(self.species[""])
         return None
 
     def density(self, field: FieldValues) -> Any:
@@ -135,7 +135,8 @@ def _tabulated(entries: Dictionary, key: str, temperature: np.ndarray) -> np.nda
     return np.interp(temperature, *np.transpose(entries.tokens(key)[-1])) if is_list else None
 
 
-def _gas_constant(specie: Dictionary) -> float:
+def specific_gas_constant(specie: Dictionary) -> float:
+    """In J/(kg K)."""
     return _GAS_CONSTANT / scalar(specie.section("specie"), "molWeight")
 
 
@@ -150,9 +151,9 @@ def _density(model: str, specie: Dictionary, field: FieldValues) -> Any:
         case "rhoConst":
             return number("rho")
         case "perfectGas":
-            return field("p") / (_gas_constant(specie) * field("T"))
+            return field("p") / (specific_gas_constant(specie) * field("T"))
         case "incompressiblePerfectGas":
-            return number("pRef") / (_gas_constant(specie) * field("T"))
+            return number("pRef") / (specific_gas_constant(specie) * field("T"))
         case "perfectFluid":
             return number("rho0") + field("p") / (number("R") * field("T"))
         case "Boussinesq":

@@ -107,6 +107,10 @@ class MeshCase(Case):
     def grid(self) -> Grid:
         return Grid.join([plain_grid(piece) for piece in self._pieces])
 
+    @property
+    def polygons(self) -> tuple[Faces, np.ndarray] | None:
+        return self._surface if self._dimension == 2 else None
+
     def at(self, time: float | str) -> MeshCase:
         with self.ranks.together():
             pieces = self._at(time)

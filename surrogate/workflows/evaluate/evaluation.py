@@ -11,6 +11,7 @@ from adapters import Case, InputError, SolverCase
 from openfoam_io import CodedWarning, Progress, ProgressCallback
 from surrogate.models.model import Model, Score
 from surrogate.steady.model import SteadyModel
+from surrogate.steady.surfaces import refuse_surface_model
 from surrogate.workflows.evaluate.baselines import Baselines
 from surrogate.workflows.evaluate.comparison import CLASSICAL, STARTS, Comparison
 from surrogate.workflows.evaluate.report.tables import BASELINES
@@ -45,6 +46,8 @@ def evaluate(
     if unknown := [start for start in starts if start not in STARTS]:
         raise InputError("starts", f"has {unknown[0]}; choose from {', '.join(STARTS)}")
     steady = SteadyModel.of(model, "--solver cannot count its iterations") if solver else None
+    if solver:
+        refuse_surface_model(model, "--solver cannot start a run from it")
     classical = [start for start in CLASSICAL if start in starts]
     folder = None if training is None else Path(training)
     baselines = Baselines(model, folder) if isinstance(model, SteadyModel) else None
