@@ -122,8 +122,9 @@ def _parameters(columns: dict[str, np.ndarray]) -> list[Input]:
         likeness = (np.corrcoef(values, columns[item.name])[0, 1] for item in parameters)
         if any(abs(correlation) > _REDUNDANT for correlation in likeness):
             continue
-        # A vector's component may well be zero in a later case.
-        item = Input(name, log=bool(values.min() > 0) and not name.endswith((".x", ".y", ".z")))
+        # A vector's component that comes close to zero may well reach it in a later case.
+        least = values.max() / 10 if name.endswith((".x", ".y", ".z")) else 0
+        item = Input(name, log=bool(values.min() > max(least, 0)) and not name.startswith(PREFIX))
         low, high = item.encode(np.array([values.min(), values.max()])).tolist()
         parameters.append(replace(item, shift=(low + high) / 2, scale=high - low))
     return parameters

@@ -19,9 +19,9 @@ _MOST_FITTED = 400
 _NOISE, _SCALE = (-32, 0), (-9, 4)
 # Warps are fitted only with this many cases for each parameter.
 _CASES_PER_WARP = 5
-# Below this noise, rounding sets the error and not the data. Where a point's neighbours then lie
-# within the radius, the kernel hardly tells them apart. So they alone are used, spread out to it.
-_EXACT, _NEIGHBOURS, _RADIUS = 1e-11, 24, 0.25
+# Below this noise the cases are so close that rounding sets the error. It is smaller with only a
+# point's neighbours, spread out to this radius so that the kernel can tell them apart.
+_EXACT, _NEIGHBOURS, _RADIUS = 1e-11, 16, 0.35
 
 
 def _gaussian(squares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -98,10 +98,11 @@ class Kriging:
         """A weight for each of the `points`. They sum to 1."""
         distances = np.linalg.norm(self._placed(self.points) - self._placed(point), axis=1)
         near = np.argsort(distances)[: _NEIGHBOURS * len(point) ** 2]
-        is_few = 0 < len(near) < len(distances)
-        if self.noise > _EXACT or not is_few or not 0 < (reach := distances[near[-1]]) < _RADIUS:
+        is_dense = 0 < 4 * len(near) <= len(distances) and distances[near[-1]] > 0
+        if self.noise > _EXACT or not is_dense:
             return self._weights(point)
-        scales, weights = [scale * _RADIUS / reach for scale in self.scales], 0 * distances
+        zoom = max(1, _RADIUS / distances[near[-1]])
+        scales, weights = [scale * zoom for scale in self.scales], np.zeros(len(distances))
         weights[near] = replace(self, points=self.points[near], scales=scales)._weights(point)
         return weights
 
