@@ -6,6 +6,6 @@ from adapters.case.divergence import DivergedError, absurd_value, peak
 from adapters.case.field_errors import mean_and_variance, ratio, relative_errors, squared_errors
 from adapters.case.means import mean_name, without_statistics
 from adapters.case.mesh import Boundary, RankMesh
-from adapters.case.patterns import ROUNDING, Pattern, patterns_agree, uniform_value
+from adapters.case.patterns import ROUNDING, Pattern, Profile, patterns_agree, uniform_value
 from adapters.case.physics import Convergence, Fields, OtherFields, Physics, SetupChanges
 from adapters.case.point_rows import PointRows

@@ -11,6 +11,7 @@ from typing import Any
 from adapters import SHARD_FROM, InputError, Ranks
 from surrogate.api.architectures import ARCHITECTURES, DEFAULT_STEADY, DEFAULT_TRANSIENT
 from surrogate.models.model import Model
+from surrogate.training.inputs import named_inputs
 from surrogate.training.job import Job
 from surrogate.training.location import choose_location
 from surrogate.training.surface import surface_location
@@ -26,6 +27,7 @@ def train(
     architecture: str | None = None,
     size: str = "small",
     fields: Sequence[str] | None = None,
+    inputs: Sequence[str] | None = None,
     surface: bool = False,
     patches: Sequence[str] | None = None,
     time: float | str | None = None,
@@ -51,6 +53,9 @@ def train(
 
     With `surface`, the model learns the fields on the `patches`, by default the body's walls. It
     does so unasked for steady surface files that hold a pressure and a wall shear stress.
+
+    A steady model also reads the fields `inputs` cell by cell, such as a permeability. In OpenFOAM
+    cases it finds by itself the given fields and the boundary profiles that differ between cases.
 
     `minutes` bounds the wall time, reading included, from the `time.monotonic()` reading `started`.
     It is 10 by default, and unlimited with `steps`, which ends the run after that many steps. On a
@@ -105,6 +110,7 @@ def train(
         elif architecture is None and first.is_transient():
             job.architecture = DEFAULT_TRANSIENT
         job.location = surface_location(job, first, surface, patches)
+        job.inputs = named_inputs(job, inputs)
         job.location = choose_location(job, first)
         del first
         return resolve_name(ARCHITECTURES[job.architecture].train)(job)

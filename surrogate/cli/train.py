@@ -21,6 +21,7 @@ _BASE = "Fine-tune a copy of this model, instead of starting from random weights
 _FIELDS = "The fields to learn. Default: all that the solver solves for."
 _SURFACE = "Learn the pressure, shear stress and heat flux on the walls, to predict them on an STL."
 _PATCHES = "The walls for --surface: names, groups or patterns. Default: those of the body."
+_INPUTS = "Fields to take as inputs, such as a permeability. OpenFOAM cases need none named."
 _TIME = "The time to learn from, or the last such time of a transient case. Default: the latest."
 _SEED = "The seed of the random numbers. Another one gives a slightly different model."
 
@@ -36,6 +37,7 @@ def train(
     fields: Annotated[str | None, Option(metavar="U,p", help=_FIELDS)] = None,
     surface: Annotated[bool, Option("--surface", help=_SURFACE)] = False,
     patches: Annotated[str | None, Option(metavar="A,B", help=_PATCHES)] = None,
+    inputs: Annotated[str | None, Option(metavar="K,sdf", help=_INPUTS)] = None,
     time: Annotated[str | None, Option(metavar="T", help=_TIME)] = None,
     region: options.Region = None,
     decomposed: options.Decomposed = None,
@@ -69,6 +71,7 @@ def train(
             fields=options.listed(fields),
             surface=surface,
             patches=options.listed(patches),
+            inputs=options.listed(inputs),
             time=time,
             region=region,
             decomposed=decomposed,

@@ -15,6 +15,7 @@ from adapters import Case, Conditions, InputError, Ranks, open_case
 from openfoam_io import Time
 from surrogate.inputs.conditions import all_conditions
 from surrogate.inputs.encoding import Encoding
+from surrogate.inputs.feature import INPUT
 from surrogate.inputs.features import feature_named
 from surrogate.inputs.location import Location
 from surrogate.inputs.shape import PREFIX
@@ -69,6 +70,7 @@ class Model(ABC):
 
     def __repr__(self) -> str:
         features = [name for name in dict.fromkeys(self.encoding.needs()) if feature_named(name)]
+        features = [*self.training_range.inputs, *(n for n in features if not n.startswith(INPUT))]
         varying = sorted(self.training_range.varying(), key=lambda name: name.startswith(PREFIX))
         ranges = [f"{name} {self.training_range.describe(name)}" for name in varying]
         cases, steps = self.training.get("cases", []), self.training.get("steps", 0)

@@ -13,6 +13,7 @@ from adapters import Case, InputError
 from adapters.case import relative_errors
 from adapters.foam import recover, writable_start_time
 from openfoam_io import Layout, Time, case_folder, unchanging_files
+from surrogate.inputs.input_fields import with_inputs
 from surrogate.models.model import Model, Score
 from surrogate.models.prediction import Prediction, check_plausible, refuse_implausible
 from surrogate.steady.surfaces import refuse_surface_model, with_training_conditions
@@ -58,11 +59,12 @@ class SteadyModel(Model):
         with case.ranks.together(), unchanging_files():
             case = with_training_conditions(self, self.location.of(case))
             time = case.setup_time(self.fields) if time is None else case.find_time(time)
+            case, beyond = self.with_inputs(case, time, force)
             # Only an OpenFOAM case has its fields before it is solved.
             needs_fields = case.has_setup and bool(self.training_range.ranges)
             conditions, outside_range = self._checked_conditions(case, time, force, needs_fields)
             fields, extras = self._fields(case, conditions, slices, memory)
-            prediction = self.finished(case, time, fields, outside_range)
+            prediction = self.finished(case, time, fields, outside_range + beyond)
             prediction.extras = extras
             return prediction
 
@@ -70,6 +72,11 @@ class SteadyModel(Model):
         """Collective: the numbers that describe a case to this model, as it is set up."""
         case = with_training_conditions(self, self.location.of(case))
         return self._all_conditions(case, self.fields, case.setup_time(self.fields)).numbers
+
+    def with_inputs(self, case: Case, time: Time, force: bool) -> tuple[Case, list[str]]:
+        """Collective: the case with its input fields read, and what of those is out of range."""
+        inputs, wanted = self.training_range.inputs, self.encoding.needs()
+        return with_inputs(case, inputs, wanted, time, force, self.name)
 
     def finished(
         self, case: Case, time: Time, fields: dict[str, np.ndarray], outside: Sequence[str] = ()
@@ -80,7 +87,8 @@ class SteadyModel(Model):
         """
         # A frozen flow is known exactly, and the solver must find it as it was.
         others = self.training_range.others
-        given = [name for name in fields if others and name in others.given]
+        given = [name for name in others.given if name in (*fields, "U")] if others else []
+        given = [name for name in given if name in case.field_names(time)]
         fields |= {name: case.field(name, time) for name in given}
         speed = case.driving_speed if "U" in fields else 0.0
         check_plausible(fields, case, self.name, speed)

@@ -13,9 +13,10 @@ from surrogate.inputs.training_range import TrainingRange
 from surrogate.models.model import Model
 from surrogate.models.wording import counted
 from surrogate.training.differences import training_range_of
+from surrogate.training.inputs import choose_inputs
 from surrogate.training.job import Job
 from surrogate.training.samples import CaseSummary, Sample
-from surrogate.training.selection import same_results, unfit_cases
+from surrogate.training.selection import unfit_cases, with_same_results
 
 _HOLD_BACK_FROM = 8
 
@@ -48,6 +49,8 @@ class TrainingSet(Generic[Summary]):
     def announcement(self, model: Model) -> str:
         """What is about to be learned, for a person."""
         count = counted(self.learned_count, "case")
+        if inputs := self.training_range.inputs:
+            count += f", with {', '.join(inputs)} among the inputs"
         return f"{model.architecture} learns {', '.join(model.fields)} from {count}"
 
 
@@ -80,8 +83,10 @@ def read_cases(
     conditions = job.conditions and [job.conditions[number] for number in kept]
     job = replace(job, cases=[job.cases[number] for number in kept], conditions=conditions)
     samples = [replace(s, number=kept[s.number]) for s in samples if s.number in kept]
-    summaries = [sound[number] for number in kept]
-    training_range = replace(training_range_of(summaries), exact_shapes=job.exact_shapes)
+    inputs, summaries = choose_inputs(job, [sound[number] for number in kept], samples)
+    training_range = replace(
+        training_range_of(summaries), exact_shapes=job.exact_shapes, inputs=inputs
+    )
     if job.base:
         for summary in summaries:
             _check_base(job.base, summary)
@@ -114,9 +119,6 @@ def _choose_held_back(summaries: list[Summary], training_range: TrainingRange) -
     ]
     shuffled = np.random.default_rng(0).permutation(len(summaries)).tolist()
     # Equal results under different conditions: the model would have seen the answer.
-    unique = (
-        number
-        for number in sorted(shuffled, key=at_an_end.__getitem__)
-        if sum(same_results(summaries[number], other) for other in summaries) == 1
-    )
+    same = with_same_results(dict(enumerate(summaries)))
+    unique = (number for number in sorted(shuffled, key=at_an_end.__getitem__) if not same[number])
     return sorted(islice(unique, max(1, len(summaries) // 10)))

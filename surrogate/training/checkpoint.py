@@ -51,6 +51,8 @@ def _key(cases: TrainingSet, optimiser: Soap) -> str:
     job, shapes = cases.job, [parameter.shape for parameter in optimiser.parameters]
     base = job.base and {name: x for name, x in job.base.training.items() if name != "sources"}
     identity: list[object] = [job.minutes, job.steps, job.seed, shapes, base]
+    for name, item in cases.training_range.inputs.items():
+        identity.append(f"{name} {item.low[0]:.5g} {item.high[0]:.5g}")
     for case in cases.summaries:
         # The last digits of the shape numbers depend on the ranks.
         numbers = sorted(case.conditions.numbers.items())

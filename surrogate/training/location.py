@@ -18,7 +18,8 @@ def choose_location(job: Job, case: Case) -> Location:
     if case.has_setup or location != Location():
         return location
     time = case.solved_time(job.time)
-    names, stored = job.fields or case.solved_fields(time), case.point_fields(time)
+    names = job.fields or [name for name in case.solved_fields(time) if name not in job.inputs]
+    stored = case.point_fields(time)
     on_cells = [name for name in case.field_names(time) if name in names and not stored.get(name)]
     if job.base is None and (isinstance(case, PointRows) or not on_cells):
         return Location(POINTS)

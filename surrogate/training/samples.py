@@ -12,7 +12,9 @@ from adapters.foam import FINGERPRINT
 from openfoam_io import Dimensions, Time, unchanging_files
 from surrogate.inputs.conditions import all_conditions
 from surrogate.inputs.features import all_features, cell_features
+from surrogate.inputs.input_range import InputRange
 from surrogate.inputs.probes import probe_ids, topology
+from surrogate.training.candidates import offer_inputs
 from surrogate.training.job import Job
 
 # Cells kept over all cases, for each rank, unless that would leave a case fewer than the least.
@@ -39,6 +41,8 @@ class CaseSummary:
     # Whether all ranks share the case, or one holds it whole.
     sharded: bool
     features: Sequence[str]
+    # The fields and boundary profiles that a model may take as inputs.
+    inputs: dict[str, InputRange]
     # Of each field: its largest size, and sums that tell one solution from another.
     peaks: dict[str, float]
     moments: dict[str, list[float]]
@@ -88,7 +92,7 @@ def read_sample(
     the summary says how well it did. Raises `DivergedError` for a run that blew up.
     """
     solved = case.solved_fields(time)
-    names = list(job.fields or solved)
+    names = list(job.fields or (name for name in solved if name not in job.inputs))
     if not names:
         raise InputError(case.path, f"time {time} holds no solved fields")
 
@@ -99,12 +103,18 @@ def read_sample(
         # Steady cases are compared with each other on these.
         rows = np.union1d(rows, np.flatnonzero(np.isin(case.cell_ids, probe_ids(case.cell_count))))
     with unchanging_files():
+        others = case.physics.other_fields(names, time)
+        if is_final and not job.fields:
+            # A solver writes a frozen flow out again, as if it were a result.
+            names = [name for name in names if name not in others.given] or names
         fields = case.finite_fields(names, time)
         dimensions = {name: case.dimensions(name, time) for name in names}
-        others = case.physics.other_fields(names, time)
         read = partial(all_conditions, case, others=others, exact_shapes=job.exact_shapes)
         written = read(names, time)
         conditions = _as_set_up(written, case, names, time, read)
+        inputs, offered = dict[str, InputRange](), dict[str, np.ndarray]()
+        if is_final:
+            inputs, offered = offer_inputs(job, case, names, others, time, rows)
     convergence = case.physics.convergence(fields, time) if is_final else Convergence()
     summary = CaseSummary(
         name=case.name,
@@ -118,7 +128,8 @@ def read_sample(
         cells=case.cell_count,
         topology=topology(case) if is_final else "",
         sharded=case.ranks.size > 1,
-        features=features,
+        features=[*features, *offered],
+        inputs=inputs,
         peaks={name: peak(values, case.ranks) for name, values in fields.items()},
         moments={name: _moments(case, values) for name, values in fields.items()},
         doubt=convergence.doubt,
@@ -128,12 +139,13 @@ def read_sample(
     if is_final:
         fields = fields | case.physics.pressure_departures(fields, time)
     kept = {name: values[rows] for name, values in fields.items()}
-    inputs = cell_features(case, rows, features, openings)
-    return summary, Sample(number, inputs, kept, case.cell_ids[rows], fraction)
+    columns = cell_features(case, rows, features, openings) | offered
+    return summary, Sample(number, columns, kept, case.cell_ids[rows], fraction)
 
 
 def _moments(case: Case, values: np.ndarray) -> list[float]:
-    squares = np.square(values).sum(axis=tuple(range(1, values.ndim)))
+    # The shift tells a field from its negative, which a source of the other sign may give.
+    squares = np.square(values + peak(values, case.ranks)).sum(axis=tuple(range(1, values.ndim)))
     moments = squares @ (case.centres - case.bounds[0])
     return case.ranks.sum([squares.sum(), *moments]).tolist()
 

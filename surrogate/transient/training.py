@@ -44,6 +44,8 @@ class _Survey(CaseSummary):
 
 def train_transient(job: Job[TransientModel]) -> TransientModel:
     """Collective: train BCAT."""
+    if job.inputs:
+        raise InputError("inputs", "a transient model takes no input fields")
     ranks, device = job.ranks, claim_device(job.ranks)
     cases = read_cases(job, partial(_survey, job))
     first = cases.summaries[0]

@@ -36,9 +36,12 @@ def layered(openfoam, tmp_path_factory):
 
 @pytest.mark.parametrize("other", [layers(0.1), layers(10.1), "uniform 1", None])
 def test_another_conductivity_is_refused(layered, tmp_path, other):
-    (cases, model), new = layered, slab(tmp_path, 315, other)
     with pytest.raises(InputError, match="the field DT"):
-        predict(model, new)
+        predict(layered[1], slab(tmp_path, 315, other))
+
+
+def test_a_field_that_only_some_cases_have_must_be_described(layered, tmp_path):
+    cases, new = layered[0], slab(tmp_path, 315, None)
     with pytest.raises(InputError, match="the field DT differs"):
         surrogate.train([*cases, new], steps=1)
     with pytest.raises(InputError, match="the field DT differs"):
@@ -79,7 +82,7 @@ def test_a_uniform_field_is_a_condition(tmp_path):
     assert "DT.internalField" in model.encoding.needs()
 
 
-def test_a_profile_may_scale_but_not_change_its_form(tmp_path):
+def test_a_shared_profile_may_scale_but_not_change_its_form(tmp_path):
     spot = np.array([0, 1, 0, 0])
     cases = [slab(tmp_path / str(rise), 0, wall=wall(300 + rise * spot)) for rise in (8, 16, 12)]
     model = surrogate.train(cases[:2], steps=1)
@@ -88,8 +91,6 @@ def test_a_profile_may_scale_but_not_change_its_form(tmp_path):
         new = slab(tmp_path / name, 0, wall=wall(values))
         with pytest.raises(InputError, match=r"the profile of hot\.T differs"):
             predict(model, new)
-        with pytest.raises(InputError, match=r"the profile of hot\.T differs"):
-            surrogate.train([cases[2], new], steps=1)
 
 
 def test_a_table_or_a_sine_in_place_of_a_constant(tmp_path):

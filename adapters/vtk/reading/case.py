@@ -58,6 +58,7 @@ class MeshCase(Case):
         self.description = f"{self.partitions} mesh {'piece' if self.partitions == 1 else 'pieces'}"
 
         self._pieces = self._read(self.mesh_time)
+        self._shapes: dict[Time, dict[str, tuple[int, ...]]] = {}
         self._latest_read = self.mesh_time, self._pieces
         self.centres = joined([p.cell_centers(vertex=False).points for p in self._pieces], (3,))
         self.volumes = joined([measures.sizes(piece) for piece in self._pieces], ())
@@ -191,9 +192,11 @@ class MeshCase(Case):
     def _row_shapes(self, time: float | str | None) -> dict[str, tuple[int, ...]]:
         """Collective: the fields that every piece has, with the shape of a row of each."""
         with self.ranks.together():
-            by_piece = [_field_shapes(piece) for piece in self._at(time)]
-            first, *others = (shapes for part in self.ranks.gather_all(by_piece) for shapes in part)
-            return dict(set(first.items()).intersection(*(other.items() for other in others)))
+            if (time := self.find_time(time)) not in self._shapes:
+                here = [_field_shapes(piece) for piece in self._at(time)]
+                each = [set(x.items()) for part in self.ranks.gather_all(here) for x in part]
+                self._shapes[time] = dict(set.intersection(*each))
+            return self._shapes[time]
 
     def _list_files(self) -> dict[Time, list[Path]]:
         times = formats.stored_times(self.path) or []
@@ -249,7 +252,7 @@ def _field_shapes(piece: Any) -> dict[str, tuple[int, ...]]:
     """The row shape of each array of numbers on a piece's cells, without VTK's bookkeeping."""
     shapes = {}
     for name, values in piece.cell_data.items():
-        is_field = values.dtype.kind in "fiu" and name not in _ID_ARRAYS and name[:3] != "vtk"
+        is_field = values.dtype.kind in "fiub" and name not in _ID_ARRAYS and name[:3] != "vtk"
         if is_field and not np.any(piece.field_data.get(MISSING + name)):
             shapes[name] = values.shape[1:]
     return shapes

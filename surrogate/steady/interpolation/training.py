@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from adapters import Case, InputError
-from surrogate.inputs.encoding import Encoding
+from surrogate.inputs.encoding import Encoding, Input
 from surrogate.inputs.feature import POSITIONS
 from surrogate.inputs.probes import topology
 from surrogate.inputs.training_range import first_few
@@ -19,7 +19,7 @@ from surrogate.steady.interpolation.cases import (
     on_probes,
     value_count,
 )
-from surrogate.steady.interpolation.interpolant import Interpolant
+from surrogate.steady.interpolation.interpolant import MESH, Interpolant
 from surrogate.steady.interpolation.model import InterpolationModel, other_mesh
 from surrogate.training.cases import read_cases
 from surrogate.training.differences import check_variation
@@ -48,6 +48,7 @@ def train_interpolation(job: Job[InterpolationModel]) -> InterpolationModel:
     if not interpolant.parameters:
         check_variation(job, cases.summaries, cases.training_range)
     conditions = [item for item in interpolant.parameters if item.name in designs[0].numbers]
+    inputs = [Input(name) for name in interpolant.modes if name != MESH]
 
     kind = np.float64 if value_count(first, len(designs)) <= _MOST_DOUBLES else np.float32
     whole = gathered(cases, np.arange(first.cells), lambda sample: sample.fields)
@@ -56,7 +57,7 @@ def train_interpolation(job: Job[InterpolationModel]) -> InterpolationModel:
         for pair in zip(designs, whole, strict=True)
     ]
     model = InterpolationModel(
-        encoding=Encoding([], interpolant.outputs, conditions),
+        encoding=Encoding(inputs, interpolant.outputs, conditions),
         training_range=cases.training_range,
         residual=usual_residual(cases.summaries),
         location=job.location,

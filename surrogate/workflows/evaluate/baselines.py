@@ -84,7 +84,7 @@ class Baselines:
                 return source.scored
             return source.at(design.given[MESH], case.ranks)
 
-        names, each = list(score.solved), [mapped(source) for source in others]
+        names, each = self.model.fields, [mapped(source) for source in others]
         guesses: dict[str, Fields] = {
             "mean_field": {name: np.mean([one[name] for one in each], axis=0) for name in names}
         }
@@ -93,10 +93,11 @@ class Baselines:
         if is_one_mesh and len(others) > 1 and not isinstance(self.model, InterpolationModel):
             fitted, encoded = self._interpolant
             guesses["interpolation"] = fitted.predict(design, encoded, without=own)
-        solved = {name: at_probes(case, ids, score.solved[name]) for name in names}
+        solved = {name: at_probes(case, ids, values) for name, values in score.solved.items()}
         floating = score.prediction.has_floating_pressure
         return {
-            key: relative_errors({name: guess[name] for name in names}, solved, Ranks(), floating)
+            # A frozen flow is known to every prediction.
+            key: relative_errors(solved | dict(guess), solved, Ranks(), floating)
             for key, guess in guesses.items()
         }
 
@@ -161,6 +162,7 @@ class Baselines:
                 case = open_case(place, like.ranks, region=region, conditions=supplied)
                 case = model.location.of(case.at(time := case.solved_time()))
                 case.refuse_prediction(time)
+                case = model.with_inputs(case, time, force=True)[0]
                 now = case.conditions(model.fields, time).numbers
                 if any(
                     abs(now.get(n, x) - x) > 0.01 * np.ptp(ranges[n]) for n, x in varying.items()

@@ -1,0 +1,116 @@
+"""The features that an input field or a boundary profile gives each cell.
+
+Their names are such as `input:K:blur1`. All but those of the value itself measure how the input
+varies in space, so a uniform input leaves them out, and they then count as 0. Features that are
+not logarithms are in proportion to the input, and so can be scaled after they are computed.
+"""
+
+from itertools import product
+
+import numpy as np
+
+from adapters import Case
+from adapters.case import Profile
+from adapters.geometry import gaussian_sums
+from surrogate.inputs.feature import INPUT, POSITIONS
+from surrogate.inputs.input_range import InputRange, size_of
+
+Columns = dict[str, np.ndarray]
+Rows = np.ndarray | slice
+
+# The radii of the blurs, in the size of the domain.
+_RADII = (1 / 16, 1 / 8, 1 / 4)
+# A thin domain counts as at least this fraction of its length, which bounds the blurs' grids.
+_THINNEST = 1 / 6
+# A profile is resolved down to this fraction of its patch's size.
+_FINEST = 1 / 32
+# Each `_x` stands for a direction that a mirror image reverses. Tensors are in OpenFOAM's order.
+_SUFFIXES = {
+    1: [""],
+    3: ["_x", "_y", "_z"],
+    6: ["_x_x", "_x_y", "_x_z", "_y_y", "_y_z", "_z_z"],
+    9: [f"_{first}_{second}" for first, second in product(POSITIONS, POSITIONS)],
+}
+
+
+def prefix_of(name: str, log: bool) -> str:
+    """How the names of an input's features start."""
+    return f"{INPUT}{'log ' if log else ''}{name}:"
+
+
+def field_features(case: Case, name: str, values: np.ndarray, rows: Rows, log: bool) -> Columns:
+    """Collective: the features of a field with (cells, components) `values`, for `rows` of them.
+
+    These are the value, and what the neighbourhood adds to it at each radius. A vector or a tensor
+    reaches the neighbourhood by its magnitude. With `log`, that magnitude is a logarithm, and the
+    components are divided by it.
+    """
+    size, columns = size_of(values), {}
+    if values.shape[1] > 1:
+        columns = _components("component", values[rows] / (size[rows, None] if log else 1))
+    size = np.log(size) if log else size
+    columns["value"] = size[rows]
+    extremes = InputRange.of(size[:, None], case.ranks)
+    if extremes.low != extremes.high:
+        columns |= _neighbourhood(case, size - case.volume_mean(size), rows)
+    return {prefix_of(name, log) + key: column for key, column in columns.items()}
+
+
+def profile_features(case: Case, name: str, profile: Profile, rows: Rows) -> Columns:
+    """Collective: a profile's departure from its mean, as seen from `rows` of the cells.
+
+    Each cell gets the mean over the faces near it. The strengths of three cosine waves along each
+    axis describe the profile as a whole, also to the cells that are far from it.
+    """
+    pattern, points = profile.pattern(case.ranks), case.centres[rows]
+    departures = profile.values - pattern.mean
+    columns = _components("near", _by_inverse_distance(case, profile, departures, points))
+    numbers = {"spread": np.array([pattern.spread])}
+    for (axis, letter), count in product(enumerate(POSITIONS), (1, 2, 3)):
+        # A mirror image reverses the odd waves.
+        key = f"{letter}wave{count}" + (f"_{letter}" if count % 2 else "")
+        numbers[key] = pattern.wave(axis, count)
+    for key, values in numbers.items():
+        columns |= _components(key, np.broadcast_to(values, (len(points), len(values))))
+    return {prefix_of(name, False) + key: column for key, column in columns.items()}
+
+
+def _components(key: str, values: np.ndarray) -> Columns:
+    suffixes = _SUFFIXES.get(values.shape[1]) or range(values.shape[1])
+    return {f"{key}{suffix}": column for suffix, column in zip(suffixes, values.T, strict=True)}
+
+
+def _neighbourhood(case: Case, values: np.ndarray, rows: Rows) -> Columns:
+    """Each blur less the finer one, and its gradient times its radius. `values` have the mean 0."""
+    extents = np.ptp(case.bounds, axis=0)[case.axes]
+    length = max(extents.prod() ** (1 / len(extents)), _THINNEST * extents.max())
+    weighted = np.column_stack([values * case.volumes, case.volumes])
+    finer, points, columns = values[rows], case.centres[rows], {}
+    for number, radius in enumerate(_RADII, 1):
+        sums = gaussian_sums(case.centres, weighted, points, radius * length, case.axes, case.ranks)
+        total, weight = sums[..., 0], sums[..., 1]
+        # A cell without a volume may have no other near it.
+        scale = 1 / np.maximum(weight[:, 0], 1e-300)
+        blur = total[:, 0] * scale
+        columns[f"blur{number}"], finer = blur - finer, blur
+        for axis in case.axes:
+            gradient = (total[:, 1 + axis] - blur * weight[:, 1 + axis]) * scale
+            columns[f"gradient{number}_{POSITIONS[axis]}"] = gradient
+    return columns | {"mean": -finer}
+
+
+def _by_inverse_distance(
+    case: Case, profile: Profile, values: np.ndarray, points: np.ndarray
+) -> np.ndarray:
+    """Means of the faces' `values`. Gaussians of doubling radii add up to a power of distance."""
+    box = InputRange.of(profile.centres, case.ranks)
+    size = float(np.linalg.norm(np.subtract(box.high, box.low)[1:]))
+    corners = np.vstack([case.bounds, box.low[1:], box.high[1:]])
+    reach = float(np.linalg.norm(np.ptp(corners, axis=0)))
+    weighted = np.column_stack([values * profile.areas[:, None], profile.areas])
+    total, finest = np.zeros((len(points), weighted.shape[1])), _FINEST * (size or reach)
+    for doubling in range(int(np.log2(reach / finest)) + 1):
+        radius = finest * 2**doubling
+        sums = gaussian_sums(profile.centres, weighted, points, radius, case.axes, case.ranks)
+        total += sums[:, 0] * 0.5 ** (doubling * (len(case.axes) + 1))
+    return total[:, :-1] / total[:, -1:]
