@@ -39,9 +39,14 @@ class PatchSurface(SurfaceCase):
         chosen = [patch for patch in source.patches if patch.name in names]
         faces = Faces.join([patch.faces for patch in chosen])
         self._patch_of_row = np.repeat([p.name for p in chosen], [len(p.faces) for p in chosen])
-        # Numbered by position, which does not depend on the partition.
-        keys = point_keys(faces.geometry[0].astype(np.float32))
-        order = np.argsort(np.concatenate(source.ranks.gather_all(keys)), kind="stable")
+        # Numbered by cell, which depends neither on the partition nor on where the points lie.
+        # The faces of one cell go by the axis that they face, and only then by position.
+        (centres, areas), cells = faces.geometry, np.concatenate([p.cells for p in chosen])
+        facing = np.c_[areas, -areas].argmax(axis=1)
+        keys = np.c_[
+            point_keys(centres.astype(np.float32)).view(np.int64), facing, source.cell_ids[cells]
+        ]
+        order = np.lexsort(np.concatenate(source.ranks.gather_all(keys)).T)
         ids = np.argsort(order)[source.ranks.offset(len(keys)) :][: len(keys)]
         super().__init__(source, setup, faces, ids)
         self.flat_axis = source.flat_axis

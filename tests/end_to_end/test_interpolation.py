@@ -4,7 +4,17 @@ import shutil
 
 import pytest
 from small_cases import coarse_step, solved_steps
-from support import cli, cli_json, decompose, foam, iterations, on_ranks, one_error, relative_error
+from support import (
+    append,
+    cli,
+    cli_json,
+    decompose,
+    foam,
+    iterations,
+    on_ranks,
+    one_error,
+    relative_error,
+)
 
 import adapters
 import surrogate
@@ -66,3 +76,13 @@ def test_baselines_do_not_depend_on_the_ranks(mpi, unseen, solved_step, tmp_path
 def test_another_mesh_is_refused_on_every_rank(mpi, stored, step):
     done = cli("warm-start", stored, step, "--force", ranks=2, check=False)
     assert "has another mesh than the cases of" in one_error(done)
+
+
+def test_walls_that_move_are_interpolated_too(openfoam, tmp_path):
+    cases = [coarse_step(tmp_path / str(angle), 15) for angle in range(4)]
+    for angle, case in enumerate(cases):
+        append(case / "system/design", f"roofAngle {angle};")
+        foam(case, "blockMesh")
+        foam(case, "simpleFoam")
+    model = surrogate.train(cases, architecture="interpolation", surface=True)
+    assert model.training["validation_errors"]["wallShearStress"] < 0.02
