@@ -9,6 +9,7 @@ from surrogate.inputs.encoding import Output
 from surrogate.inputs.feature import POSITIONS
 from surrogate.inputs.probes import probe_ids
 from surrogate.steady.interpolation.interpolant import MESH, Design, Interpolant
+from surrogate.steady.interpolation.model import given_names
 from surrogate.training.cases import TrainingSet
 from surrogate.training.samples import CaseSummary, Sample
 
@@ -31,7 +32,9 @@ def on_probes(cases: TrainingSet) -> tuple[list[Design], list[dict[str, np.ndarr
     ids = probe_ids(cases.summaries[0].cells)
 
     def given(sample: Sample) -> Fields:
-        return {MESH: np.column_stack([sample.features[name] for name in POSITIONS])}
+        features = sample.features
+        inputs = {name: features[name][:, None] for name in given_names(features) if name != MESH}
+        return {MESH: np.column_stack([features[name] for name in POSITIONS])} | inputs
 
     designs = [Design(cases.conditions(n), x) for n, x in enumerate(gathered(cases, ids, given))]
     return designs, list(gathered(cases, ids, lambda sample: sample.fields))
