@@ -1,7 +1,7 @@
 """What a case's set-up and equations say about its fields."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -73,6 +73,10 @@ class Physics:
     def profiles(self, name: str, time: Time) -> dict[str, Profile]:
         """A field's prescribed values that vary over a patch, under names such as `inlet.U`."""
         return {}
+
+    def linear_flows(self, wall_distance: Callable[[], np.ndarray]) -> Any:
+        """The set-up's `LinearFlows`, or None without a velocity. `wall_distance` is by cell."""
+        return None
 
     def source_regions(self, conditions: Conditions) -> dict[str, np.ndarray]:
         """Rank-local: a mask of cells for each zone or set that a source or a frame acts on."""

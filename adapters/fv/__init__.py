@@ -10,6 +10,7 @@ from adapters.fv.flux import continuity_errors, correct_continuity, frame_flux, 
 from adapters.fv.forces import force_and_moment, geopotential, viscous_forces
 from adapters.fv.gradients import correct_boundary_gradient, gradient
 from adapters.fv.halo import Halo, UnpairedFacesError
+from adapters.fv.linear_flows import Drive, LinearFlows
 from adapters.fv.mesh import FvMesh, FvPatch
 from adapters.fv.smoothing import Momentum, smoothed, smoothing_iterations
 from adapters.fv.wall_functions import WallCells, WallFunction, wall_viscosity

@@ -16,7 +16,7 @@ from surrogate.training.job import Job
 from surrogate.training.location import choose_location
 from surrogate.training.surface import surface_location
 
-SIZES = ("small", "published")
+SIZES = ("auto", "small", "published")
 
 
 def train(
@@ -25,7 +25,7 @@ def train(
     *,
     minutes: float | None = None,
     architecture: str | None = None,
-    size: str = "small",
+    size: str = "auto",
     fields: Sequence[str] | None = None,
     inputs: Sequence[str] | None = None,
     surface: bool = False,

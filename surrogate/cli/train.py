@@ -14,7 +14,7 @@ _ARCHITECTURE = (
     "transolver++ (the default for steady cases), transolver, interpolation (for steady cases on"
     " one mesh), or bcat (for transient)."
 )
-_SIZE = "The size of the network: small, which suits a CPU, or published, as in its paper."
+_SIZE = "auto, to suit the data, time and device; small, for a CPU; or published, as in its paper."
 _MINUTES = "The limit on wall time, reading included. Default: 10, or no limit with --steps."
 _STEPS = "Stop after this many training steps. Without --minutes, the run can be repeated exactly."
 _BASE = "Fine-tune a copy of this model, instead of starting from random weights."
@@ -30,7 +30,7 @@ def train(
     cases: options.Cases,
     output: options.NewModel,
     architecture: Annotated[str | None, Option(metavar="NAME", help=_ARCHITECTURE)] = None,
-    size: Annotated[str, Option(metavar="NAME", help=_SIZE)] = "small",
+    size: Annotated[str, Option(metavar="NAME", help=_SIZE)] = "auto",
     minutes: Annotated[float | None, Option(metavar="N", help=_MINUTES)] = None,
     steps: Annotated[int | None, Option(min=1, metavar="N", help=_STEPS)] = None,
     base: Annotated[Path | None, Option("--from", metavar="MODEL", help=_BASE)] = None,

@@ -1,6 +1,8 @@
 """The scalings between a case's quantities and a network's numbers. All of it is stored as JSON."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -10,15 +12,26 @@ from openfoam_io import Dimensions
 
 @dataclass(frozen=True)
 class Input:
-    """A cell feature or a condition, as (value - shift) / scale, of its logarithm if `log`."""
+    """A cell feature or a condition, as (value - shift) / scale, of its logarithm if `log`.
+
+    Before that, it is divided by a power of the speed, and kept within any `bounds`.
+    """
 
     name: str
     shift: float = 0.0
     scale: float = 1.0
     log: bool = False
+    speed_power: float = 0.0
+    bounds: list[float] | None = None
+
+    def value_in(self, known: Mapping[str, Any]) -> Any:
+        """Its value among these features and conditions, over its power of the speed."""
+        value = known[self.name]
+        return value / known[SPEED] ** self.speed_power if self.speed_power else value
 
     def encode(self, value: np.ndarray | float) -> np.ndarray:
-        """From SI units to the network's number."""
+        """From what `value_in` gives to the network's number."""
+        value = np.clip(value, self.bounds[0], self.bounds[1]) if self.bounds else value
         value = np.log(np.maximum(value, 1e-300)) if self.log else np.asarray(value)
         return (value - self.shift) / self.scale
 
@@ -119,6 +132,7 @@ class Encoding:
     def needs(self) -> list[str]:
         """The features and conditions that are read."""
         names = [item.name for item in self.inputs + self.conditions]
+        names += [SPEED] if any(item.speed_power for item in self.inputs) else []
         return names + [name for output in self.outputs for name in output.needs()]
 
     def encode_inputs(
@@ -128,7 +142,7 @@ class Encoding:
         known: dict[str, np.ndarray | float] = {**conditions, **features}
         x = np.empty((rows, len(self.inputs)), np.float32)
         for column, item in enumerate(self.inputs):
-            x[:, column] = item.encode(known[item.name])
+            x[:, column] = item.encode(item.value_in(known))
         return x
 
     def encode_conditions(self, conditions: dict[str, float]) -> list[float]:

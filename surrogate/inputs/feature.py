@@ -1,7 +1,7 @@
 """What a feature is: a scalar or a vector for each cell, with the function that computes it."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -20,6 +20,13 @@ class Cells:
     rows: np.ndarray | slice
     wanted: Collection[str]
     openings: Collection[str]
+    done: dict[Callable, np.ndarray] = field(default_factory=dict)
+
+    def once(self, compute: Callable[["Cells"], np.ndarray]) -> np.ndarray:
+        """Collective: what `compute` gives, which is kept for the next feature that needs it."""
+        if compute not in self.done:
+            self.done[compute] = compute(self)
+        return self.done[compute]
 
 
 @dataclass(frozen=True)

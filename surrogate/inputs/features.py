@@ -10,7 +10,7 @@ import numpy as np
 
 from adapters import Case, InputError
 from openfoam_io import OPENING_TYPES
-from surrogate.inputs import geometry_features, surface_features
+from surrogate.inputs import flow_features, geometry_features, neighbourhoods, surface_features
 from surrogate.inputs.feature import INPUT, POSITIONS, Cells, Feature
 
 # Starts the name of a feature that is 1 in a cell zone, and 0 outside it.
@@ -18,7 +18,12 @@ ZONE = "zone:"
 _MOST_ZONES = 16
 
 # In the order of a new model's inputs. Cell zones, logarithms and conditions follow.
-_TABLE = (*geometry_features.TABLE, *surface_features.TABLE)
+_TABLE = (
+    *geometry_features.TABLE,
+    *neighbourhoods.TABLE,
+    *flow_features.TABLE,
+    *surface_features.TABLE,
+)
 FEATURES = {name: feature for feature in _TABLE for name in feature.names}
 
 
@@ -59,12 +64,10 @@ def cell_features(
     is missing.
     """
     wanted = all_features(case) if wanted is None else wanted
-    cells, computed, features = Cells(case, rows, wanted, openings), {}, {}
+    cells, features = Cells(case, rows, wanted, openings), {}
     # Sorted, so that all ranks compute in the same order.
     for name in sorted(wanted):
         if feature := feature_named(name):
-            if feature.compute not in computed:
-                computed[feature.compute] = np.atleast_2d(feature.compute(cells).T)
             column = feature.first_column + list(feature.names).index(name)
-            features[name] = computed[feature.compute][column]
+            features[name] = np.atleast_2d(cells.once(feature.compute).T)[column]
     return features

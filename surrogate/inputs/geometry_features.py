@@ -6,12 +6,15 @@ import torch
 from adapters.geometry import DistanceField, sharp_edges, triangles
 from surrogate.inputs.feature import POSITIONS, Cells, Feature, vector
 
+CELL_COUNT = "cell_count"
+
 
 def _position(cells: Cells) -> np.ndarray:
     return cells.case.centres[cells.rows]
 
 
-def _to_walls(cells: Cells) -> np.ndarray:
+def to_walls(cells: Cells) -> np.ndarray:
+    """(cells, 4): the distance from the nearest wall, and the direction if that is wanted."""
     return _distance_and_direction(cells, cells.case.to_walls, "wall_direction")
 
 
@@ -56,16 +59,22 @@ def _at_wall(cells: Cells) -> np.ndarray:
     return at_wall[cells.rows]
 
 
+def _cell_count(cells: Cells) -> np.ndarray:
+    return np.broadcast_to(float(cells.case.cell_count), len(_position(cells)))
+
+
 TABLE = (
     Feature(POSITIONS, _position, is_length=True),
-    Feature(["wall_distance"], _to_walls, is_length=True, with_logarithm=True),
+    Feature(["wall_distance"], to_walls, is_length=True, with_logarithm=True),
     Feature(["edge_distance"], _to_edges, is_length=True, with_logarithm=True),
     Feature(["opening_distance"], _to_openings, is_length=True, with_logarithm=True),
-    Feature(vector("wall_direction"), _to_walls, first_column=1),
+    Feature(vector("wall_direction"), to_walls, first_column=1),
     Feature(vector("edge_direction"), _to_edges, first_column=1),
     Feature(vector("normal"), _normal),
     Feature(vector("frame_velocity"), _frame_velocity),
     Feature(["at_wall"], _at_wall),
     # Cell volumes would tie a model to the resolution of its training meshes.
     Feature(["volume"], lambda cells: cells.case.volumes[cells.rows], is_default=False),
+    # How a surface is cut into faces says nothing about the mesh that it was solved on.
+    Feature([CELL_COUNT], _cell_count, is_default=False, applies=lambda case: case.normals is None),
 )

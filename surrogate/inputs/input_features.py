@@ -14,14 +14,13 @@ from adapters.case import Profile
 from adapters.geometry import gaussian_sums
 from surrogate.inputs.feature import INPUT, POSITIONS
 from surrogate.inputs.input_range import InputRange, size_of
+from surrogate.inputs.neighbourhoods import blurred, domain_length
 
 Columns = dict[str, np.ndarray]
 Rows = np.ndarray | slice
 
-# The radii of the blurs, in the size of the domain.
+# The radii of the blurs, in `domain_length`.
 _RADII = (1 / 16, 1 / 8, 1 / 4)
-# A thin domain counts as at least this fraction of its length, which bounds the blurs' grids.
-_THINNEST = 1 / 6
 # A profile is resolved down to this fraction of its patch's size.
 _FINEST = 1 / 32
 # Each `_x` stands for a direction that a mirror image reverses. Tensors are in OpenFOAM's order.
@@ -82,20 +81,11 @@ def _components(key: str, values: np.ndarray) -> Columns:
 
 def _neighbourhood(case: Case, values: np.ndarray, rows: Rows) -> Columns:
     """Each blur less the finer one, and its gradient times its radius. `values` have the mean 0."""
-    extents = np.ptp(case.bounds, axis=0)[case.axes]
-    length = max(extents.prod() ** (1 / len(extents)), _THINNEST * extents.max())
-    weighted = np.column_stack([values * case.volumes, case.volumes])
-    finer, points, columns = values[rows], case.centres[rows], {}
+    finer, columns = values[rows], {}
     for number, radius in enumerate(_RADII, 1):
-        sums = gaussian_sums(case.centres, weighted, points, radius * length, case.axes, case.ranks)
-        total, weight = sums[..., 0], sums[..., 1]
-        # A cell without a volume may have no other near it.
-        scale = 1 / np.maximum(weight[:, 0], 1e-300)
-        blur = total[:, 0] * scale
+        blur, *gradient = blurred(case, values, rows, radius * domain_length(case)).T
         columns[f"blur{number}"], finer = blur - finer, blur
-        for axis in case.axes:
-            gradient = (total[:, 1 + axis] - blur * weight[:, 1 + axis]) * scale
-            columns[f"gradient{number}_{POSITIONS[axis]}"] = gradient
+        columns |= {f"gradient{number}_{POSITIONS[axis]}": gradient[axis] for axis in case.axes}
     return columns | {"mean": -finer}
 
 

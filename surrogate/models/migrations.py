@@ -20,6 +20,7 @@ def bring_up_to_date(description: dict[str, Any]) -> None:
     if description["format"] < 4:
         description["location"] = {"kind": "cells"}
         coverage.update(exact_shapes=False, inputs={})
+        description.update(members=1, reach=None)
     # These two keys are optional in format 3, which may hold an older model that was saved again.
     if "floors" not in encoding:
         # Format 1 took the logarithm even of a vector's component that comes close to zero.

@@ -1,7 +1,9 @@
 """Random batches of cells from the training samples, and their loss."""
 
 import math
+from collections.abc import Collection
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -9,13 +11,10 @@ from adapters import Ranks
 from surrogate.models.devices import summing
 from surrogate.networks.transolver.network import Transolver
 from surrogate.networks.transolver.noise import keyed_noise
-from surrogate.steady.transolver import TransolverModel
-from surrogate.training.cases import TrainingSet
-from surrogate.training.samples import Sample
+from surrogate.steady.cell_table import CellTable
+from surrogate.steady.sizes import Size
+from surrogate.training.cases import TrainingSet, fine_cases
 
-# A step learns more from few cells of many cases than from as many cells of a few.
-CASES_PER_STEP = 16
-CELLS_PER_CASE = 64
 # Cells are picked from this many times more, with odds that follow their recent error. The few
 # cells at corners and boundaries are the hardest to learn, and they disturb the solver the most.
 _CANDIDATES = 8
@@ -24,67 +23,72 @@ _EVEN_ODDS = 0.1
 _NOISY_FRACTION = 0.3
 # The loss is the absolute error, rounded off below this many standard deviations.
 _ROUNDING = 0.001
+# A few cases on fine meshes get at least this share of the draws, so that they correct the rest.
+_FINE_SHARE = 1 / 3
 
 
 class Batches:
-    """A `BatchSource` for cases that this rank holds whole, or for those that all ranks share.
+    """A `BatchSource` for the cases of a table, without those whose numbers are `left_out`.
 
-    `samples` are all of one of these kinds, and are emptied to save memory.
+    Sources with another `stream` draw other batches.
     """
 
-    def __init__(self, cases: TrainingSet, samples: list[Sample], model: TransolverModel) -> None:
-        network, encoding, base = model.network.module, model.encoding, cases.job.base
-        device = network.placeholder.device
+    def __init__(
+        self,
+        cases: TrainingSet,
+        table: CellTable,
+        size: Size,
+        left_out: Collection[int],
+        stream: int,
+    ) -> None:
+        self.table, base = table, cases.job.base
         # Ranks that share cases need the same seed, to draw the same ones.
-        self.ranks, seed = cases.job.ranks, cases.job.seed
-        if not cases.summaries[samples[0].number].sharded:
+        self.ranks, seed = cases.job.ranks, cases.job.seed + 1_000_003 * stream
+        if not table.is_shared:
             self.ranks, seed = Ranks(), seed + 1 + self.ranks.rank
         # A model that predicts without Gumbel noise is fine-tuned without it.
-        self.noisy = network.config.plus and (base is None or base.noise)
-        self.weight = len(samples) / cases.learned_count
-        self.cases_per_step = min(CASES_PER_STEP, len(samples))
-        self.cells = math.ceil(CELLS_PER_CASE * CASES_PER_STEP / self.cases_per_step)
-        inputs, targets, embedded = [], [], []
-        for sample in samples:
-            numbers = cases.conditions(sample.number)
-            x = encoding.encode_inputs(sample.features, numbers, len(sample.cell_ids))
-            inputs.append(torch.from_numpy(x))
-            targets.append(torch.from_numpy(encoding.encode_outputs(sample.fields, numbers)))
-            embedded.append(encoding.encode_conditions(numbers))
-            sample.features, sample.fields = {}, {}
-        # A rank with no cells of a case draws this spare row, which then counts for nothing.
-        self.x, self.y = (
-            torch.cat([*parts, parts[0].new_zeros(1, parts[0].shape[1])]).to(device)
-            for parts in (inputs, targets)
-        )
-        self.sizes = torch.tensor([len(x) for x in inputs])
-        self.starts = self.sizes.cumsum(0) - self.sizes
-        self.conditions = torch.tensor(embedded, device=device)
-        self.fractions = torch.tensor([sample.fraction for sample in samples])
-        self.difficulty = torch.ones(len(self.x))
+        self.noisy = base is None or base.noise
+        shares = _shares(cases, left_out)[table.numbers]
+        self.weight, self.odds = float(shares.sum()), torch.from_numpy(shares)
+        self.is_even = len(set(shares[shares > 0])) == 1
+        self.cases_per_step = min(size.cases, int(np.count_nonzero(shares)))
+        self.cells = math.ceil(size.cells * size.cases / max(self.cases_per_step, 1))
         self.case_draws = torch.Generator().manual_seed(seed)
         self.cell_draws = torch.Generator().manual_seed(seed + 7919 * (self.ranks.rank + 1))
 
     def loss(self, network: Transolver, done: float) -> Tensor:
         """This rank's part of the mean loss over one random batch."""
-        cases = torch.randperm(len(self.sizes), generator=self.case_draws)[: self.cases_per_step]
-        shape = (len(cases), _CANDIDATES * self.cells)
-        draws = torch.randint(2**40, shape, generator=self.cell_draws)
-        rows = self.starts[cases, None] + draws % self.sizes[cases, None].clamp(min=1)
-        odds = self.difficulty[rows] + _EVEN_ODDS
+        table, count = self.table, self.cases_per_step
+        cases = torch.multinomial(self.odds, count, not self.is_even, generator=self.case_draws)
+        images = torch.randint(table.images.shape[1], (count,), generator=self.case_draws)
+        draws = torch.randint(2**40, (count, _CANDIDATES * self.cells), generator=self.cell_draws)
+        rows = table.starts[cases, None] + draws % table.sizes[cases, None].clamp(min=1)
+        odds = table.difficulty[rows] + _EVEN_ODDS
         picked = torch.multinomial(odds, self.cells, replacement=True, generator=self.cell_draws)
-        rows, config, device = rows.gather(1, picked), network.config, self.x.device
+        rows, config, device = rows.gather(1, picked), network.config, table.x.device
         # Slice tokens must be means over the mesh, however the cells were picked.
-        fractions = self.fractions[cases, None]
-        weights = fractions * odds.mean(1, keepdim=True) / odds.gather(1, picked)
+        fractions = table.fractions[cases, None]
+        rarity = odds.mean(1, keepdim=True) / odds.gather(1, picked)
+        counts = fractions * rarity * table.counts[rows]
 
         noise = None
-        if self.noisy and done < _NOISY_FRACTION:
+        if self.noisy and config.plus and done < _NOISY_FRACTION:
             keys = draws[:, : self.cells].flatten().to(device)
             noise = keyed_noise(keys, config.heads * config.slices)
-        embedded = self.conditions[cases] if config.conditions else None
-        y = network(self.x[rows], embedded, noise, summing(self.ranks), weights.to(device))
-        errors = torch.sqrt((y - self.y[rows]).square() + _ROUNDING**2).mean(2)
+        embedded = table.conditions[cases] if config.conditions else None
+        x, targets = table.image_of(cases, images, rows)
+        y = network(x, embedded, noise, summing(self.ranks), counts.to(device))
+        errors = torch.sqrt((y - targets).square() + _ROUNDING**2).mean(2)
         seen = errors.detach().cpu()
-        self.difficulty[rows] = (self.difficulty[rows] + seen / seen.mean()) / 2
+        table.difficulty[rows] = (table.difficulty[rows] + seen / seen.mean()) / 2
         return (errors * fractions.to(device)).mean()
+
+
+def _shares(cases: TrainingSet, left_out: Collection[int]) -> np.ndarray:
+    """Each case's share of all draws."""
+    shares, is_fine = np.ones(len(cases.summaries)), fine_cases(cases.summaries)
+    shares[list(left_out)] = 0
+    if is_fine.any():
+        usual = shares[~is_fine].sum()
+        shares[is_fine] = max(1, usual * _FINE_SHARE / (1 - _FINE_SHARE) / is_fine.sum())
+    return shares / shares.sum()

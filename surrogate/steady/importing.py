@@ -52,4 +52,4 @@ def model_for(network: ShardedTransolver, spec: dict[str, Any]) -> TransolverMod
     # Weights trained with Gumbel noise can be far less accurate without it.
     noise = bool(spec.get("noise", config.plus))
     # Other code takes the normals as the files wind their faces.
-    return TransolverModel(network=network, encoding=encoding, noise=noise, follows_winding=True)
+    return TransolverModel(members=[network], encoding=encoding, noise=noise, follows_winding=True)

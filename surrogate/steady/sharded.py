@@ -42,6 +42,7 @@ class ShardedTransolver:
         cell_ids: Any = None,
         seed: int = 0,
         weights: list[Tensor] | None = None,
+        counts: Any = None,
         memory: float | None = None,
         half: bool = False,
         fused: bool = False,
@@ -51,6 +52,7 @@ class ShardedTransolver:
         The Gumbel noise of Transolver++ follows from `seed` and `cell_ids`, which by default count
         the rows in order of rank. `noise` may instead be uniform draws (layer, head, row, slice).
         `weights` collects the last layer's slice weights, as tiles of (row, head, slice).
+        `counts` (points,) say how much each row counts in the slice tokens; by default all alike.
         `memory` bounds this rank's hidden state, in GB. See `Tiling` for `half` and `fused`.
         """
         ranks, config = Ranks.of(comm), self.module.config
@@ -76,5 +78,6 @@ class ShardedTransolver:
                 draws = keyed_noise(torch.as_tensor(ids, device=device).long(), per_point, seed)
             tile = max(256, _TILE_VALUES[device.type] // config.width)
             plan = Tiling(tile, _room(device, ranks, memory, len(x) * config.width), half, fused)
-            y = predict_in_tiles(module, x, condition, draws, summing(ranks), plan, weights)
+            counts = None if counts is None else torch.as_tensor(counts)
+            y = predict_in_tiles(module, x, condition, draws, summing(ranks), plan, weights, counts)
             return y.to(x.device)

@@ -19,10 +19,13 @@ from surrogate.steady.sharded import ShardedTransolver
 
 @dataclass(kw_only=True, repr=False)
 class TransolverModel(SteadyModel):
-    """A network, with all that it takes to apply it to a case."""
+    """One network or an ensemble, with all that it takes to apply it to a case."""
 
-    plain_entries = (*SteadyModel.plain_entries, "noise", "openings", "follows_winding")
-    network: ShardedTransolver
+    plain_entries = (*SteadyModel.plain_entries, "noise", "openings", "follows_winding", "reach")
+    # Networks of one size, whose outputs are averaged.
+    members: list[ShardedTransolver]
+    # In m; see `token_counts`. With None, all cells count alike in the slice tokens.
+    reach: float | None = None
     # Whether Transolver++ predicts with Gumbel noise, as weights from the authors' code need.
     noise: bool = False
     # The types of patch that `opening_distance` is measured to.
@@ -31,38 +34,72 @@ class TransolverModel(SteadyModel):
     follows_winding: bool = False
 
     @property
+    def network(self) -> ShardedTransolver:
+        """The first member, which gives the slice weights."""
+        return self.members[0]
+
+    @property
     def architecture(self) -> str:
         return "transolver++" if self.network.module.config.plus else "transolver"
 
     def _fields(
         self, case: Case, conditions: dict[str, float], slices: bool, memory: float | None
     ) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
-        x = self._inputs(case, conditions)
+        x, counts = self._inputs(case, conditions)
         embedded = self.encoding.encode_conditions(conditions) or None
         weights: list[Tensor] | None = [] if slices else None
-        ranks, ids = case.ranks, case.cell_ids
-        y = self.network.predict(
-            x, embedded, ranks, self.noise, cell_ids=ids, weights=weights, memory=memory
-        )
+        options: dict[str, Any] = {"cell_ids": case.cell_ids, "counts": counts, "memory": memory}
+        y = self.network.predict(x, embedded, case.ranks, self.noise, weights=weights, **options)
+        for member in self.members[1:]:
+            y += member.predict(x, embedded, case.ranks, self.noise, **options)
         extras = {}
         if weights:
             by_head = torch.cat(weights).numpy()
             extras = {f"slices_{head}": by_head[:, head] for head in range(by_head.shape[1])}
             extras["strongest_slice"] = by_head[:, 0].argmax(axis=1)
-        return self.encoding.decode(y.numpy(), conditions), extras
+        return self.encoding.decode(y.numpy() / len(self.members), conditions), extras
 
-    def _inputs(self, case: Case, conditions: dict[str, float]) -> np.ndarray:
-        """Collective: the network's input, as (cells, inputs)."""
+    def _inputs(self, case: Case, conditions: dict[str, float]) -> tuple[np.ndarray, Any]:
+        """Collective: the network's input, as (cells, inputs), and any `token_counts`."""
         seen = case.as_wound() if self.follows_winding else case
-        features = cell_features(seen, wanted=self.encoding.needs(), openings=self.openings)
-        return self.encoding.encode_inputs(features, conditions, len(case.cell_ids))
+        wanted = self.encoding.needs() + ["volume"] * (self.reach is not None)
+        features, counts = cell_features(seen, wanted=wanted, openings=self.openings), None
+        if self.reach is not None:
+            counts = token_counts(features, self.reach)
+            counts = counts * case.cell_count / case.ranks.sum(counts.sum())
+        return self.encoding.encode_inputs(features, conditions, len(case.cell_ids)), counts
 
     def _stored(self, half: bool) -> tuple[dict[str, Tensor], dict[str, Any]]:
-        module, (_, entries) = self.network.module, super()._stored(half)
-        return weights_of(module, half), entries | {"network": asdict(module.config)}
+        tensors = {
+            _prefix(number) + name: tensor
+            for number, member in enumerate(self.members)
+            for name, tensor in weights_of(member.module, half).items()
+        }
+        return tensors, {
+            "network": asdict(self.network.module.config),
+            "members": len(self.members),
+        }
 
     @classmethod
     def _restored(cls, tensors: dict[str, Tensor], description: dict[str, Any]) -> dict[str, Any]:
-        module = Transolver(TransolverConfig(**description["network"]))
-        module.load_state_dict(tensors)
-        return super()._restored(tensors, description) | {"network": ShardedTransolver(module)}
+        members = []
+        for number in range(description["members"]):
+            module = Transolver(TransolverConfig(**description["network"]))
+            module.load_state_dict({n: tensors[_prefix(number) + n] for n in module.state_dict()})
+            members.append(ShardedTransolver(module))
+        return {"members": members}
+
+
+def token_counts(features: dict[str, np.ndarray], reach: float) -> np.ndarray:
+    """How much each cell counts in the slice tokens, up to a factor.
+
+    It counts by its volume, so that a token is an integral and the same on any mesh. It counts less
+    beyond a distance `reach` from the walls, since the far field would otherwise drown all else.
+    A model that has no wall distance, as of a surface, has a `reach` of 0.
+    """
+    return features["volume"] / ((1 + features["wall_distance"] / reach) ** 2 if reach else 1)
+
+
+def _prefix(member: int) -> str:
+    """The first member's tensors have the names that the authors' code expects."""
+    return f"members.{member}." if member else ""

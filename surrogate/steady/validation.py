@@ -7,11 +7,12 @@ import numpy as np
 from adapters import InputError, Ranks
 from adapters.fv import smoothing_iterations
 from surrogate.steady.model import SteadyModel
+from surrogate.steady.transolver import TransolverModel
 from surrogate.training.cases import TrainingSet
 from surrogate.training.job import Job
 
 # On one core, for a cell: reading and predicting it, and one smoothing iteration.
-_SECONDS_TO_PREDICT, _SECONDS_TO_SMOOTH = 1.5e-5, 1e-6
+_SECONDS_TO_PREDICT, _SECONDS_TO_SMOOTH = 3e-5, 1e-6
 
 
 # By field, before and after smoothing.
@@ -29,8 +30,8 @@ def seconds_to_validate(cases: TrainingSet) -> float:
     return max([sum(seconds) / cases.job.ranks.size, *whole])
 
 
-def validate(model: SteadyModel, cases: TrainingSet) -> dict[int, dict[str, float]]:
-    """Collective: the errors that `evaluate` will give, by held-back case and field.
+def validate(model: TransolverModel, cases: TrainingSet) -> dict[int, dict[str, float]]:
+    """Collective: by held-back case and field, the errors of the member that did not learn it.
 
     Sets whether the model smooths. A case that cannot be checked gives a warning and no errors.
     """
@@ -39,10 +40,12 @@ def validate(model: SteadyModel, cases: TrainingSet) -> dict[int, dict[str, floa
         is_sharded = cases.summaries[number].sharded
         if is_sharded or turn % job.ranks.size == job.ranks.rank:
             ranks = job.ranks if is_sharded else Ranks()
+            folds = zip(model.members, cases.folds, strict=True)
+            unaware = [member for member, fold in folds if number in fold] or model.members
             # The training is done, and must not be lost to a check.
             try:
                 with ranks.together():
-                    outcomes[number] = _errors(model, job, number, ranks)
+                    outcomes[number] = _errors(replace(model, members=unaware), job, number, ranks)
             except InputError as error:
                 outcomes[number] = error
     errors = {}

@@ -1,6 +1,6 @@
 """`TrainingSet`: the cases of a run, once they are read, checked and some are held back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Generic, TypeVar
@@ -18,7 +18,9 @@ from surrogate.training.job import Job
 from surrogate.training.samples import CaseSummary, Sample
 from surrogate.training.selection import unfit_cases, with_same_results
 
-_HOLD_BACK_FROM = 8
+_HOLD_BACK_FROM, _MOST_HELD_BACK = 8, 30
+# A mesh with this many times the cells of another counts as a finer one.
+FINER = 2
 
 Summary = TypeVar("Summary", bound=CaseSummary)
 
@@ -28,7 +30,8 @@ class TrainingSet(Generic[Summary]):
     """Cases are numbered as in `job`, which no longer has those that were left out.
 
     Every rank has all `summaries`, but only the `samples` of its cells. `held_back` are the numbers
-    of the cases that only serve to measure the errors.
+    of the cases that measure the errors. A single network does not learn from those, but in an
+    ensemble each is held back from only one member.
     """
 
     job: Job
@@ -36,11 +39,14 @@ class TrainingSet(Generic[Summary]):
     samples: list[Sample]
     training_range: TrainingRange
     held_back: list[int]
+    # For each member of an ensemble, the cases that it does not learn from.
+    folds: Sequence[Sequence[int]] = ()
 
     @property
-    def learned_count(self) -> int:
-        """How many cases the model learns from."""
-        return len(self.summaries) - len(self.held_back)
+    def learned(self) -> list[int]:
+        """The numbers of the cases that the model learns from."""
+        numbers = range(len(self.summaries))
+        return [n for n in numbers if len(self.folds) > 1 or n not in self.held_back]
 
     def conditions(self, number: int) -> dict[str, float]:
         """The numbers that describe a case."""
@@ -48,7 +54,7 @@ class TrainingSet(Generic[Summary]):
 
     def announcement(self, model: Model) -> str:
         """What is about to be learned, for a person."""
-        count = counted(self.learned_count, "case")
+        count = counted(len(self.learned), "case")
         if inputs := self.training_range.inputs:
             count += f", with {', '.join(inputs)} among the inputs"
         return f"{model.architecture} learns {', '.join(model.fields)} from {count}"
@@ -112,7 +118,7 @@ def _choose_held_back(summaries: list[Summary], training_range: TrainingRange) -
     """A tenth of the cases, and preferably none that alone stretches the training range."""
     if len(summaries) < _HOLD_BACK_FROM:
         return []
-    varying = training_range.varying()
+    varying, is_fine = training_range.varying(), fine_cases(summaries)
     at_an_end = [
         sum(summary.conditions.numbers[name] in training_range.ranges[name] for name in varying)
         for summary in summaries
@@ -121,4 +127,12 @@ def _choose_held_back(summaries: list[Summary], training_range: TrainingRange) -
     # Equal results under different conditions: the model would have seen the answer.
     same = with_same_results(dict(enumerate(summaries)))
     unique = (number for number in sorted(shuffled, key=at_an_end.__getitem__) if not same[number])
-    return sorted(islice(unique, max(1, len(summaries) // 10)))
+    # A few fine meshes among coarse ones are too precious.
+    usual = (number for number in unique if not is_fine[number])
+    return sorted(islice(usual, min(max(1, len(summaries) // 10), _MOST_HELD_BACK)))
+
+
+def fine_cases(summaries: Sequence[CaseSummary]) -> np.ndarray:
+    """Which cases have much finer meshes than most."""
+    cells = np.array([summary.cells for summary in summaries])
+    return cells > FINER * np.median(cells)

@@ -6,16 +6,16 @@ import time
 from surrogate.inputs.shape import PREFIX
 from surrogate.models.model_file import check_destination, read_model, write_model
 from surrogate.training.cases import TrainingSet
-from surrogate.training.optimiser import Soap
+from surrogate.training.members import Members
 
 _SAVE_SECONDS = 15
 
 
 class Checkpoint:
-    """The optimiser's state in the file `job.checkpoint`, if any. Rank 0 alone touches the file."""
+    """The optimisers' state in the file `job.checkpoint`, if any. Rank 0 alone touches the file."""
 
-    def __init__(self, cases: TrainingSet, optimiser: Soap) -> None:
-        self.job, self.optimiser, self.key = cases.job, optimiser, _key(cases, optimiser)
+    def __init__(self, cases: TrainingSet, members: Members) -> None:
+        self.job, self.members, self.key = cases.job, members, _key(cases, members)
         # At least twenty times in a short run.
         self.interval = min(_SAVE_SECONDS, 60 * self.job.minutes / 20)
         self.due = time.monotonic() + self.interval
@@ -32,7 +32,7 @@ class Checkpoint:
         if description.get("run") != self.key:
             self.job.progress(f"{path} is from other cases or options, so training starts anew")
             return 0.0
-        self.optimiser.restore(tensors, description["steps"])
+        self.members.restore(tensors)
         self.job.progress(f"resuming from {path}, at {description['done']:.0%}")
         return description["done"]
 
@@ -40,15 +40,15 @@ class Checkpoint:
         """Rank-local: write the checkpoint if one is due, or else only `at_once`."""
         started = time.monotonic()
         if self.job.checkpoint and self.job.ranks.is_root and (at_once or started > self.due):
-            description = {"run": self.key, "done": done, "steps": self.optimiser.steps}
-            write_model(self.job.checkpoint, self.optimiser.state(), description)
+            description = {"run": self.key, "done": done}
+            write_model(self.job.checkpoint, self.members.state(), description)
             # A large network must not spend its time on being saved.
             self.due = started + max(self.interval, 50 * (time.monotonic() - started))
 
 
-def _key(cases: TrainingSet, optimiser: Soap) -> str:
+def _key(cases: TrainingSet, members: Members) -> str:
     """A digest of all that must be the same for a run to resume."""
-    job, shapes = cases.job, [parameter.shape for parameter in optimiser.parameters]
+    job, shapes = cases.job, [(name, x.shape) for name, x in members.state().items()]
     base = job.base and {name: x for name, x in job.base.training.items() if name != "sources"}
     identity: list[object] = [job.minutes, job.steps, job.seed, shapes, base]
     for name, item in cases.training_range.inputs.items():

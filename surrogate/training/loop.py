@@ -1,7 +1,7 @@
 """The training loop for any network. It ends after a number of steps, or on rank 0's clock."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -12,7 +12,7 @@ from adapters import InputError
 from openfoam_io import Progress
 from surrogate.training.cases import TrainingSet
 from surrogate.training.checkpoint import Checkpoint
-from surrogate.training.optimiser import Soap
+from surrogate.training.members import Members
 
 _FEWEST_STEPS = 20
 _WARM_UP_STEPS = 50
@@ -31,35 +31,36 @@ class BatchSource(Protocol):
 
 
 def optimise(
-    network: torch.nn.Module,
-    sources: Sequence[BatchSource],
+    members: Members,
+    sources: Mapping[int | None, Sequence[BatchSource]],
     cases: TrainingSet,
     learning_rate: float,
-    beta1: float,
     spare_seconds: float,
 ) -> int:
-    """Collective: train `network` in place, and return the number of steps taken.
+    """Collective: train the networks in place, and return the number of steps taken.
 
-    The learning rate falls linearly to zero at the job's last step, or else `spare_seconds` before
-    its deadline. `beta1` is the decay of the optimiser's momentum. Raises `InputError` if the loss
-    stops being finite.
+    `sources` are by `Members.turn`. The learning rate falls linearly to zero at the job's last
+    step, or else `spare_seconds` before its deadline. Raises `InputError` if the loss stops being
+    finite.
     """
-    job, ranks, optimiser = cases.job, cases.job.ranks, Soap(network.parameters(), beta1)
+    job, ranks = cases.job, cases.job.ranks
     if job.base:
         learning_rate /= _FINE_TUNING_DIVISOR
-    checkpoint = Checkpoint(cases, optimiser)
+    checkpoint = Checkpoint(cases, members)
     done = resumed = checkpoint.restore()
     begun = reported = time.monotonic()
     allowed, losses = max(job.started + 60 * job.minutes - spare_seconds - begun, 1e-9), []
     try:
         while done < 1:
+            turn = members.turn(done)
+            network, optimiser = members.networks[turn or 0], members.optimisers[turn or 0]
             gradient, loss = torch.zeros_like(optimiser.values), 0.0
-            for source in sources:
+            for source in sources[turn]:
                 part = source.weight * source.loss(network, done)
                 gradient += optimiser.gradient(part)
                 loss += part.item()
 
-            now, step = time.monotonic(), optimiser.steps + 1
+            now, step = time.monotonic(), members.steps + 1
             by_clock = min(resumed + (now - begun) / allowed, step / _FEWEST_STEPS)
             reached = by_clock if job.steps is None or by_clock >= 1 else step / job.steps
             # Rank 0's clock travels with the gradient, so that all ranks take the same steps.
@@ -72,7 +73,7 @@ def optimise(
             if not np.isfinite(loss):
                 raise InputError("train", f"the loss stopped being finite at step {step}")
             optimiser.step(totals[:-2], learning_rate * min(1, step / _WARM_UP_STEPS) * (1 - done))
-            done = min(next_done, 1)
+            members.steps, done = step, min(next_done, 1)
             losses.append(loss)
             checkpoint.save(done)
             if now - reported > _REPORT_SECONDS or done == 1:
@@ -81,17 +82,17 @@ def optimise(
                 job.progress(Progress(f"{text}  {left:.1f} min left", "training", done))
                 reported, losses = now, []
     except (KeyboardInterrupt, SystemExit):
-        if job.checkpoint and optimiser.steps:
+        if job.checkpoint and members.steps:
             checkpoint.save(done, at_once=True)
             job.progress(f"interrupted at {done:.0%}; the same command resumes from there")
         raise
-    if optimiser.steps == _FEWEST_STEPS != job.steps:
+    if members.steps == _FEWEST_STEPS != job.steps:
         cause = "the time ran out within the first steps, so the model is barely trained"
         job.warn("barely-trained", f"{cause}; allow more --minutes")
-    elif job.steps and (resumed or optimiser.steps < job.steps):
+    elif job.steps and (resumed or members.steps < job.steps):
         cause = "was resumed after an interrupt" if resumed else "ran out of time"
         job.warn("not-repeatable", f"training {cause}, so a second run would give another model")
-    return optimiser.steps
+    return members.steps
 
 
 def seeded(build: Callable[[], Any], seed: int) -> Any:

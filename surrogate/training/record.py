@@ -22,8 +22,9 @@ def training_record(
     _warn_of_cases(cases)
     fields = dict.fromkeys(name for by_field in errors.values() for name in by_field)
     return {
-        "cases": [s.name for number, s in enumerate(summaries) if number not in cases.held_back],
+        "cases": [summaries[number].name for number in cases.learned],
         "held_back": [summaries[number].name for number in cases.held_back],
+        "folds": [[summaries[number].name for number in fold] for fold in cases.folds],
         "validation_errors": {n: float(np.mean([e[n] for e in errors.values()])) for n in fields},
         "averaged": [summary.name for summary in summaries if summary.is_averaged],
         "varying": varying,

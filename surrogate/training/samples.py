@@ -38,6 +38,8 @@ class CaseSummary:
     cells: int
     # Of a steady case: equal for those whose cells are numbered and joined alike.
     topology: str
+    # The lowest and the highest corner of the mesh.
+    bounds: np.ndarray
     # Whether all ranks share the case, or one holds it whole.
     sharded: bool
     features: Sequence[str]
@@ -127,6 +129,7 @@ def read_sample(
         components={name: int(np.prod(values.shape[1:])) for name, values in fields.items()},
         cells=case.cell_count,
         topology=topology(case) if is_final else "",
+        bounds=case.bounds,
         sharded=case.ranks.size > 1,
         features=[*features, *offered],
         inputs=inputs,

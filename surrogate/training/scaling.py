@@ -9,20 +9,20 @@ from adapters.case import PRESSURES, SPEED
 from surrogate.inputs.encoding import Input, Output
 from surrogate.inputs.feature import POSITIONS
 from surrogate.inputs.features import feature_named
-from surrogate.training.cases import TrainingSet
+from surrogate.inputs.geometry_features import CELL_COUNT
+from surrogate.training.cases import FINER, TrainingSet
+from surrogate.training.conditions import condition_inputs
 from surrogate.training.samples import Sample
 
 # A positive field is learned as a logarithm once its values span more than this factor.
 _WIDE = 20
 # The logarithm's floor, as a fraction of the field's mean.
 _FLOOR = 1e-6
-# A condition is left out where it follows another one this closely.
-_REDUNDANT = 0.9999
 
 
 def fit_inputs(cases: TrainingSet, samples: list[Sample]) -> list[Input]:
     """Collective: the features and conditions that vary, scaled over this rank's `samples`."""
-    return _feature_inputs(cases, samples) + _condition_inputs(cases)
+    return _feature_inputs(cases, samples) + _resolution_input(cases) + condition_inputs(cases)
 
 
 def fit_outputs(cases: TrainingSet, samples: list[Sample]) -> list[Output]:
@@ -71,20 +71,17 @@ def _feature_inputs(cases: TrainingSet, samples: list[Sample]) -> list[Input]:
     return [item for item in fitted if varies(item)]
 
 
-def _condition_inputs(cases: TrainingSet) -> list[Input]:
-    inputs: list[Input] = []
-    columns: list[np.ndarray] = []
-    for name in cases.training_range.varying():
-        values = np.array([summary.conditions.numbers[name] for summary in cases.summaries])
-        is_signed = ".centre." in name or cases.training_range.nears_zero(name)
-        item = Input(name, log=bool(values.min() > 0) and not is_signed)
-        raw = item.encode(values)
-        item = replace(item, shift=float(raw.mean()), scale=float(raw.std()))
-        column = item.encode(values)
-        if len(values) < 8 or all(abs(np.mean(column * c)) < _REDUNDANT for c in columns):
-            inputs.append(item)
-            columns.append(column)
-    return inputs
+def _resolution_input(cases: TrainingSet) -> list[Input]:
+    """With coarse and fine meshes, the network must know which it has: the solver's results differ.
+
+    It is told no more than the training meshes can support.
+    """
+    counts = [summary.cells for summary in cases.summaries]
+    has_it = all(CELL_COUNT in summary.features for summary in cases.summaries)
+    if not has_it or max(counts) <= FINER * min(counts):
+        return []
+    shift, scale = np.log([np.median(counts), max(counts) / min(counts)]).tolist()
+    return [Input(CELL_COUNT, shift, scale / 2, log=True, bounds=[min(counts), max(counts)])]
 
 
 def _output(name: str, cases: TrainingSet, samples: list[Sample]) -> Output:

@@ -16,6 +16,7 @@ from surrogate.networks.bcat.network import INPUT_FRAMES, Bcat, BcatConfig
 from surrogate.training.cases import TrainingSet, read_cases
 from surrogate.training.job import Job
 from surrogate.training.loop import optimise, seeded
+from surrogate.training.members import Members
 from surrogate.training.record import training_record
 from surrogate.training.samples import CaseSummary, Sample, read_sample
 from surrogate.training.scaling import fit_outputs
@@ -38,7 +39,6 @@ class _Survey(CaseSummary):
 
     times: list[Time]
     axes: list[int]
-    bounds: np.ndarray
     centres: np.ndarray
 
 
@@ -62,14 +62,15 @@ def train_transient(job: Job[TransientModel]) -> TransientModel:
     sources = [Windows(runs, weight, network, job.seed + ranks.rank)] if runs else []
     # Checking the held-back cases, saving and exiting take time too.
     spare_seconds = 2 + 1e-5 * INPUT_FRAMES * sum(cases.summaries[n].cells for n in cases.held_back)
-    steps = optimise(network, sources, cases, _LEARNING_RATE, _BETA1, spare_seconds)
+    steps = optimise(Members([network], _BETA1), {0: sources}, cases, _LEARNING_RATE, spare_seconds)
     model.training = training_record(cases, _validate(model, cases), steps)
     return model
 
 
 def _new_model(cases: TrainingSet[_Survey]) -> TransientModel:
     encoding = Encoding([], fit_outputs(cases, cases.samples), [])
-    config, grid = _choose_grid(cases.summaries, encoding.output_columns, cases.job.size == "small")
+    is_small = cases.job.size != "published"
+    config, grid = _choose_grid(cases.summaries, encoding.output_columns, is_small)
     return TransientModel(
         network=ShardedBcat(seeded(lambda: Bcat(config), cases.job.seed)),
         encoding=encoding,
@@ -117,9 +118,7 @@ def _survey(job: Job, number: int, case: Case) -> tuple[_Survey, list[Sample]]:
         samples.append(sample)
     sampled = np.column_stack([sample.features[axis] for axis in POSITIONS])
     centres = np.concatenate(case.ranks.gather_all(sampled))
-    survey = _Survey(
-        **vars(summary), times=times, axes=case.axes, bounds=case.bounds, centres=centres
-    )
+    survey = _Survey(**vars(summary), times=times, axes=case.axes, centres=centres)
     return survey, samples
 
 

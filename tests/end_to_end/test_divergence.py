@@ -63,5 +63,5 @@ def test_a_case_that_is_given_twice_counts_once(openfoam, tmp_path):
     (tmp_path / "link").symlink_to(cases[3])
     copies = [shutil.copytree(case, tmp_path / f"copy{case.name}") for case in cases[1:]]
     record = surrogate.train([*cases, cases[0], tmp_path / "link", *copies], steps=1).training
-    assert sorted(record["cases"] + record["held_back"]) == [case.name for case in cases]
+    assert sorted(record["cases"]) == [case.name for case in cases]
     assert len(record["held_back"]) == 1

@@ -39,7 +39,7 @@ def test_train_finds_everything_itself(family, tmp_path, architecture):
     assert report["fields"] == FIELDS
     assert {"inlet.U.x", "shape.outlet.size"} <= set(report["varying"])
     assert "transportProperties.nu" not in report["varying"]
-    assert (len(report["cases"]), len(report["held_back"])) == (8, 1)
+    assert (len(report["cases"]), len(report["held_back"])) == (9, 1)
     model = surrogate.load(path)
     assert model.architecture == architecture
     assert [output.name for output in model.encoding.outputs if output.floor] == [

@@ -16,10 +16,12 @@ def model(openfoam):
     return surrogate.train(solved_steps(), steps=60)
 
 
-def test_train_and_evaluate_give_the_same_error(model):
+def test_train_gives_the_error_of_the_member_that_held_the_case_back(model):
     (name,) = model.training["held_back"]
     case = adapters.open_case(solved_steps()[0].with_name(name))
     expected = model.training["validation_errors"]
+    assert model.training["folds"] == [[name], []]
+    model = replace(model, members=model.members[:1])
     assert surrogate.evaluate(model, [case])["errors"] == pytest.approx(expected, rel=1e-6)
     assert model.predict(case).errors() == pytest.approx(expected, rel=1e-4)
 

@@ -1,6 +1,6 @@
 """What an OpenFOAM case's set-up and equations say about its fields."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from adapters.case import (
 from adapters.case.patterns import Profile
 from adapters.foam.flow.convergence import convergence_doubt
 from adapters.foam.flow.flow import Flow
+from adapters.foam.flow.linear_flows import linear_flows
 from adapters.foam.flow.oncoming import oncoming_flow
 from adapters.foam.flow.reference import Reference
 from adapters.foam.flow.runaway import crash_after, runaway, solved_runaway
@@ -33,7 +34,7 @@ from adapters.foam.reading.given_fields import (
     new_given_fields,
 )
 from adapters.foam.reading.profiles import boundary_choices, boundary_profiles
-from adapters.fv import continuity_errors, geopotential, smoothed
+from adapters.fv import LinearFlows, continuity_errors, geopotential, smoothed
 from openfoam_io import InputError, MeshFiles, Time
 
 # A pressure of this many squared speeds must not ask for a change as large as the flow itself.
@@ -81,6 +82,9 @@ class FoamPhysics(Physics):
     def profiles(self, name: str, time: Time) -> dict[str, Profile]:
         is_present = name in self.case.field_names(time)
         return boundary_profiles(self.case, name, time) if is_present else {}
+
+    def linear_flows(self, wall_distance: Callable[[], np.ndarray]) -> LinearFlows | None:
+        return linear_flows(self.case, wall_distance)
 
     def source_regions(self, conditions: Conditions) -> dict[str, np.ndarray]:
         case, regions = self.case, {}

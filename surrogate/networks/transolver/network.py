@@ -105,11 +105,13 @@ class _SliceAttention(nn.Module):
         return (tokens_BHMC + self.to_out[0].bias / self.heads).flatten(1, 2)
 
 
-def slice_sums(weights_BNHM: Tensor, values_BNHD: Tensor) -> Tensor:
+def slice_sums(weights_BNHM: Tensor, values_BNHD: Tensor, counts_BN: Tensor | None) -> Tensor:
     """What a set of points adds to each slice. Tiles and ranks are both added up from these."""
     with torch.autocast(weights_BNHM.device.type, enabled=False):
         exact = torch.promote_types(weights_BNHM.dtype, torch.float32)
         weights_BNHM, values_BNHD = weights_BNHM.to(exact), values_BNHD.to(exact)
+        if counts_BN is not None:
+            weights_BNHM = weights_BNHM * counts_BN[..., None, None]
         sums_BHMD = weights_BNHM.permute(0, 2, 3, 1) @ values_BNHD.transpose(1, 2)
     return torch.cat([sums_BHMD, weights_BNHM.sum(1).unsqueeze(-1)], -1).double()
 
@@ -165,8 +167,7 @@ class Transolver(nn.Module):
         state = self.lift(x_BNI, condition_BK)
         for layer, block in enumerate(self.blocks):
             weights, values = block.assign(state, noise(layer, slice(None)) if noise else None)
-            counted = weights if counts_BN is None else weights * counts_BN[..., None, None]
-            sums = slice_sums(counted, values)
+            sums = slice_sums(weights, values, counts_BN)
             if sum_across is not None:
                 sums = _SumAcrossRanks.apply(sums, sum_across)
             state = block.update(state, weights, block.Attn.tokens(sums))

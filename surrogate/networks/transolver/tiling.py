@@ -29,12 +29,18 @@ class Tiling:
 
 
 def _advance(
-    finished: Any, started: Any, state: Tensor, weights: Any, tokens: Any, noise: Tensor | None
+    finished: Any,
+    started: Any,
+    state: Tensor,
+    weights: Any,
+    tokens: Any,
+    noise: Tensor | None,
+    counts: Tensor | None,
 ) -> tuple[Tensor, Tensor, Tensor]:
     """The state after one block, with its weights and its slice sums in the next."""
     state = state if finished is None else finished.update(state, weights, tokens)
     weights, values = started.assign(state, noise)
-    return state, weights, slice_sums(weights, values)
+    return state, weights, slice_sums(weights, values, counts)
 
 
 @cache
@@ -51,11 +57,12 @@ def predict_in_tiles(
     sum_across: SumAcross | None,
     tiling: Tiling,
     last_weights: list[Tensor] | None = None,
+    counts_N: Tensor | None = None,
 ) -> Tensor:
     """The outputs (points, outputs) for this rank's points of one case, without gradients.
 
     Every rank must call it if `sum_across` is given. The last layer's slice weights are appended
-    to `last_weights`, as tiles of (row, head, slice).
+    to `last_weights`, as tiles of (row, head, slice). A point counts `counts_N` times in a token.
     """
     config, like, blocks = network.config, network.placeholder, network.blocks
     condition = None if condition_K is None else condition_K[None]
@@ -101,9 +108,10 @@ def predict_in_tiles(
         sums = like.new_zeros(shape, dtype=torch.float64)
         finished, latest = (blocks[layer - 1], tokens[-1]) if layer else (None, None)
         for rows in tiles:
-            before = last_pass(rows)
+            given = (*last_pass(rows), latest, draws(layer, rows))
+            counts = None if counts_N is None else counts_N[None, rows].to(like)
             with precision:
-                state, weights, part = advance(finished, block, *before, latest, draws(layer, rows))
+                state, weights, part = advance(finished, block, *given, counts)
             sums += part
             for store, values in ((states, state), (kept, weights)):
                 if rows.start < store.shape[1]:

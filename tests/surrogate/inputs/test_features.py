@@ -38,12 +38,10 @@ def test_a_new_row_in_the_table_becomes_an_input(monkeypatch):
     row = Feature(["radius"], radius, is_length=True, with_logarithm=True)
     monkeypatch.setitem(FEATURES, "radius", row)
     model = surrogate.train([DEMO / "step"], steps=1)
-    assert [item.name for item in model.encoding.inputs] == [
-        *("x", "y", "wall_distance", "edge_distance", "opening_distance"),
-        *("wall_direction_x", "wall_direction_y", "edge_direction_x", "edge_direction_y"),
-        *("at_wall", "radius", "wall_distance", "edge_distance", "opening_distance", "radius"),
-    ]
-    assert [item.log for item in model.encoding.inputs] == [False] * 11 + [True] * 4
+    assert [item.log for item in model.encoding.inputs if item.name == "radius"] == [False, True]
+    names = {item.name for item in model.encoding.inputs}
+    assert {"x", "y", "wall_direction_y", "wake_velocity_y", "wall_facing1_y"} <= names
+    assert not [name for name in names if name.endswith("z") or name in ("volume", "cell_count")]
 
 
 def test_only_wanted_features_are_given_and_a_missing_zone_is_named():
