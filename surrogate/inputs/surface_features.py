@@ -15,9 +15,7 @@ from adapters.surface import SurfaceCase
 from openfoam_io import unit_vectors
 from surrogate.inputs.feature import Cells, Feature, vector
 
-# As fractions of the surface's size. No radius is smaller than the training faces.
-_RADII = {"near": 0.0, "middle": 0.06, "far": 0.18}
-# The nearest planes count as mirrors for the potential flow, within this fraction of that size.
+# The nearest planes count as mirrors for the potential flow, within this share of the size.
 _MIRROR_REACH, _MOST_MIRRORS = 0.3, 2
 
 
@@ -57,14 +55,17 @@ def _smooth_normal(case: SurfaceCase) -> np.ndarray:
 
 
 def _neighbourhood(fraction: float, case: SurfaceCase) -> np.ndarray:
-    """The surface within a radius: its mean normal, its centre, its area and its bend."""
+    """The mean normal, the bend, the centre and the area of the surface within a radius.
+
+    That is this `fraction` of the surface's size, but no less than the size of the training faces.
+    """
     normals, radius = case.panels.normals, max(fraction * case.size, case.resolution)
     sums = _sums(case, np.c_[np.ones(len(normals)), normals], radius)
     of_a_plane = (2 * np.pi * radius**2) ** ((len(case.axes) - 1) / 2)
     means = sums / np.maximum(sums[:, :1, :1], 1e-9 * of_a_plane)
     # How fast the normal turns along each axis. Their sum is the mean curvature.
     bends = np.einsum("fii->fi", means[:, 1:, 1:]) - means[:, 1:, 0] * means[:, 0, 1:]
-    return np.c_[means[:, 0, 1:], means[:, 1:, 0], sums[:, 0, 0] / of_a_plane, bends]
+    return np.c_[means[:, 0, 1:], bends, means[:, 1:, 0], sums[:, 0, 0] / of_a_plane]
 
 
 def _potential_flow(case: SurfaceCase) -> np.ndarray:
@@ -88,17 +89,19 @@ def _mirrors(case: SurfaceCase) -> list[tuple[int, float]]:
     return [(axis, at) for gap, axis, at in gaps[:_MOST_MIRRORS] if gap < reach]
 
 
-def _neighbourhood_feature(name: str, fraction: float) -> Feature:
-    names = [*vector(f"{name}_normal"), *vector(f"{name}_offset"), f"{name}_area"]
-    names += [f"{name}_{axis}_bend" for axis in "xyz"]
-    return Feature(
-        names, partial(_face_means, partial(_neighbourhood, fraction)), applies=is_surface
-    )
+def _neighbourhood_feature(name: str, fraction: float, columns: int) -> Feature:
+    names = [*vector(f"{name}_normal"), *(f"{name}_{axis}_bend" for axis in "xyz")]
+    names += [*vector(f"{name}_offset"), f"{name}_area"]
+    compute = partial(_face_means, partial(_neighbourhood, fraction))
+    return Feature(names[:columns], compute, applies=is_surface)
 
 
 TABLE = (
     Feature(vector("smooth_normal"), partial(_face_means, _smooth_normal), applies=is_surface),
-    *(_neighbourhood_feature(f"{name}_wall", fraction) for name, fraction in _RADII.items()),
+    # Close by, the centre and the area say more about the facets than about the shape.
+    _neighbourhood_feature("near_wall", 0, columns=6),
+    _neighbourhood_feature("middle_wall", 0.06, columns=9),
+    _neighbourhood_feature("far_wall", 0.18, columns=10),
     Feature(
         [*vector("slip"), *vector("wake_slip"), "slip_pressure", "wake_slip_pressure"],
         partial(_face_means, _potential_flow),
