@@ -18,5 +18,5 @@ from adapters.geometry.overlap import covered_fractions
 from adapters.geometry.panel_flow import Panels, slip_velocities
 from adapters.geometry.subdivision import as_faces, subdivided
 from adapters.geometry.surfaces import quadrature, sharp_edges, triangles
-from adapters.geometry.visibility import views
+from adapters.geometry.visibility import Rays
 from adapters.geometry.wall_distance import DistanceField

@@ -4,6 +4,7 @@ import numpy as np
 
 from adapters.foam import Reference, SolverCase
 from adapters.parallel import point_keys
+from adapters.surface.orientation import ENCLOSING, facing
 from openfoam_io import Faces, InputError
 
 _SYMMETRIES = ("symmetry", "symmetryPlane")
@@ -13,12 +14,15 @@ def body_patches(case: SolverCase, wanted: list[str] | None) -> list[str]:
     """Collective: the `wanted` names, groups and patterns as names of patches.
 
     The default is the patches of the case's forces function object. Without one, it is the walls
-    that touch no inlet or outlet, which leaves out a wind tunnel, and failing that all walls.
+    that touch no inlet or outlet, which leaves out a wind tunnel. If those make no body, as a
+    section of a duct does not, it is all walls.
     """
     reference = case.ranks.on_root(lambda: Reference(patches=wanted).completed(case.layout))
     names = [name for name in reference.patch_names(case) if case.mesh.patch_areas.get(name)]
     if reference.patches is None:
-        names = _away_from_openings(case, names) or names
+        free = _away_from_openings(case, names)
+        faces = Faces.join([patch.faces for patch in case.patches if patch.name in free])
+        names = free if free and facing(faces, case.axes, case.ranks)[0] > ENCLOSING else names
     if cyclic := [p.name for p in case.patches if p.name in names and p.type == "cyclic"]:
         raise InputError(case.path, f"{cyclic[0]} is cyclic, and no wall; choose other --patches")
     if not names:

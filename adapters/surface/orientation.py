@@ -6,6 +6,8 @@ from adapters.geometry import agreeing_signs, outward_signs, sum_by_group
 from adapters.parallel import Ranks
 from openfoam_io import Faces
 
+# The first number of `facing` is above this for a body in a fluid, however thin.
+ENCLOSING = 0.02
 # Fractions of the area: what may be wound against its neighbours, and be open in a closed surface.
 _STRAY, _GAP = 0.01, 1e-3
 # In a stream, the net shear force is at least this share of the sum of its sizes.

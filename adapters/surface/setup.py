@@ -7,9 +7,7 @@ from typing import Any
 import numpy as np
 
 from adapters.case import SPEED
-
-# `facing[0]` is above this for a body in a stream, however thin.
-_ENCLOSING = 0.02
+from adapters.surface.orientation import ENCLOSING
 
 
 @dataclass(frozen=True)
@@ -42,7 +40,7 @@ class SurfaceSetup:
     @property
     def is_body(self) -> bool:
         """Whether the fluid lies outside the surface, and not inside it as in a duct."""
-        return self.facing is not None and self.facing[0] > _ENCLOSING
+        return self.facing is not None and self.facing[0] > ENCLOSING
 
     @property
     def velocity_names(self) -> list[str]:

@@ -6,12 +6,12 @@ import numpy as np
 import scipy
 
 from adapters.geometry import (
+    Rays,
     agreeing_signs,
     as_faces,
     face_keys,
     outward_signs,
     subdivided,
-    views,
 )
 from adapters.parallel import Ranks
 from adapters.surface.orientation import facing
@@ -56,10 +56,11 @@ def wetted_faces(polygons: Faces, setup: SurfaceSetup, path: Path) -> Faces:
     parts = agreeing_signs(faces)[1]
     pieces, parents = subdivided(_turned(triangles, outward_signs(faces) < 0), step)
     has_area = as_faces(pieces).areas > (_SAME_POINT * size) ** 2
-    pieces = _facing_fluid(pieces[has_area], parts[parents[has_area]], setup, axes)
-    seen = views(pieces, axes)
+    pieces, parts = pieces[has_area], parts[parents[has_area]]
+    rays = Rays(pieces, axes)
+    is_turned = _facing_away(pieces, parts, rays, setup, axes)
     # Where solids overlap or touch, each hides a part of the other.
-    pieces = pieces[(seen.escape[:, 0] > 0) | (seen.meet_a_back[:, 0] < 0.5)]
+    pieces = _turned(pieces, is_turned)[~rays.hidden(is_turned)]
     if setup.flat_axis is not None and setup.bounds:
         low, high = np.array(setup.bounds)[:, setup.flat_axis]
         pieces[..., setup.flat_axis] = low + pieces[..., setup.flat_axis] * (high - low) * 2 / step
@@ -94,15 +95,15 @@ def _turned(triangles: np.ndarray, which: np.ndarray) -> np.ndarray:
     return np.where(which[:, None, None], triangles[:, ::-1], triangles)
 
 
-def _facing_fluid(
-    pieces: np.ndarray, parts: np.ndarray, setup: SurfaceSetup, axes: list[int]
+def _facing_away(
+    pieces: np.ndarray, parts: np.ndarray, rays: Rays, setup: SurfaceSetup, axes: list[int]
 ) -> np.ndarray:
-    """The triangles with their fronts to the fluid. Those of one of the `parts` stay together."""
-    areas, escape = as_faces(pieces).areas, views(pieces, axes).escape
-    front, back = (np.bincount(parts, areas * escape[:, side]) for side in (0, 1))
+    """Whether each triangle has its back to the fluid. Those of one of the `parts` agree."""
+    areas = as_faces(pieces).areas
+    front, back = (np.bincount(parts, areas * share) for share in rays.escaping())
     # CAD programs leave cracks, and a patch between cracks is too small to enclose anything.
-    pieces = _turned(pieces, (back > 1.5 * front)[parts])
-    if np.dot(facing(as_faces(pieces), axes, Ranks()), setup.facing or 0) <= 0:
-        return pieces
+    faces_in = (back > 1.5 * front)[parts]
+    if np.dot(facing(as_faces(_turned(pieces, ~faces_in)), axes, Ranks()), setup.facing or 0) >= 0:
+        return faces_in
     is_outer = np.maximum(front, back) > _ENCLOSED * np.bincount(parts, areas)
-    return _turned(pieces, is_outer[parts])
+    return faces_in != is_outer[parts]
