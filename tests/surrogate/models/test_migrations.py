@@ -47,6 +47,7 @@ def test_a_model_from_before_normals_were_turned_sees_the_winding(tmp_path):
     inward, path = wound(SPHERE, slice(None)), tmp_path / "m.model"
     inward.cell_data["p"] = SPHERE.cell_normals[:, 0]
     model = surrogate.train([inward], steps=3)
+    model.reach = None
     expected = model.predict(adapters.open_case(inward))["p"]
     assert np.array_equal(model.predict(adapters.open_case(SPHERE))["p"], expected)
 
