@@ -46,7 +46,7 @@ def train(
     """Collective: learn from solved cases, given as paths, PyVista meshes or opened cases.
 
     The default `architecture` is BCAT for transient cases, and Transolver++ for others. `size` is
-    "small", for a CPU, or "published". The model learns `fields`, by default all solved ones, at
+    "auto", "small" or "published". The model learns `fields`, by default all solved ones, at
     or up to `time`, by default the latest results. `region` and `decomposed` are as in `open_case`,
     and `conditions` has further conditions for each case. Cases of about `shard_from` cells or more
     are shared among all ranks. A tenth of the cases measures the errors, unless `hold_back` is off.

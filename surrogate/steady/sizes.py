@@ -10,10 +10,8 @@ from surrogate.training.cases import TrainingSet
 # A usual core takes this many steps of the small size in a minute. A measured rate would give a
 # resumed run another network.
 _STEPS_PER_MINUTE = 4000
-# Below this many steps of the small size, a shallower network gets further. Above the second
-# number, a larger one does, if the cases have enough cells to teach it.
-_BRIEF, _LONG = 4000, 200_000
-_CELLS_FOR_LARGE = 1_000_000
+# A larger network gets further only with more steps than this, and with enough cells to teach it.
+_STEPS_FOR_LARGE, _CELLS_FOR_LARGE = 200_000, 1_000_000
 
 
 @dataclass(frozen=True)
@@ -42,10 +40,8 @@ def choose_size(cases: TrainingSet, device: torch.device) -> Size:
     on_gpu = job.ranks.on_root(lambda: device.type == "cuda")
     steps = min(job.steps or math.inf, job.minutes * _STEPS_PER_MINUTE * job.ranks.size)
     size = _PUBLISHED if job.size == "published" else _SMALL
-    if job.size == "auto" and (on_gpu or steps > _LONG) and cells >= _CELLS_FOR_LARGE:
+    if job.size == "auto" and (on_gpu or steps >= _STEPS_FOR_LARGE) and cells >= _CELLS_FOR_LARGE:
         size = _LARGE
-    elif job.size == "auto" and job.steps is None and steps < _BRIEF:
-        size = replace(size, layers=2)
     if on_gpu:
         size = replace(size, cells=_CELLS_ON_GPU)
     return replace(size, cells=min(size.cells, max(summary.cells for summary in cases.summaries)))
