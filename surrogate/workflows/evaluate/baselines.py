@@ -52,6 +52,10 @@ class _Source:
         return {name: ranks.sum(values) for name, values in found.items()}
 
 
+def _distance(one: Design, other: Design) -> float:
+    return sum(float(np.sum((x - other.given[name]) ** 2)) for name, x in one.given.items())
+
+
 @dataclass
 class Baselines:
     """Collective. The training cases are looked for in `folder`, or else where `train` found them.
@@ -67,6 +71,9 @@ class Baselines:
     def errors(self, score: Score) -> dict[str, dict[str, float]]:
         """By field, under those of `mean_field`, `nearest_case` and `interpolation` that apply."""
         case = score.prediction.case
+        if not case.input_features:
+            # `--solver` gives the case as it was opened.
+            case = self.model.with_inputs(case, score.prediction.source, force=True)[0]
         if self._sources is None:
             self._sources = self._read_some(case)
         sources = list(self._sources.values())
@@ -88,7 +95,12 @@ class Baselines:
         guesses: dict[str, Fields] = {
             "mean_field": {name: np.mean([one[name] for one in each], axis=0) for name in names}
         }
-        if nearest := self._nearest(case, design.numbers):
+        nearest = None
+        if self.model.training["varying"]:
+            nearest = self._nearest(case, design.numbers)
+        elif is_one_mesh:
+            nearest = min(others, key=lambda source: _distance(source.design, design))
+        if nearest:
             guesses["nearest_case"] = mapped(nearest)
         if is_one_mesh and len(others) > 1 and not isinstance(self.model, InterpolationModel):
             fitted, encoded = self._interpolant
@@ -110,8 +122,6 @@ class Baselines:
         return fitted, [fitted.encoded(*pair) for pair in zip(designs, fields, strict=True)]
 
     def _nearest(self, case: Case, numbers: dict[str, float]) -> _Source | None:
-        if not self.model.training["varying"]:
-            return None
         if not (found := nearest_source(self.model, case, numbers, self.folder)):
             return None
         return (self._sources or {}).get(found[0]) or self._read(*found, case)

@@ -80,3 +80,18 @@ def test_only_a_few_large_cases_are_read(model, monkeypatch):
     assert len(opened) <= 4
     assert "use 3 of the 6" in result["notes"][0]
     assert result["nearest_case"]["c"] < 1e-6
+
+
+def test_cases_may_differ_in_an_input_field_alone(runs):
+    def sourced(rate):
+        mesh = plate(rate)
+        mesh["S"] = 2 * mesh["c"]
+        mesh.clear_field_data()
+        return mesh
+
+    for path, rate in zip(runs, RATES, strict=True):
+        sourced(rate).save(path)
+    result = evaluate(surrogate.train(runs, inputs=["S"], steps=1), sourced(1.9))
+    expected = relative_error(plate(1.8)["c"], plate(1.9)["c"])
+    assert result["nearest_case"]["c"] == pytest.approx(expected)
+    assert result["interpolation"]["c"] < expected / 10
