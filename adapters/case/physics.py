@@ -74,6 +74,14 @@ class Physics:
         """A field's prescribed values that vary over a patch, under names such as `inlet.U`."""
         return {}
 
+    def carried(self, name: str, medium: np.ndarray, patch: str | None = None) -> np.ndarray | None:
+        """The boundary values of the scalar `name`, less their mean, as they spread to the cells.
+
+        `medium` is a conductivity or a velocity for each cell. With `patch`, only the profile of
+        that one counts. None where there is nothing to carry, or no set-up.
+        """
+        return None
+
     def linear_flows(self, wall_distance: Callable[[], np.ndarray]) -> Any:
         """The set-up's `LinearFlows`, or None without a velocity. `wall_distance` is by cell."""
         return None

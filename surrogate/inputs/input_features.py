@@ -5,6 +5,7 @@ varies in space, so a uniform input leaves them out, and they then count as 0. F
 not logarithms are in proportion to the input, and so can be scaled after they are computed.
 """
 
+from collections.abc import Iterable
 from itertools import product
 
 import numpy as np
@@ -23,6 +24,10 @@ Rows = np.ndarray | slice
 _RADII = (1 / 16, 1 / 8, 1 / 4)
 # A profile is resolved down to this fraction of its patch's size.
 _FINEST = 1 / 32
+# Starts the name of a feature that has the unit of a predicted field, and not that of the input.
+_CARRIED = f"{INPUT}carried by "
+# Training drops features that vary by less than 1e-3, which a trace of some species may do.
+_CARRIED_UNIT = 1e-9
 # Each `_x` stands for a direction that a mirror image reverses. Tensors are in OpenFOAM's order.
 _SUFFIXES = {
     1: [""],
@@ -35,6 +40,29 @@ _SUFFIXES = {
 def prefix_of(name: str, log: bool) -> str:
     """How the names of an input's features start."""
     return f"{INPUT}{'log ' if log else ''}{name}:"
+
+
+def unit_of(feature: str, name: str, known: InputRange) -> float | None:
+    """What a feature of the input `name` is divided by. None if it is not one of its features."""
+    if feature.startswith(f"{_CARRIED}{name}:"):
+        return _CARRIED_UNIT
+    return known.unit if feature.startswith(prefix_of(name, known.log)) else None
+
+
+def carried_features(
+    case: Case, name: str, values: np.ndarray, fields: Iterable[str], rows: Rows
+) -> Columns:
+    """Collective: the boundary values of the predicted `fields`, as the input `name` carries them.
+
+    A positive scalar is taken for a conductivity, and U for a frozen flow. Either acts across the
+    whole domain, which a few cases cannot teach.
+    """
+    if values.shape[1] == 1 and InputRange.of(values, case.ranks).has_logarithm:
+        values = values[:, 0]
+    elif name != "U":
+        return {}
+    carried = {field: case.physics.carried(field, values) for field in fields}
+    return {f"{_CARRIED}{name}:{f}": x[rows] for f, x in carried.items() if x is not None}
 
 
 def field_features(case: Case, name: str, values: np.ndarray, rows: Rows, log: bool) -> Columns:
@@ -55,15 +83,18 @@ def field_features(case: Case, name: str, values: np.ndarray, rows: Rows, log: b
     return {prefix_of(name, log) + key: column for key, column in columns.items()}
 
 
-def profile_features(case: Case, name: str, profile: Profile, rows: Rows) -> Columns:
+def profile_features(case: Case, name: str, field: str, profile: Profile, rows: Rows) -> Columns:
     """Collective: a profile's departure from its mean, as seen from `rows` of the cells.
 
     Each cell gets the mean over the faces near it. The strengths of three cosine waves along each
-    axis describe the profile as a whole, also to the cells that are far from it.
+    axis describe the profile as a whole, also to the cells that are far from it. The profile of a
+    scalar `field` is also carried by the potential flow, or conducted where nothing flows.
     """
     pattern, points = profile.pattern(case.ranks), case.centres[rows]
     departures = profile.values - pattern.mean
     columns = _components("near", _by_inverse_distance(case, profile, departures, points))
+    if departures.shape[1] == 1 and (carried := _carried_profile(case, name, field)) is not None:
+        columns["carried"] = carried[rows]
     numbers = {"spread": np.array([pattern.spread])}
     for (axis, letter), count in product(enumerate(POSITIONS), (1, 2, 3)):
         # A mirror image reverses the odd waves.
@@ -72,6 +103,13 @@ def profile_features(case: Case, name: str, profile: Profile, rows: Rows) -> Col
     for key, values in numbers.items():
         columns |= _components(key, np.broadcast_to(values, (len(points), len(values))))
     return {prefix_of(name, False) + key: column for key, column in columns.items()}
+
+
+def _carried_profile(case: Case, name: str, field: str) -> np.ndarray | None:
+    # The potential flow does not depend on the distance from the walls.
+    flows = case.physics.linear_flows(lambda: np.zeros_like(case.volumes))
+    medium = flows.potential_velocity if flows else np.ones_like(case.volumes)
+    return case.physics.carried(field, medium, patch=name.rpartition(f".{field}")[0])
 
 
 def _components(key: str, values: np.ndarray) -> Columns:

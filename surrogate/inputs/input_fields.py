@@ -1,15 +1,21 @@
 """Reading the fields and boundary profiles that a model takes as inputs."""
 
 import copy
-from collections.abc import Iterable
 
 import numpy as np
 
 from adapters import Case, InputError
 from adapters.case import Profile
 from openfoam_io import Time
+from surrogate.inputs.encoding import Encoding
 from surrogate.inputs.feature import INPUT
-from surrogate.inputs.input_features import Columns, field_features, profile_features
+from surrogate.inputs.input_features import (
+    Columns,
+    carried_features,
+    field_features,
+    profile_features,
+    unit_of,
+)
 from surrogate.inputs.input_range import InputRange
 from surrogate.inputs.training_range import refuse_unless_forced
 
@@ -31,6 +37,12 @@ def read_input(case: Case, name: str, time: Time, model: str = "the model") -> n
     return values
 
 
+def initial_fields(case: Case, predicted: list[str]) -> list[str]:
+    """Collective: those of the `predicted` fields for which the user sets boundary conditions."""
+    names = case.field_names(case.setup_time(predicted)) if case.has_setup else []
+    return [name for name in predicted if name in names]
+
+
 def profile_range(case: Case, profile: Profile, field: str) -> InputRange:
     """Collective: the range of a profile of `field`."""
     return InputRange.of(profile.values - profile.pattern(case.ranks).mean, case.ranks, field)
@@ -49,18 +61,19 @@ def check_form(path: object, name: str, new: InputRange, known: InputRange, othe
 def with_inputs(
     case: Case,
     inputs: dict[str, InputRange],
-    wanted: Iterable[str],
+    encoding: Encoding,
     time: Time,
     force: bool,
     model: str,
 ) -> tuple[Case, list[str]]:
     """Collective: the case with the features of a model's `inputs`, and what is out of range.
 
-    `wanted` names the features that the model reads, and `model` is its name. Raises `InputError`
-    if an input is missing, or lies far outside its range without `force`.
+    `encoding` is that of the model, and `model` is its name. Raises `InputError` if
+    an input is missing, or lies far outside its range without `force`.
     """
     if not inputs:
         return case, []
+    wanted, initial = encoding.needs(), initial_fields(case, encoding.fields)
     columns, near, far = Columns(), list[str](), list[str]()
     for name, known in inputs.items():
         if known.profile_of:
@@ -68,12 +81,13 @@ def with_inputs(
                 continue
             new = profile_range(case, profile, known.profile_of)
             check_form(case.path, name, new, known, model)
-            more = profile_features(case, name, profile, slice(None))
+            more = profile_features(case, name, known.profile_of, profile, slice(None))
         else:
             new = InputRange.of(values := read_input(case, name, time, model), case.ranks)
             check_form(case.path, name, new, known, model)
             more = field_features(case, name, values, slice(None), known.log)
-        columns |= {key: column / known.unit for key, column in more.items()}
+            more |= carried_features(case, name, values, initial, slice(None))
+        columns |= {key: x / (unit_of(key, name, known) or 1) for key, x in more.items()}
         if excess := known.excess(new):
             what = "departs from its mean by" if known.profile_of else "reaches"
             (far if excess[1] else near).append(f"{name} {what} {excess[0]}")

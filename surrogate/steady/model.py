@@ -75,8 +75,7 @@ class SteadyModel(Model):
 
     def with_inputs(self, case: Case, time: Time, force: bool) -> tuple[Case, list[str]]:
         """Collective: the case with its input fields read, and what of those is out of range."""
-        inputs, wanted = self.training_range.inputs, self.encoding.needs()
-        return with_inputs(case, inputs, wanted, time, force, self.name)
+        return with_inputs(case, self.training_range.inputs, self.encoding, time, force, self.name)
 
     def finished(
         self, case: Case, time: Time, fields: dict[str, np.ndarray], outside: Sequence[str] = ()

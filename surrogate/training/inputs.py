@@ -13,7 +13,7 @@ import numpy as np
 from adapters import InputError
 from adapters.case import entry_of, patterns_agree
 from surrogate.inputs.feature import INPUT
-from surrogate.inputs.input_features import prefix_of
+from surrogate.inputs.input_features import unit_of
 from surrogate.inputs.input_fields import check_form
 from surrogate.inputs.input_range import InputRange
 from surrogate.training.job import Job
@@ -49,10 +49,10 @@ def choose_inputs(
     needed = job.base.encoding.needs() if job.base else []
     offered = dict.fromkeys([*needed, *(name for s in summaries for name in s.features)])
     units = {
-        feature: known.unit
+        feature: unit
         for name, known in inputs.items()
         for feature in offered
-        if feature.startswith(prefix_of(name, known.log))
+        if (unit := unit_of(feature, name, known))
     }
     for sample in samples:
         old, uniform = sample.features, np.zeros(len(sample.cell_ids))

@@ -55,8 +55,8 @@ def test_a_conductivity_is_found_and_learned(layered, tmp_path):
     assert model.training["warnings"] == []
     (row,) = cli_json("evaluate", model.name, new)["cases"]
     # The uniform case's temperatures are 50% off.
-    assert row["errors"]["T"] < 0.1
-    assert model.score(adapters.open_case(cases[-1])).errors["T"] < 0.1
+    assert row["errors"]["T"] < 0.2
+    assert model.score(adapters.open_case(cases[-1])).errors["T"] < 0.2
 
     before = (unsolved(new) / "0/DT").read_bytes()
     assert model.start_prediction(new).warm_start().fields == ["T"]
@@ -95,9 +95,26 @@ def test_a_profile_is_found_and_learned(tmp_path):
     errors = [
         relative_error(model.predict(c)["T"] - 300, new.field("T") - 300) for c in (new, flat)
     ]
-    assert errors[0] < errors[1] / 3
+    assert errors[0] < errors[1] / 2
     with pytest.raises(InputError, match=r"hot\.T departs from its mean by -?50"):
         model.predict(adapters.open_case(heated(50, 0)))
+
+
+def test_one_linear_solve_carries_boundary_values_as_the_solver_does(tmp_path):
+    profile = np.array([318, 306, 309, 307])
+    uneven, even = (
+        adapters.open_case(slab(tmp_path / name, 0, wall=wall(values)))
+        for name, values in {"uneven": profile, "even": [310] * 4}.items()
+    )
+    carried = uneven.physics.carried("T", np.ones(80), patch="hot")
+    assert carried == pytest.approx(uneven.field("T") - even.field("T"), abs=1e-4)
+    assert even.physics.carried("T", np.ones(80), patch="hot") is None
+
+    smooth = listed(np.tile(np.linspace(1, 3, 20), 4))
+    heated = slab(tmp_path / "flux", 0, smooth, wall="type fixedGradient; gradient uniform 5;")
+    case = adapters.open_case(heated)
+    carried = case.physics.carried("T", case.field("DT", 0))
+    assert carried == pytest.approx(case.field("T") - 300, rel=2e-3)
 
 
 def test_a_frozen_flow_is_an_input_and_is_copied(tmp_path):

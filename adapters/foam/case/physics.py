@@ -17,6 +17,7 @@ from adapters.case import (
     peak,
 )
 from adapters.case.patterns import Profile
+from adapters.foam.flow.carrying import carried_values
 from adapters.foam.flow.convergence import convergence_doubt
 from adapters.foam.flow.flow import Flow
 from adapters.foam.flow.linear_flows import linear_flows
@@ -82,6 +83,9 @@ class FoamPhysics(Physics):
     def profiles(self, name: str, time: Time) -> dict[str, Profile]:
         is_present = name in self.case.field_names(time)
         return boundary_profiles(self.case, name, time) if is_present else {}
+
+    def carried(self, name: str, medium: np.ndarray, patch: str | None = None) -> np.ndarray | None:
+        return carried_values(self.case, name, medium, patch)
 
     def linear_flows(self, wall_distance: Callable[[], np.ndarray]) -> LinearFlows | None:
         return linear_flows(self.case, wall_distance)
