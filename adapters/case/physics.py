@@ -74,6 +74,10 @@ class Physics:
         """A field's prescribed values that vary over a patch, under names such as `inlet.U`."""
         return {}
 
+    def is_conductivity(self, name: str, time: Time) -> bool:
+        """Whether a given field has the dimensions of a conductivity or of a diffusivity."""
+        return False
+
     def carried(self, name: str, medium: np.ndarray, patch: str | None = None) -> np.ndarray | None:
         """The boundary values of the scalar `name`, less their mean, as they spread to the cells.
 

@@ -13,6 +13,7 @@ import numpy as np
 from adapters import Case
 from adapters.case import Profile
 from adapters.geometry import gaussian_sums
+from openfoam_io import Time
 from surrogate.inputs.feature import INPUT, POSITIONS
 from surrogate.inputs.input_range import InputRange, size_of
 from surrogate.inputs.neighbourhoods import blurred, domain_length
@@ -49,15 +50,27 @@ def unit_of(feature: str, name: str, known: InputRange) -> float | None:
     return known.unit if feature.startswith(prefix_of(name, known.log)) else None
 
 
+def without_distractions(features: list[str]) -> list[str]:
+    """Of one input's features: if a linear solve has carried it, only that and its own values.
+
+    By the others, a network could tell a few cases apart and learn each by heart.
+    """
+    carried = [name for name in features if name.startswith(_CARRIED) or name.endswith(":carried")]
+    own = ("value", "component", "near")
+    kept = [n for n in features if n in carried or n.rpartition(":")[2].startswith(own)]
+    return kept if carried else features
+
+
 def carried_features(
-    case: Case, name: str, values: np.ndarray, fields: Iterable[str], rows: Rows
+    case: Case, name: str, values: np.ndarray, fields: Iterable[str], time: Time, rows: Rows
 ) -> Columns:
     """Collective: the boundary values of the predicted `fields`, as the input `name` carries them.
 
-    A positive scalar is taken for a conductivity, and U for a frozen flow. Either acts across the
-    whole domain, which a few cases cannot teach.
+    That is for a conductivity or a frozen flow. Either acts across the whole domain, which a few
+    cases cannot teach.
     """
-    if values.shape[1] == 1 and InputRange.of(values, case.ranks).has_logarithm:
+    is_positive = values.shape[1] == 1 and InputRange.of(values, case.ranks).has_logarithm
+    if is_positive and case.physics.is_conductivity(name, time):
         values = values[:, 0]
     elif name != "U":
         return {}

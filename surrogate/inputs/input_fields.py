@@ -86,7 +86,7 @@ def with_inputs(
             new = InputRange.of(values := read_input(case, name, time, model), case.ranks)
             check_form(case.path, name, new, known, model)
             more = field_features(case, name, values, slice(None), known.log)
-            more |= carried_features(case, name, values, initial, slice(None))
+            more |= carried_features(case, name, values, initial, time, slice(None))
         columns |= {key: x / (unit_of(key, name, known) or 1) for key, x in more.items()}
         if excess := known.excess(new):
             what = "departs from its mean by" if known.profile_of else "reaches"

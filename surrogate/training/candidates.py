@@ -36,7 +36,7 @@ def offer_inputs(
         values = read_input(case, name, time)
         ranges[name] = InputRange.of(values, case.ranks)
         columns |= field_features(case, name, values, rows, log=False)
-        columns |= carried_features(case, name, values, initial, rows)
+        columns |= carried_features(case, name, values, initial, time, rows)
         if ranges[name].has_logarithm:
             columns |= field_features(case, name, values, rows, log=True)
     for field in predicted + others.solved if finds else ():

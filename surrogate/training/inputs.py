@@ -13,11 +13,14 @@ import numpy as np
 from adapters import InputError
 from adapters.case import entry_of, patterns_agree
 from surrogate.inputs.feature import INPUT
-from surrogate.inputs.input_features import unit_of
+from surrogate.inputs.input_features import unit_of, without_distractions
 from surrogate.inputs.input_fields import check_form
 from surrogate.inputs.input_range import InputRange
 from surrogate.training.job import Job
 from surrogate.training.samples import CaseSummary, Sample
+
+# From this many cases on, a network is given all the features of an input.
+_MANY_CASES = 100
 
 Summary = TypeVar("Summary", bound=CaseSummary)
 
@@ -48,12 +51,11 @@ def choose_inputs(
     inputs = {name: _range_of(name, job, summaries) for name in dict.fromkeys(names)}
     needed = job.base.encoding.needs() if job.base else []
     offered = dict.fromkeys([*needed, *(name for s in summaries for name in s.features)])
-    units = {
-        feature: unit
-        for name, known in inputs.items()
-        for feature in offered
-        if (unit := unit_of(feature, name, known))
-    }
+    units = {}
+    for name, known in inputs.items():
+        own = {feature: unit for feature in offered if (unit := unit_of(feature, name, known))}
+        is_few = len(summaries) < _MANY_CASES and not job.base
+        units |= {f: own[f] for f in without_distractions(list(own))} if is_few else own
     for sample in samples:
         old, uniform = sample.features, np.zeros(len(sample.cell_ids))
         sample.features = {name: x for name, x in old.items() if not name.startswith(INPUT)}

@@ -17,7 +17,7 @@ from adapters.case import (
     peak,
 )
 from adapters.case.patterns import Profile
-from adapters.foam.flow.carrying import carried_values
+from adapters.foam.flow.carrying import CONDUCTIVITIES, carried_values
 from adapters.foam.flow.convergence import convergence_doubt
 from adapters.foam.flow.flow import Flow
 from adapters.foam.flow.linear_flows import linear_flows
@@ -83,6 +83,10 @@ class FoamPhysics(Physics):
     def profiles(self, name: str, time: Time) -> dict[str, Profile]:
         is_present = name in self.case.field_names(time)
         return boundary_profiles(self.case, name, time) if is_present else {}
+
+    def is_conductivity(self, name: str, time: Time) -> bool:
+        found = given_files(self.case, name, time)
+        return bool(found and found[1][self.case.mesh.pieces[0]].dimensions[:4] in CONDUCTIVITIES)
 
     def carried(self, name: str, medium: np.ndarray, patch: str | None = None) -> np.ndarray | None:
         return carried_values(self.case, name, medium, patch)

@@ -7,6 +7,9 @@ from adapters.foam.flow.flow import Flow
 from adapters.foam.reading.case import FoamCase
 from adapters.fv.transport import Transport
 
+# Powers of kg, m, s and K: a diffusivity, the same times a density, a thermal conductivity, a
+# permeability, and that over a viscosity.
+CONDUCTIVITIES = {(0, 2, -1, 0), (1, -1, -1, 0), (1, 1, -3, -1), (0, 2, 0, 0), (-1, 3, 1, 0)}
 # Of a flow, on the size of the domain. The scalar's own diffusivity is not known.
 _PECLET_NUMBER = 1000
 # A weak sink, of a length this many times the domain, fixes a part that no boundary reaches.
