@@ -51,7 +51,7 @@ def choose_inputs(
     inputs = {name: _range_of(name, job, summaries) for name in dict.fromkeys(names)}
     needed = job.base.encoding.needs() if job.base else []
     offered = dict.fromkeys([*needed, *(name for s in summaries for name in s.features)])
-    units = {}
+    units: dict[str, float] = {}
     for name, known in inputs.items():
         own = {feature: unit for feature in offered if (unit := unit_of(feature, name, known))}
         is_few = len(summaries) < _MANY_CASES and not job.base
