@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from adapters import Ranks
+from surrogate.inputs.location import SURFACE
 from surrogate.models.devices import summing
 from surrogate.networks.transolver.network import Transolver
 from surrogate.networks.transolver.noise import keyed_noise
@@ -23,6 +24,9 @@ _EVEN_ODDS = 0.1
 _NOISY_FRACTION = 0.3
 # The loss is the absolute error, rounded off below this many standard deviations.
 _ROUNDING = 0.001
+# A force adds up the errors on a surface with their signs, so those must be 0 on average over its
+# area. That takes a loss by area, and squared errors: absolute ones would lead to the median.
+_SURFACE_ROUNDING = 2.0
 # A few cases on fine meshes get at least this share of the draws, so that they correct the rest.
 _FINE_SHARE = 1 / 3
 
@@ -48,6 +52,7 @@ class Batches:
             self.ranks, seed = Ranks(), seed + 1 + self.ranks.rank
         # A model that predicts without Gumbel noise is fine-tuned without it.
         self.noisy = base is None or base.noise
+        self.is_surface = cases.job.location.kind == SURFACE
         shares = _shares(cases, left_out)[table.numbers]
         self.weight, self.odds = float(shares.sum()), torch.from_numpy(shares)
         self.is_even = len(set(shares[shares > 0])) == 1
@@ -78,7 +83,10 @@ class Batches:
         embedded = table.conditions[cases] if config.conditions else None
         x, targets = table.image_of(cases, images, rows)
         y = network(x, embedded, noise, summing(self.ranks), counts.to(device))
-        errors = torch.sqrt((y - targets).square() + _ROUNDING**2).mean(2)
+        rounding = _SURFACE_ROUNDING if self.is_surface else _ROUNDING
+        errors = torch.sqrt((y - targets).square() + rounding**2).mean(2)
+        if self.is_surface:
+            return ((errors - rounding) * counts.to(device)).mean()
         seen = errors.detach().cpu()
         table.difficulty[rows] = (table.difficulty[rows] + seen / seen.mean()) / 2
         return (errors * fractions.to(device)).mean()
