@@ -1,17 +1,21 @@
 """The size of a new network and of its batches, from the data, the time and the device."""
 
 import math
+import timeit
 from dataclasses import dataclass, replace
 
 import torch
 
+from surrogate.networks.linear import linear
 from surrogate.training.cases import TrainingSet
 
-# A usual core takes this many steps of the small size in a minute. A measured rate would give a
-# resumed run another network.
-_STEPS_PER_MINUTE = 4000
-# A larger network gets further only with more steps than this, and with enough cells to teach it.
-_STEPS_FOR_LARGE, _CELLS_FOR_LARGE = 200_000, 1_000_000
+# A step of the small size takes about as long as this many operations of a matrix product.
+_OPERATIONS_PER_STEP = 1.7e9
+# With time for fewer steps of the small size than this, a smaller one gets further.
+_FEW_STEPS = 3000
+# A larger one needs many steps, and enough cells to teach it. Its time is not measured, since a long
+# run must choose the same size when it is resumed.
+_STEPS_FOR_LARGE, _CORE_MINUTES_FOR_LARGE, _CELLS_FOR_LARGE = 200_000, 120, 1_000_000
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,7 @@ class Size:
     cells: int = 64
 
 
+_BRIEF = Size(layers=2, width=64, heads=2, slices=8, cells=32)
 _SMALL = Size(layers=3, width=64, heads=2, slices=8)
 _LARGE = Size(layers=4, width=128, heads=4, slices=16)
 _PUBLISHED = Size(layers=4, width=256, heads=8, slices=32)
@@ -36,12 +41,21 @@ _CELLS_ON_GPU = 1024
 
 def choose_size(cases: TrainingSet, device: torch.device) -> Size:
     """Collective: the size that the job names, or for "auto" the one that suits it."""
-    job, cells = cases.job, sum(summary.cells for summary in cases.summaries)
+    job, cells = cases.job, [summary.cells for summary in cases.summaries]
     on_gpu = job.ranks.on_root(lambda: device.type == "cuda")
-    steps = min(job.steps or math.inf, job.minutes * _STEPS_PER_MINUTE * job.ranks.size)
     size = _PUBLISHED if job.size == "published" else _SMALL
-    if job.size == "auto" and (on_gpu or steps >= _STEPS_FOR_LARGE) and cells >= _CELLS_FOR_LARGE:
-        size = _LARGE
-    if on_gpu:
-        size = replace(size, cells=_CELLS_ON_GPU)
-    return replace(size, cells=min(size.cells, max(summary.cells for summary in cases.summaries)))
+    if job.size == "auto":
+        is_long = job.minutes * job.ranks.size >= _CORE_MINUTES_FOR_LARGE
+        is_long = is_long and (job.steps or math.inf) >= _STEPS_FOR_LARGE
+        if (on_gpu or is_long) and sum(cells) >= _CELLS_FOR_LARGE:
+            size = _LARGE
+        elif not (on_gpu or job.steps) and job.minutes < job.ranks.on_root(_minutes_for_few_steps):
+            size = _BRIEF
+    return replace(size, cells=min(_CELLS_ON_GPU if on_gpu else size.cells, max(cells)))
+
+
+@torch.no_grad()
+def _minutes_for_few_steps() -> float:
+    x, weight = torch.ones(1024, 64), torch.ones(128, 64)
+    seconds = min(timeit.repeat(lambda: linear(x, weight), number=1, repeat=20))
+    return _FEW_STEPS * _OPERATIONS_PER_STEP * seconds / (2 * x.numel() * len(weight)) / 60

@@ -31,7 +31,8 @@ from surrogate.training.samples import read_final_state
 from surrogate.training.scaling import fit_inputs, fit_outputs
 from surrogate.training.selection import usual_residual
 
-_LEARNING_RATE, _BETA1 = 3e-3, 0.98
+# These suit a run of at least so many steps.
+_LEARNING_RATE, _BETA1, _TUNED_STEPS = 3e-3, 0.98, 30_000
 _MOST_MEMBERS = 3
 # The members of a new ensemble are one network for this fraction of the run.
 _SHARED = 0.7
@@ -63,7 +64,7 @@ def train_steady(job: Job[TransolverModel]) -> TransolverModel:
     # Checking the held-back cases, saving and exiting take time too.
     spare_seconds = 1.5 + seconds_to_validate(cases)
     members = Members(networks, _BETA1, shared)
-    steps = optimise(members, sources, cases, _LEARNING_RATE, spare_seconds)
+    steps = optimise(members, sources, cases, _LEARNING_RATE, spare_seconds, _TUNED_STEPS)
     errors = validate(model, cases)
     advise_interpolation(cases.job, interpolated, errors)
     model.training = training_record(cases, errors, steps)

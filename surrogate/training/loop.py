@@ -17,6 +17,8 @@ from surrogate.training.members import Members
 _FEWEST_STEPS = 20
 _WARM_UP_STEPS = 50
 _REPORT_SECONDS = 1
+# The most by which a short run raises its learning rate and shortens its momentum.
+_MOST_HASTE = 2.5
 # Fine-tuning divides the learning rate by this, so as not to undo what was learned.
 _FINE_TUNING_DIVISOR = 4
 
@@ -36,12 +38,13 @@ def optimise(
     cases: TrainingSet,
     learning_rate: float,
     spare_seconds: float,
+    tuned_steps: int = 0,
 ) -> int:
     """Collective: train the networks in place, and return the number of steps taken.
 
     `sources` are by `Members.turn`. The learning rate falls linearly to zero at the job's last
-    step, or else `spare_seconds` before its deadline. Raises `InputError` if the loss stops being
-    finite.
+    step, or else `spare_seconds` before its deadline. A run of fewer than `tuned_steps` gets a higher
+    rate and less momentum. Raises `InputError` if the loss stops being finite.
     """
     job, ranks = cases.job, cases.job.ranks
     if job.base:
@@ -72,7 +75,10 @@ def optimise(
             loss, next_done = totals[-2:].tolist()
             if not np.isfinite(loss):
                 raise InputError("train", f"the loss stopped being finite at step {step}")
-            optimiser.step(totals[:-2], learning_rate * min(1, step / _WARM_UP_STEPS) * (1 - done))
+            # The run will have about step / next_done steps.
+            haste = float(np.clip((tuned_steps * next_done / step) ** 0.25, 1, _MOST_HASTE))
+            rate = haste * learning_rate * min(1, step / _WARM_UP_STEPS) * (1 - done)
+            optimiser.step(totals[:-2], rate, 1 - haste * (1 - members.beta1))
             members.steps, done = step, min(next_done, 1)
             losses.append(loss)
             checkpoint.save(done)

@@ -12,14 +12,16 @@ class Members:
     """One or more networks of the same size, which take turns.
 
     For the first `shared` fraction of the run, only the first is trained. The others then start as
-    its copies, so that an ensemble costs little more training than a single network.
+    its copies, so that an ensemble costs little more training than a single network. `beta1` is
+    the decay of their momentum.
     """
 
     def __init__(
         self, networks: Sequence[torch.nn.Module], beta1: float, shared: float = 0
     ) -> None:
         self.networks, self.shared = networks, shared if len(networks) > 1 else 0
-        self.optimisers = [Soap(network.parameters(), beta1) for network in networks]
+        self.beta1 = beta1
+        self.optimisers = [Soap(network.parameters()) for network in networks]
         self.steps, self.has_branched = 0, not self.shared
 
     def turn(self, done: float) -> int | None:

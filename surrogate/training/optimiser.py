@@ -19,10 +19,9 @@ _LONGEST_SIDE = 512
 
 
 class Soap:
-    """Parameters become views of the flat tensor `values`. `beta1` is the decay of momentum."""
+    """Parameters become views of the flat tensor `values`."""
 
-    def __init__(self, parameters: Iterable[Tensor], beta1: float) -> None:
-        self.beta1 = beta1
+    def __init__(self, parameters: Iterable[Tensor]) -> None:
         by_shape: dict[tuple[int, ...], list[Tensor]] = defaultdict(list)
         for parameter in parameters:
             sides = (len(parameter), parameter.numel() // len(parameter))
@@ -62,10 +61,10 @@ class Soap:
         return torch.cat([gradient.flatten() for gradient in gradients])
 
     @torch.no_grad()
-    def step(self, gradient: Tensor, learning_rate: float) -> None:
-        """Update the parameters from a flat gradient."""
+    def step(self, gradient: Tensor, learning_rate: float, beta1: float) -> None:
+        """Update the parameters from a flat gradient. `beta1` is the decay of momentum."""
         self.steps += 1
-        self.momentum.lerp_(gradient, 1 - self.beta1)
+        self.momentum.lerp_(gradient, 1 - beta1)
         rotated, direction = gradient.clone(), self.momentum.clone()
         for stack in self.stacks:
             stack.observe(gradient)
@@ -79,7 +78,7 @@ class Soap:
         direction.clamp_(-1, 1)
         for stack in self.stacks:
             stack.rotate(direction, back=True)
-        self.values.sub_(direction, alpha=learning_rate / (1 - self.beta1**self.steps))
+        self.values.sub_(direction, alpha=learning_rate / (1 - beta1**self.steps))
 
 
 class _Stack:
