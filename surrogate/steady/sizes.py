@@ -13,8 +13,8 @@ from surrogate.training.cases import TrainingSet
 _OPERATIONS_PER_STEP = 1.7e9
 # With time for fewer steps of the small size than this, a smaller one gets further.
 _FEW_STEPS = 3000
-# A larger one needs many steps, and enough cells to teach it. Its time is not measured, since a long
-# run must choose the same size when it is resumed.
+# A larger one needs many steps, and enough cells to teach it. Its time is not measured, since a
+# long run must choose the same size when it is resumed.
 _STEPS_FOR_LARGE, _CORE_MINUTES_FOR_LARGE, _CELLS_FOR_LARGE = 200_000, 120, 1_000_000
 
 

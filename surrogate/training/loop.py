@@ -43,8 +43,8 @@ def optimise(
     """Collective: train the networks in place, and return the number of steps taken.
 
     `sources` are by `Members.turn`. The learning rate falls linearly to zero at the job's last
-    step, or else `spare_seconds` before its deadline. A run of fewer than `tuned_steps` gets a higher
-    rate and less momentum. Raises `InputError` if the loss stops being finite.
+    step, or else `spare_seconds` before its deadline. A run of fewer than `tuned_steps` gets a
+    higher rate and less momentum. Raises `InputError` if the loss stops being finite.
     """
     job, ranks = cases.job, cases.job.ranks
     if job.base:
