@@ -7,7 +7,7 @@ import numpy as np
 
 from adapters.fv.boundary_conditions import Kind, VelocityConditions
 from adapters.fv.mesh import FvMesh
-from adapters.fv.transport import Transport
+from adapters.fv.transport import Transport, weak_sink
 from openfoam_io import kernel
 
 # A turbulent tracer spreads with this diffusivity over the speed and the distance from the wall:
@@ -17,8 +17,6 @@ _MIXING = 0.016
 _USUAL_REYNOLDS_NUMBER = 1000
 # Even a dead corner lets this much through, so that its potential is defined.
 _LEAST_PERMEABILITY = 1e-4
-# A weak sink, of a length this many times the domain, fixes a potential that no boundary does.
-_SINK_LENGTH = 1e3
 
 
 class Drive(NamedTuple):
@@ -42,7 +40,7 @@ class LinearFlows:
     def __init__(self, conditions: VelocityConditions, drive: Drive, size: float) -> None:
         self.mesh = mesh = conditions.mesh
         self.drive, self.size = drive, size
-        self.sink = mesh.volumes / (_SINK_LENGTH * size) ** 2
+        self.sink = weak_sink(mesh, size)
         is_fixed = conditions.are(Kind.FIXED_VALUE, Kind.FREESTREAM, Kind.MRF_WALL)
         values = conditions.ref_values * is_fixed[:, None]
         speeds = np.linalg.norm(values, axis=1)

@@ -33,7 +33,10 @@ class Multigrid:
         self.coarse: Multigrid | None = None
         self.groups = np.arange(self.size)
         for _ in range(2):
-            pairs = _pairs(matrix.indptr, matrix.indices, matrix.data)
+            # Both ways, or cells that are numbered along a flow would find their partners taken.
+            own = matrix[:, : matrix.shape[0]]
+            links = own + own.T
+            pairs = _pairs(links.indptr, links.indices, links.data)
             matrix, self.groups = _merged(matrix, pairs), pairs[self.groups]
         rows, fewer = self.ranks.sum([self.size, matrix.shape[0]])
         if rows > _DIRECT_ROWS and fewer < 0.9 * rows:
@@ -124,7 +127,7 @@ def _merged(matrix: sparse.csr_array, groups: np.ndarray) -> sparse.csr_array:
 
 @kernel
 def _pairs(starts: np.ndarray, columns: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """A group for each cell: with the free neighbour that it depends on most, if it has one."""
+    """A group for each cell: with the free neighbour that it is linked to most, if it has one."""
     size, count = len(starts) - 1, 0
     groups = np.full(size, -1, np.int32)
     for cell in range(size):
@@ -132,7 +135,7 @@ def _pairs(starts: np.ndarray, columns: np.ndarray, values: np.ndarray) -> np.nd
             partner, pull, strongest = cell, 0.0, 0.0
             for entry in range(starts[cell], starts[cell + 1]):
                 other = columns[entry]
-                if other < size and other != cell:
+                if other != cell:
                     strongest = max(strongest, -values[entry])
                     if groups[other] < 0 and -values[entry] > pull:
                         partner, pull = other, -values[entry]

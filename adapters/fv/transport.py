@@ -7,6 +7,14 @@ from adapters.fv.mesh import FvMesh
 from adapters.fv.multigrid import Multigrid
 
 
+def weak_sink(mesh: FvMesh, size: float) -> np.ndarray:
+    """A sink that fixes x where no boundary does, and hardly changes it elsewhere.
+
+    It is for a diffusivity of 1, and acts over a thousand times the domain's `size`.
+    """
+    return mesh.volumes / (1e3 * size) ** 2
+
+
 class Transport:
     """div(flux x) - x div(flux) - laplacian(x) + sink x = source. All is collective.
 

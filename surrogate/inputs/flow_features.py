@@ -30,7 +30,7 @@ def _on_every_cell(cells: Cells) -> np.ndarray:
 
 
 def _flows(cells: Cells) -> np.ndarray:
-    return cells.once(_on_every_cell)[cells.rows]
+    return cells.once(_on_every_cell)[cells.rows].astype(np.float32)
 
 
 def _blurs(cells: Cells) -> np.ndarray:
@@ -40,7 +40,7 @@ def _blurs(cells: Cells) -> np.ndarray:
     finer = [speed[cells.rows], *(blur[:, 0].copy() for blur in blurs[:-1])]
     for blur, before in zip(blurs, finer, strict=True):
         blur[:, 0] -= before
-    return np.hstack(blurs)
+    return np.hstack(blurs, dtype=np.float32)
 
 
 def _has_volume_setup(case: Case) -> bool:

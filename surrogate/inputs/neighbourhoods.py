@@ -41,7 +41,7 @@ def _walls_around(cells: Cells) -> np.ndarray:
         )
         sums /= depth * radius ** (len(case.axes) - 1)
         columns += [sums[:, 0, 0], np.trace(sums[:, 1:, 1:], axis1=1, axis2=2), sums[:, 0, 1:]]
-    return np.column_stack(columns)
+    return np.column_stack(columns).astype(np.float32)
 
 
 _NAMES = [

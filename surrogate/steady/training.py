@@ -7,9 +7,8 @@ from functools import partial
 
 import torch
 
-from adapters.case import SPEED
 from openfoam_io import OPENING_TYPES
-from surrogate.inputs.encoding import Encoding, Input
+from surrogate.inputs.encoding import Encoding
 from surrogate.inputs.geometry_features import CELL_COUNT
 from surrogate.models.devices import claim_device
 from surrogate.networks.transolver.network import Transolver, TransolverConfig
@@ -28,7 +27,7 @@ from surrogate.training.members import Members
 from surrogate.training.mirrors import Mirror, find_mirrors
 from surrogate.training.record import training_record
 from surrogate.training.samples import read_final_state
-from surrogate.training.scaling import fit_inputs, fit_outputs
+from surrogate.training.scaling import case_inputs, fit_inputs, fit_outputs
 from surrogate.training.selection import usual_residual
 
 # These suit a run of at least so many steps.
@@ -112,16 +111,10 @@ def _new_model(cases: TrainingSet, size: Size) -> TransolverModel:
 
 
 def _copy_of(base: TransolverModel, cases: TrainingSet) -> TransolverModel:
-    """A copy that also reads what only now varies between the cases, at first to no effect."""
-    known = {item.name for item in base.encoding.inputs + base.encoding.conditions}
-    newly = set(cases.training_range.varying()) - set(base.training_range.varying())
-
-    def is_new(item: Input) -> bool:
-        # A ratio to the speed may have followed another input until now.
-        is_ratio = bool(item.speed_power) or item.name == SPEED
-        return item.name in (*newly, CELL_COUNT) or (is_ratio and bool(newly))
-
-    added = [i for i in fit_inputs(cases, cases.samples) if i.name not in known and is_new(i)]
+    """A copy that also reads the conditions that these cases need, at first to no effect."""
+    known = {(i.name, i.speed_power) for i in base.encoding.inputs + base.encoding.conditions}
+    fitted = case_inputs(cases)
+    added = [item for item in fitted if (item.name, item.speed_power) not in known]
     # The meshes may have become finer or coarser since.
     counts = [summary.cells for summary in cases.summaries]
     inputs = [

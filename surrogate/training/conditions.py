@@ -64,8 +64,8 @@ def _dimensionless(cases: TrainingSet) -> list[Input]:
     for name, ends in covered.ranges.items():
         if name == SPEED or name.startswith(PREFIX) or not any(ends):
             continue
-        if (power := _speed_power(cases, name)) is None:
-            needs_speed = True
+        if not (power := _speed_power(cases, name)):
+            needs_speed |= power is None
             inputs += [Input(name)] if name in varying else []
         elif name in varying or name.endswith(".nu") or not name.endswith((".x", ".y", ".z")):
             values = _values(cases, item := Input(name, speed_power=power))

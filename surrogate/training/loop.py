@@ -92,6 +92,8 @@ def optimise(
             checkpoint.save(done, at_once=True)
             job.progress(f"interrupted at {done:.0%}; the same command resumes from there")
         raise
+    # The time may have run out before the members had branched.
+    members.turn(1)
     if members.steps == _FEWEST_STEPS != job.steps:
         cause = "the time ran out within the first steps, so the model is barely trained"
         job.warn("barely-trained", f"{cause}; allow more --minutes")

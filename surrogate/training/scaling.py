@@ -22,7 +22,12 @@ _FLOOR = 1e-6
 
 def fit_inputs(cases: TrainingSet, samples: list[Sample]) -> list[Input]:
     """Collective: the features and conditions that vary, scaled over this rank's `samples`."""
-    return _feature_inputs(cases, samples) + _resolution_input(cases) + condition_inputs(cases)
+    return _feature_inputs(cases, samples) + case_inputs(cases)
+
+
+def case_inputs(cases: TrainingSet) -> list[Input]:
+    """Rank-local: those inputs that are the same for all cells of a case."""
+    return _resolution_input(cases) + condition_inputs(cases)
 
 
 def fit_outputs(cases: TrainingSet, samples: list[Sample]) -> list[Output]:

@@ -5,15 +5,13 @@ import numpy as np
 from adapters.case import uniform_value
 from adapters.foam.flow.flow import Flow
 from adapters.foam.reading.case import FoamCase
-from adapters.fv.transport import Transport
+from adapters.fv.transport import Transport, weak_sink
 
 # Powers of kg, m, s and K: a diffusivity, the same times a density, a thermal conductivity, a
 # permeability, and that over a viscosity.
 CONDUCTIVITIES = {(0, 2, -1, 0), (1, -1, -1, 0), (1, 1, -3, -1), (0, 2, 0, 0), (-1, 3, 1, 0)}
 # Of a flow, on the size of the domain. The scalar's own diffusivity is not known.
 _PECLET_NUMBER = 1000
-# A weak sink, of a length this many times the domain, fixes a part that no boundary reaches.
-_SINK_LENGTH = 1e3
 
 
 def carried_values(
@@ -48,7 +46,7 @@ def carried_values(
     conductance = mesh.magsf_delta * mesh.interpolate(mesh.with_ghosts(diffusivity))
     source = np.bincount(mesh.boundary_cells, conductance[mesh.boundary_faces] * free, mesh.n_cells)
     conductance[mesh.boundary_faces] *= is_fixed
-    sink = diffusivity * mesh.volumes / (_SINK_LENGTH * size) ** 2
+    sink = diffusivity * weak_sink(mesh, size)
     return Transport(mesh, conductance, flux, sink).solve(source, fixed)[: mesh.n_cells]
 
 

@@ -42,3 +42,14 @@ def test_the_cycles_hardly_grow_with_the_mesh(monkeypatch):
         Transport(mesh, on_ends(mesh), 0.0, np.zeros(mesh.n_cells)).solve(mesh.volumes, 0.0)
     small, large = (sizes.count(mesh.n_cells) for mesh in meshes)
     assert 1 < small <= large < min(2 * small, 30)
+
+
+def test_cells_that_are_numbered_along_a_fast_flow_are_still_coarsened():
+    mesh = box(20, 20, 20)
+    flux = mesh.flux(np.tile([1.0, 0, 0], (mesh.n_rows, 1)))
+    transport = Transport(mesh, 1e-5 * mesh.magsf_delta, flux, np.zeros(mesh.n_cells))
+    level = transport.matrix
+    while level.coarse:
+        level = level.coarse
+    assert level.size <= multigrid._DIRECT_ROWS
+    assert transport.solve(0.0, 2.0) == pytest.approx(2)

@@ -92,3 +92,20 @@ def test_a_few_fine_cases_correct_many_coarse_ones():
         grid = square(1.7, cells, level=level)
         error = model.predict(adapters.open_case(grid))["c"] - grid["c"]
         assert abs(error.mean()) < 0.15
+
+
+def test_a_run_that_ends_before_the_members_branch_leaves_none_untrained():
+    model = surrogate.train([square(n) for n in range(1, 9)], steps=1000, minutes=1, started=-1e6)
+    assert torch.equal(*weights(model))
+
+
+def test_fine_tuning_adds_a_condition_that_followed_another_until_now():
+    def cases(lengths):
+        grids = [square(n) for n in range(1, 9)]
+        for grid, length in zip(grids, lengths, strict=True):
+            grid.field_data["length"] = [float(length)]
+        return grids
+
+    base = surrogate.train(cases(range(1, 9)), steps=1)
+    tuned = surrogate.train(cases([3, 1, 4, 8, 5, 2, 7, 6]), base=base, steps=1)
+    assert [len({"Re", "length"} & set(m.encoding.needs())) for m in (base, tuned)] == [1, 2]

@@ -51,3 +51,8 @@ def test_shape_numbers_are_as_many_as_the_shape_has_parameters():
     assert len(inputs_for(follow)) == 2
     free = {f"shape.part{n}.size": np.random.default_rng(n).uniform(1, 2, 24) for n in range(9)}
     assert len(inputs_for(free)) == 24 // 4
+
+
+def test_a_slight_change_of_temperature_counts_at_any_speed():
+    columns = stream(10 * A, 0, 1e-5) | {"wall.T": 300 + B / 4}
+    assert "wall.T" in inputs_for(columns, KINEMATIC | {"T": (0, 0, 0, 1, 0, 0, 0)})
