@@ -13,6 +13,7 @@ import argparse
 import dataclasses
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import peers
@@ -21,6 +22,7 @@ import torch
 import adapters
 import surrogate
 from adapters.case import relative_errors
+from surrogate.networks.transolver.network import Transolver, TransolverConfig
 
 # As in examples/obstacles. The cells' size is in m.
 SHAPE, CELL = (96, 32), 1 / 32
@@ -53,6 +55,29 @@ def ours(training: list[Path], unseen: list[adapters.Case], minutes: float) -> l
     return [model.score(case, force=True).errors for case in unseen]
 
 
+def without_slices(training: list[Path], unseen: list[adapters.Case], minutes: float) -> list[dict]:
+    """Our defaults with no slice attention. The time that this saves goes into more steps."""
+
+    class Pointwise(Transolver):
+        def __init__(self, config: TransolverConfig) -> None:
+            super().__init__(config)
+            for block in self.blocks:
+                del block.ln_1, block.Attn
+
+        def forward(self, x: torch.Tensor, *_: object) -> torch.Tensor:
+            state = self.lift(x, None)
+            for block in self.blocks:
+                state = block.mlp(block.ln_2(state)).add_(state)
+            return self.head(state)
+
+    predict = torch.no_grad()(lambda network, x, *_: network(x))
+    with (
+        patch("surrogate.steady.training.Transolver", Pointwise),
+        patch("surrogate.steady.sharded.predict_in_tiles", predict),
+    ):
+        return ours(training, unseen, minutes)
+
+
 def peer(
     name: str, training: list[Path], unseen: list[adapters.Case], minutes: float
 ) -> list[dict]:
@@ -69,12 +94,13 @@ def peer(
 
 
 def main() -> None:
-    models = {"ours": ours} | {name: partial(peer, name) for name in PEERS}
+    models = {"ours": ours, "ours-no-slices": without_slices}
+    models |= {name: partial(peer, name) for name in PEERS}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("training", type=Path, help="a folder of solved cases")
     parser.add_argument("unseen", type=Path, help="another one")
     parser.add_argument("--minutes", type=float, default=4, help="for each model; default: 4")
-    parser.add_argument("--only", nargs="+", choices=models, default=list(models)[:3])
+    parser.add_argument("--only", nargs="+", choices=models, default=list(models))
     parser.add_argument("--packages", type=Path, default=peers.FOLDER, help="where the peers go")
     options = parser.parse_args()
 
