@@ -1,7 +1,5 @@
 """Features from a few linear solves, which carry the whole shape of the domain to each cell."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from adapters import Case
@@ -19,7 +17,7 @@ _BLURS = [
 
 
 def _on_every_cell(cells: Cells) -> np.ndarray:
-    whole = cells if isinstance(cells.rows, slice) else replace(cells, rows=slice(None), done={})
+    whole = cells if isinstance(cells.rows, slice) else Cells(cells.case, slice(None), (), ())
     flows = cells.case.physics.linear_flows(lambda: whole.once(to_walls)[:, 0])
     if flows is None:
         return np.zeros((len(cells.case.centres), len(_NAMES)))

@@ -2,6 +2,7 @@
 
 import copy
 import math
+import time
 from dataclasses import replace
 from functools import partial
 
@@ -41,7 +42,10 @@ def train_steady(job: Job[TransolverModel]) -> TransolverModel:
     """Collective: train Transolver++ or Transolver, as the job says."""
     base, device = job.base, claim_device(job.ranks)
     openings = base.openings if base else OPENING_TYPES
+    begun = time.monotonic()
     cases = read_cases(job, partial(read_final_state, job, openings))
+    # Checking the held-back cases, saving and exiting take time too.
+    spare_seconds = 1.5 + seconds_to_validate(cases, time.monotonic() - begun)
     check_variation(cases.job, cases.summaries, cases.training_range)
     size = choose_size(cases, device)
     model = _copy_of(base, cases) if base else _new_model(cases, size)
@@ -60,8 +64,6 @@ def train_steady(job: Job[TransolverModel]) -> TransolverModel:
     for mirror in mirrors:
         job.progress(f"the cases are also learned mirrored in {mirror.axis} = {mirror.plane:.4g}")
     sources = _sources(cases, model, size, mirrors)
-    # Checking the held-back cases, saving and exiting take time too.
-    spare_seconds = 1.5 + seconds_to_validate(cases)
     members = Members(networks, _BETA1, shared)
     steps = optimise(members, sources, cases, _LEARNING_RATE, spare_seconds, _TUNED_STEPS)
     errors = validate(model, cases)

@@ -11,20 +11,23 @@ from surrogate.steady.transolver import TransolverModel
 from surrogate.training.cases import TrainingSet
 from surrogate.training.job import Job
 
-# On one core, for a cell: reading and predicting it, and one smoothing iteration.
-_SECONDS_TO_PREDICT, _SECONDS_TO_SMOOTH = 3e-5, 1e-6
+# What predicting a case costs, and each smoothing iteration, in the time that reading it took.
+_TO_PREDICT, _TO_SMOOTH = 1.2, 0.03
 
 
 # By field, before and after smoothing.
 _Errors = tuple[dict[str, float], dict[str, float]]
 
 
-def seconds_to_validate(cases: TrainingSet) -> float:
-    """Rank-local: roughly how long `validate` will take."""
+def seconds_to_validate(cases: TrainingSet, reading_seconds: float) -> float:
+    """Rank-local: roughly how long `validate` will take, from how long all cases took to read."""
     checked = [cases.summaries[number] for number in _checked(cases)]
+    busy_ranks = min(cases.job.ranks.size, len(cases.summaries))
+    per_cell = reading_seconds * busy_ranks / sum(summary.cells for summary in cases.summaries)
+    iterations = [smoothing_iterations(s.cells) if s.residual else 0 for s in checked]
     seconds = [
-        s.cells * (_SECONDS_TO_PREDICT + _SECONDS_TO_SMOOTH * smoothing_iterations(s.cells))
-        for s in checked
+        s.cells * per_cell * (_TO_PREDICT + _TO_SMOOTH * count)
+        for s, count in zip(checked, iterations, strict=True)
     ]
     whole = [time for time, s in zip(seconds, checked, strict=True) if not s.sharded]
     return max([sum(seconds) / cases.job.ranks.size, *whole])

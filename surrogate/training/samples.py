@@ -142,7 +142,8 @@ def read_sample(
     if is_final:
         fields = fields | case.physics.pressure_departures(fields, time)
     kept = {name: values[rows] for name, values in fields.items()}
-    columns = cell_features(case, rows, features, openings) | offered
+    chosen = slice(None) if len(rows) == len(case.volumes) else rows
+    columns = cell_features(case, chosen, features, openings) | offered
     return summary, Sample(number, columns, kept, case.cell_ids[rows], fraction)
 
 
