@@ -12,12 +12,14 @@ from scipy import sparse
 from scipy.sparse.linalg import splu
 
 from adapters.fv.halo import Halo
-from openfoam_io import kernel
+from openfoam_io import InputError, kernel
 
 # With this many rows or fewer on all ranks together, each rank solves the whole system directly.
 _DIRECT_ROWS = 1500
 # Tight, since the result must not depend on the partition, as the iterates do.
 _TOLERANCE = 3e-8
+# Over the source. A method that stalls takes small steps too.
+_LARGEST_RESIDUAL = 1e-4
 _RESTARTS, _DIRECTIONS = 30, 10
 
 
@@ -27,8 +29,9 @@ class Multigrid:
     `matrix` has a row for each cell. Its columns are the cells, and then the faces of `halo`.
     """
 
-    def __init__(self, matrix: sparse.csr_array, halo: Halo) -> None:
+    def __init__(self, matrix: sparse.csr_array, halo: Halo, is_symmetric: bool) -> None:
         self.matrix, self.halo, self.ranks = matrix, halo, halo.ranks
+        self.is_symmetric = is_symmetric
         self.size, self.diagonal = matrix.shape[0], matrix.diagonal()
         self.coarse: Multigrid | None = None
         self.groups = np.arange(self.size)
@@ -40,43 +43,53 @@ class Multigrid:
             matrix, self.groups = _merged(matrix, pairs), pairs[self.groups]
         rows, fewer = self.ranks.sum([self.size, matrix.shape[0]])
         if rows > _DIRECT_ROWS and fewer < 0.9 * rows:
-            self.coarse = Multigrid(matrix, replace(halo, cells=self.groups[halo.cells]))
+            self.coarse = Multigrid(
+                matrix, replace(halo, cells=self.groups[halo.cells]), is_symmetric
+            )
         else:
             self._factorise()
 
     def solve(self, source: np.ndarray) -> np.ndarray:
-        """The x for which the matrix times x is `source`."""
+        """The x for which the matrix times x is `source`. Raises `InputError` if none is found."""
         x, residual = np.zeros(self.size), source.copy()
-        last = x.copy()
+        last, allowed = x.copy(), _LARGEST_RESIDUAL**2 * self.ranks.sum(source @ source)
 
         def has_converged() -> bool:
             # A step removes most of the error, and so measures it, which the residual does not.
-            step, size = self.ranks.sum([np.square(x - last).sum(), x @ x])
-            last[:] = x
-            return bool(step <= _TOLERANCE**2 * size)
+            sums = [np.square(x - last).sum(), x @ x, residual @ residual]
+            (step, size, left), last[:] = self.ranks.sum(sums), x
+            return bool(step <= _TOLERANCE**2 * size and left <= allowed)
 
         for _ in range(_RESTARTS):
             if self._improve(x, residual, _DIRECTIONS, has_converged):
                 break
+        if not self.ranks.sum(residual @ residual) <= allowed:
+            raise InputError(
+                "mesh", "a linear solve for the inputs failed; run checkMesh on the case"
+            )
         return x
 
     def _improve(
         self, x: np.ndarray, residual: np.ndarray, steps: int, is_done: Callable[[], bool]
     ) -> bool:
-        """Steps of the generalised conjugate residual method, in place. Returns `is_done()`."""
-        directions, effects = np.empty((2, steps, self.size))
+        """Steps of a Krylov method, in place. Returns `is_done()`.
+
+        It is flexible conjugate gradients for a symmetric matrix, on which the other one, the
+        generalised conjugate residual method, can stall.
+        """
+        directions, effects, tests = np.empty((3, steps, self.size))
         for step in range(steps):
             direction = self._cycle(residual)
             effect = self._times(direction)
             if step:
-                overlaps = self.ranks.sum(effects[:step] @ (effect / self.diagonal))
+                overlaps = self.ranks.sum(tests[:step] @ effect)
                 direction -= overlaps @ directions[:step]
                 effect -= overlaps @ effects[:step]
-            scaled = effect / self.diagonal
-            square, gain = self.ranks.sum([scaled @ effect, scaled @ residual])
+            test = direction if self.is_symmetric else effect / self.diagonal
+            square, gain = self.ranks.sum([test @ effect, test @ residual])
             if not square > 0:
                 return True
-            directions[step], effects[step] = direction / square**0.5, effect / square**0.5
+            directions[step], effects[step], tests[step] = direction, effect, test / square
             x += gain / square * direction
             residual -= gain / square * effect
             if is_done():

@@ -38,7 +38,9 @@ class Transport:
         values = np.concatenate([-upper[coupled], -lower, diagonal])
         places = rows.astype(np.int32), columns.astype(np.int32)
         matrix = sparse.csr_array((values, places), (mesh.n_cells, mesh.halo_rows.stop))
-        self.matrix = Multigrid(matrix, mesh.halo)
+        self.matrix = Multigrid(
+            matrix, mesh.halo, is_symmetric=not mesh.ranks.sum(np.count_nonzero(flux))
+        )
 
     def solve(self, source: np.ndarray | float, boundary_values: np.ndarray | float) -> np.ndarray:
         """x with ghost cells. `boundary_values` count on the faces that fix a value."""

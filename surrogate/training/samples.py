@@ -100,10 +100,11 @@ def read_sample(
 
     fraction = len(case.volumes) / case.cell_count
     count = min(len(case.volumes), int(np.ceil(most * fraction)))
-    rows = np.sort(np.random.default_rng(number).choice(len(case.volumes), count, replace=False))
-    if is_final:
-        # Steady cases are compared with each other on these.
-        rows = np.union1d(rows, np.flatnonzero(np.isin(case.cell_ids, probe_ids(case.cell_count))))
+    # Steady cases are compared with each other on the probes, so those come first.
+    is_probe = np.isin(case.cell_ids, probe_ids(case.cell_count)) & is_final
+    order = np.random.default_rng(number).permutation(len(case.volumes))
+    others_wanted = max(count - is_probe.sum(), 0)
+    rows = np.union1d(np.flatnonzero(is_probe), order[~is_probe[order]][:others_wanted])
     with unchanging_files():
         others = case.physics.other_fields(names, time)
         if is_final and not job.fields:

@@ -30,7 +30,11 @@ def learned(cases):
 
 @pytest.fixture(scope="module")
 def mixer(solved_family):
-    return learned(solved_family("mixer"))
+    cases = solved_family("mixer")
+    slowest, slow, middle, *fast = sorted(
+        cases, key=lambda c: float(entry(c, "system/design", "omega"))
+    )
+    return learned([middle, slowest, slow, *fast])
 
 
 def test_a_flat_roof_lies_within_the_family(openfoam, tmp_path):

@@ -17,7 +17,7 @@ from adapters import InputError
 
 @pytest.mark.parametrize("interrupt", [signal.SIGINT, signal.SIGKILL])
 def test_an_interrupted_run_resumes(family, tmp_path, interrupt):
-    arguments = ["train", *map(str, family[:3]), "-o", str(tmp_path / "m.model"), "--minutes=0.12"]
+    arguments = ["train", *map(str, family[:3]), "-o", str(tmp_path / "m.model"), "--minutes=0.3"]
     command = [sys.executable, "-m", "surrogate", *arguments]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as first:
         reports = (line for line in first.stderr if re.match(r" *[3-9]\d%", line))

@@ -69,8 +69,10 @@ def test_only_a_bounded_sample_of_each_case_is_kept(family, monkeypatch):
         samples, "read_sample", lambda *a, **k: kept.append(read(*a, **k)) or kept[-1]
     )
     surrogate.train(family[:2], steps=1)
-    assert min(summary.cells for summary, _ in kept) > samples.LEAST_PER_CASE
     assert [len(sample.cell_ids) for _, sample in kept] == [samples.LEAST_PER_CASE] * 2
+    for summary, sample in kept:
+        assert summary.cells > samples.LEAST_PER_CASE
+        assert set(samples.probe_ids(summary.cells)) <= set(sample.cell_ids)
 
 
 def test_converted_cases_stand_in_for_the_cases(family, tmp_path):
