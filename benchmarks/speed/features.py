@@ -17,9 +17,9 @@ from surrogate.inputs.features import cell_features
 
 
 def seconds(path: Path, wanted: list[str] | None) -> float:
-    """The least of three tries, each on a newly opened case."""
+    """The least of two tries, each on a newly opened case."""
     times = []
-    for _ in range(3):
+    for _ in range(2):
         case, started = adapters.open_case(path), time.perf_counter()
         cell_features(case, wanted=wanted)
         times.append(time.perf_counter() - started)
@@ -30,7 +30,7 @@ def main() -> None:
     flows = [name for feature in flow_features.TABLE for name in feature.names]
     rows = [["case", "cells", "rough flows, s", "all inputs, s", "solver, s", "in its iterations"]]
     for path in map(Path, sys.argv[1:]):
-        log = (path / "log.simpleFoam").read_text()
+        log = (path / "log.solver").read_text()
         solver = [float(text) for text in re.findall(r"ExecutionTime = (\S+) s", log)]
         some, everything = seconds(path, flows), seconds(path, None)
         figures = [f"{x:.2f}" for x in (some, everything, solver[-1])]
