@@ -26,7 +26,7 @@ def forces(
     decomposed: options.Decomposed = None,
     as_json: options.Json = False,
 ) -> None:
-    """Report forces, flow rates and averages of solved cases or surfaces.
+    """Report forces and flow rates of solved cases or surfaces.
 
     \b
     Example: foam-surrogate forces runs/wing* --patches wing --csv forces.csv
