@@ -1,4 +1,5 @@
-PYTHON ?= python3
+# h5py, orjson and clevercsv have no builds for a later Python yet.
+PYTHON ?= python$(shell cat .python-version)
 VENV ?= .venv
 BIN := $(VENV)/bin
 # Each worker takes the next test when it is free. conftest.py chooses the order.

@@ -1,14 +1,12 @@
 """Many cases on many ranks: a small one goes whole to one rank, and a large one is sharded."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from adapters.api.opening import estimate_cells
 from adapters.case import Case
 from adapters.parallel import Ranks
 from openfoam_io import InputError
-
-Result = TypeVar("Result")
 
 SHARD_FROM = 500_000
 
@@ -43,7 +41,7 @@ class CaseDistribution:
             # So that an error in one case need not wait for all the others to be read.
             self.ranks.barrier()
 
-    def collect(self, results: dict[int, Result]) -> dict[int, Result]:
+    def collect[Result](self, results: dict[int, Result]) -> dict[int, Result]:
         """From each rank's results by the number of the case, all of them in the cases' order."""
         merged = dict(item for part in self.ranks.gather_all(results) for item in part.items())
         return dict(sorted(merged.items()))

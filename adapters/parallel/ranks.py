@@ -7,14 +7,12 @@ import pickle
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from adapters.parallel.launcher import is_open_mpi, launch, remedy
 from openfoam_io import InputError
-
-Value = TypeVar("Value")
 
 # The attribute of an error that names the communicator whose ranks all raise it already.
 _RAISED_ON = "_raised_on_all_ranks_of"
@@ -56,7 +54,7 @@ class Ranks:
             raise
         self._agree(None)
 
-    def on_root(self, action: Callable[[], Value], idle: bool = False) -> Value:
+    def on_root[Value](self, action: Callable[[], Value], idle: bool = False) -> Value:
         """Run `action` on rank 0, and give every rank its result or its error.
 
         With `idle`, the other ranks sleep meanwhile and leave their cores to a child process.
@@ -70,12 +68,12 @@ class Ranks:
         """Wait until every rank is here."""
         self._agree(None)
 
-    def gather_all(self, value: Value) -> list[Value]:
+    def gather_all[Value](self, value: Value) -> list[Value]:
         """Every rank's `value`, in the order of the ranks. It is pickled, so keep it small."""
         self._agree(None)
         return self._gather(value)
 
-    def exchange(self, outgoing: list[list[Value]]) -> list[Value]:
+    def exchange[Value](self, outgoing: list[list[Value]]) -> list[Value]:
         """Send `outgoing[r]` to rank r, and join what arrives in the order of the senders."""
         self._agree(None)
         incoming = outgoing if self.size == 1 else self.comm.alltoall(outgoing)

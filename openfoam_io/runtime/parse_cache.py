@@ -3,9 +3,7 @@
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, TypeVar
-
-Parsed = TypeVar("Parsed")
+from typing import Any
 
 _MOST_FILES = 24
 _recent: ContextVar[dict[Hashable, Any] | None] = ContextVar("recent", default=None)
@@ -21,7 +19,7 @@ def unchanging_files() -> Iterator[None]:
         _recent.reset(token)
 
 
-def remembered(key: Hashable, parse: Callable[[], Parsed]) -> Parsed:
+def remembered[Parsed](key: Hashable, parse: Callable[[], Parsed]) -> Parsed:
     """The result of `parse()`. Inside `unchanging_files`, a recent one for `key` is used again."""
     if (recent := _recent.get()) is None:
         return parse()

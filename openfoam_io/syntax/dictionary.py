@@ -94,7 +94,7 @@ class Dictionary:
 
     def get(self, key: str, default: Any = None) -> Any:
         """As `self[key]`, but `default` where the entry is missing."""
-        return self[key] if key in self else default  # noqa: SIM401
+        return self[key] if key in self else default
 
     def find(self, key: str) -> Entry | None:
         """The entry of this name, else the last pattern that matches it."""

@@ -8,13 +8,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 from openfoam_io.runtime.errors import InputError
 from openfoam_io.syntax.lists import read_count
 from openfoam_io.syntax.scanner import COMMENT, Encoding, Scanner
-
-Result = TypeVar("Result")
 
 _GZIP_ALWAYS_ALLOWED = 256 * 2**20
 _GZIP_MAX_RATIO = 200
@@ -82,7 +79,7 @@ class FoamFile:
         """The header's class, such as volScalarField, or "" if it states none."""
         return self.header.get("class", "")
 
-    def parse(self, read: Callable[[Scanner], Result]) -> Result:
+    def parse[Result](self, read: Callable[[Scanner], Result]) -> Result:
         """Apply `read` to the body. A binary file that states no widths is tried with each."""
         errors = []
         for encoding in self._encodings():

@@ -12,7 +12,6 @@ from openfoam_io.runtime.errors import InputError
 Kind = Literal["number", "word", "string", "macro", "directive", "code", "bracket", "mark", "end"]
 
 COMMENT = re.compile(rb"//[^\n]*|/\*.*?\*/", re.DOTALL)
-# Atomic groups, since Python matches a possessive group wrongly before 3.11.5, as in Debian 12.
 _BLANK = re.compile(rb"(?>(?:\s+|//[^\n]*|/\*.*?\*/|\xef\xbb\xbf)*)", re.DOTALL)
 _TOKEN = re.compile(
     rb"""(?P<mark>[;(){},])

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -22,11 +21,9 @@ _HOLD_BACK_FROM, _MOST_HELD_BACK = 8, 30
 # A mesh with this many times the cells of another counts as a finer one.
 FINER = 2
 
-Summary = TypeVar("Summary", bound=CaseSummary)
-
 
 @dataclass(frozen=True)
-class TrainingSet(Generic[Summary]):
+class TrainingSet[Summary: CaseSummary]:
     """Cases are numbered as in `job`, which no longer has those that were left out.
 
     Every rank has all `summaries`, but only the `samples` of its cells. `held_back` are the numbers
@@ -60,7 +57,7 @@ class TrainingSet(Generic[Summary]):
         return f"{model.architecture} learns {', '.join(model.fields)} from {count}"
 
 
-def read_cases(
+def read_cases[Summary: CaseSummary](
     job: Job, read: Callable[[int, Case], tuple[Summary, list[Sample]]]
 ) -> TrainingSet[Summary]:
     """Collective: `read` each case with its number, and leave out those that would do harm.
@@ -114,7 +111,7 @@ def _check_base(base: Model, summary: CaseSummary) -> None:
             raise InputError(summary.path, f"{cause}; train a new model")
 
 
-def _choose_held_back(summaries: list[Summary], training_range: TrainingRange) -> list[int]:
+def _choose_held_back(summaries: Sequence[CaseSummary], training_range: TrainingRange) -> list[int]:
     """A tenth of the cases, and preferably none that alone stretches the training range."""
     if len(summaries) < _HOLD_BACK_FROM:
         return []

@@ -90,7 +90,7 @@ def _ranges(summaries: Summaries) -> dict[str, list[float]]:
             ranges[name] = [min(values), max(values)]
         elif not name.startswith(PREFIX):
             is_setting = any(name in case.settings for case in cases)
-            matters = is_setting or np.ptp(values) > ROUNDING * abs(max(values))
+            matters = is_setting or float(np.ptp(values)) > ROUNDING * abs(max(values))
             # A table in place of a constant sets the same entry under other names.
             matters = matters or any(case.has_other_form(name) for case in cases)
             if matters and (pair := _unexplained(summaries, partial(_lacks, name))):

@@ -6,7 +6,6 @@ all its candidates, with and without logarithms, and `choose_inputs` then keeps 
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -21,8 +20,6 @@ from surrogate.training.samples import CaseSummary, Sample
 
 # From this many cases on, a network is given all the features of an input.
 _MANY_CASES = 100
-
-Summary = TypeVar("Summary", bound=CaseSummary)
 
 
 def named_inputs(job: Job, names: Sequence[str] | None) -> list[str]:
@@ -39,7 +36,7 @@ def named_inputs(job: Job, names: Sequence[str] | None) -> list[str]:
     return kept
 
 
-def choose_inputs(
+def choose_inputs[Summary: CaseSummary](
     job: Job, summaries: list[Summary], samples: list[Sample]
 ) -> tuple[dict[str, InputRange], list[Summary]]:
     """Rank-local: the model's inputs, and the summaries with only their features.
@@ -93,7 +90,9 @@ def _range_of(name: str, job: Job, summaries: Sequence[CaseSummary]) -> InputRan
     return covered if job.base else covered.with_scaling()
 
 
-def _with_features(summary: Summary, inputs: dict[str, InputRange], features: list[str]) -> Summary:
+def _with_features[Summary: CaseSummary](
+    summary: Summary, inputs: dict[str, InputRange], features: list[str]
+) -> Summary:
     """The inputs no longer count among the conditions, where they differ in form between cases."""
     old = summary.conditions
     replaced = {f"{name}.{key}" for name in inputs for key in ("internalField", "spread")}

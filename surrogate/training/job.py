@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from adapters import Case, CaseDistribution, Ranks, open_case
 from openfoam_io import CodedWarning, Progress, ProgressCallback
@@ -14,11 +14,9 @@ from surrogate.models.model import Model
 
 _REPORT_SECONDS = 3
 
-Kind = TypeVar("Kind", bound=Model)
-
 
 @dataclass
-class Job(Generic[Kind]):
+class Job[Kind: Model]:
     """The arguments of `train`, which documents them, with their defaults filled in.
 
     `minutes` is infinite for no limit.

@@ -7,7 +7,6 @@ be one of the family, so the cases must lean to neither side, in their numbers a
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
@@ -24,8 +23,6 @@ _CHANCE = 3.5
 # Patches mirror each other if their centres do, to this fraction of the domain's size.
 _SAME_PLACE = 0.02
 
-Value = TypeVar("Value", float, np.ndarray)
-
 
 @dataclass(frozen=True)
 class Mirror:
@@ -39,7 +36,9 @@ class Mirror:
         """Whether a feature changes its sign, apart from a constant."""
         return name == self.axis or name.endswith(f"_{self.axis}")
 
-    def features(self, features: Mapping[str, Value]) -> dict[str, Value]:
+    def features[Value: (float, np.ndarray)](
+        self, features: Mapping[str, Value]
+    ) -> dict[str, Value]:
         """Cell features as they are in the mirror image."""
         return {
             name: 2 * self.plane * (name == self.axis) - x if self.reverses(name) else x

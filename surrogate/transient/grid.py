@@ -49,7 +49,7 @@ class SplineGrid:
             low, high = bounds[:, axis]
             rounded = np.round((centres[:, axis] - low) / (high - low), 7)
             places, cells = np.unique(rounded[(rounded > 0) & (rounded < 1)], return_counts=True)
-            below = np.r_[0, (np.cumsum(cells) - cells / 2) / max(cells.sum(), 1), 1]
+            below = np.r_[0, (np.cumsum(cells) - cells / 2) / (cells.sum() or 1), 1]
             places = np.r_[0, places, 1]
             fractions = np.linspace(0, 1, count - degree + 1)
             chosen = np.interp(fractions, (1 - _EVEN) * below + _EVEN * places, places)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from statistics import median_low
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -28,7 +28,8 @@ _BASELINE_CASES = 3
 _MOST_CHECKS = 3
 
 
-class Job(NamedTuple):
+@dataclass(frozen=True)
+class Job:
     """`work` is a function of `jobs` with all arguments but the last. `record` takes its result."""
 
     work: partial
