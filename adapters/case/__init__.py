@@ -1,6 +1,6 @@
 """What every kind of case offers, whichever files it comes from."""
 
-from adapters.case.case import PRESSURES, SPEED, Case
+from adapters.case.case import PRESSURES, SPEED, TURBULENCE, Case
 from adapters.case.conditions import Conditions, TableValue, entry_of
 from adapters.case.divergence import DivergedError, absurd_value, peak
 from adapters.case.field_errors import mean_and_variance, ratio, relative_errors, squared_errors

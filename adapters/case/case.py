@@ -20,6 +20,7 @@ from adapters.case.physics import Physics
 from openfoam_io import Dimensions, Faces, InputError, Time
 
 PRESSURES = ("p", "p_rgh")
+TURBULENCE = ("k", "epsilon", "omega", "nuTilda", "nut", "alphat", "R", "v2", "f", "ReThetat")
 # The condition that holds the fastest speed which a boundary prescribes, in m/s.
 SPEED = "speed"
 

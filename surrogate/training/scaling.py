@@ -1,11 +1,12 @@
 """Choosing a network's inputs and outputs, and their scaling, from the training cases alone."""
 
+import sys
 from dataclasses import replace
 
 import numpy as np
 
 from adapters import InputError, Ranks
-from adapters.case import PRESSURES, SPEED
+from adapters.case import PRESSURES, SPEED, TURBULENCE
 from surrogate.inputs.encoding import Input, Output
 from surrogate.inputs.feature import POSITIONS
 from surrogate.inputs.features import feature_named
@@ -113,7 +114,11 @@ def _output(name: str, cases: TrainingSet, samples: list[Sample]) -> Output:
     mean, _, lowest, highest = statistics()[:, 0]
     positive = width == 1 and not is_pressure and not output.bounds and lowest >= 0
     if positive and highest > _WIDE * lowest and mean > 0:
-        output = replace(output, floor=float(max(_FLOOR * mean, 0.1 * lowest)))
+        if lowest > _FLOOR * mean or name.partition(".")[0] in TURBULENCE:
+            output = replace(output, floor=float(max(_FLOOR * mean, 0.1 * lowest)))
+        else:
+            # Where a tracer or a temperature falls to 0, its logarithm would drown all the rest.
+            output = replace(output, bounds=[0.0, sys.float_info.max])
 
     mean, deviation, *_ = statistics()
     learned = deviation > 1e-7 * deviation.max() + 1e-12 * np.abs(mean)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from adapters.case import PRESSURES, mean_and_variance, relative_errors
+from adapters.case import PRESSURES, TURBULENCE, mean_and_variance, relative_errors
 from adapters.foam.flow.flow import Flow
 from adapters.foam.flow.oncoming import oncoming_flow
 from adapters.foam.flow.reference import Reference
@@ -12,8 +12,6 @@ from adapters.foam.flow.summary import flow_summary
 from adapters.foam.reading.case import FoamCase
 from openfoam_io import Time
 
-# These matter only through the other fields, and a few cells at walls dominate their norms.
-_TURBULENCE = ("k", "epsilon", "omega", "nuTilda", "nut", "alphat", "R", "v2", "f", "ReThetat")
 # A load that is smaller than this fraction of the pressure on its walls is 0 by symmetry.
 _NEGLIGIBLE_LOAD = 0.01
 # A temperature that varies by less than this fraction of its mean is uniform.
@@ -26,7 +24,8 @@ class Outputs:
     def __init__(self, case: FoamCase, time: Time, reference: Reference) -> None:
         self.ranks = case.ranks
         solved = case.finite_fields(case.solved_fields(time), time)
-        self.fields = {name: values for name, values in solved.items() if name not in _TURBULENCE}
+        # Turbulence matters only through the other fields, and a few cells dominate its norms.
+        self.fields = {name: x for name, x in solved.items() if name not in TURBULENCE}
         # Each output's values, and the size against which a change in them is measured.
         self.numbers: dict[str, tuple[np.ndarray, float]] = {}
         self.mass_imbalance = 0.0
