@@ -1,5 +1,9 @@
 """All that sets a case apart, also what a model cannot take in and so must find unchanged."""
 
+from collections.abc import Iterable
+
+import numpy as np
+
 from adapters import Case, Conditions
 from adapters.case import OtherFields
 from openfoam_io import Time
@@ -7,6 +11,8 @@ from surrogate.inputs.shape import describe_parts, shape_numbers
 
 # The word `walls` of a case with a set-up. In a mesh file, all outer faces count as walls.
 WALL_PATCHES = "wall patches"
+# A condition repeats another one if their correlation over the cases is above this.
+_REPEATS = 0.9999
 
 
 def all_conditions(
@@ -33,3 +39,8 @@ def all_conditions(
             parts = {n: (case.volumes[rows], case.centres[rows]) for n, rows in regions.items()}
             conditions.numbers |= describe_parts(case, parts)
     return conditions
+
+
+def repeats(values: np.ndarray, others: Iterable[np.ndarray]) -> bool:
+    """Whether a condition's value in each case tells no more than that of one of the `others`."""
+    return any(abs(np.corrcoef(values, other)[0, 1]) > _REPEATS for other in others)

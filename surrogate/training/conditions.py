@@ -6,12 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from adapters.case import PRESSURES, SPEED, entry_of
+from surrogate.inputs.conditions import repeats
 from surrogate.inputs.encoding import Input
 from surrogate.inputs.shape import PREFIX, resolution
 from surrogate.training.cases import TrainingSet
 
-# A condition is left out where it follows another one this closely, in at least so many cases.
-_REDUNDANT, _CASES_TO_TELL = 0.9999, 8
+# In fewer cases, one condition may follow another by chance.
+_CASES_TO_TELL = 8
 # A ratio to the speed that varies by less than this fraction shows only how it was rounded.
 _ROUNDED = 1e-3
 # A shape number is left out if those before it explain all but this fraction of its variation.
@@ -27,8 +28,7 @@ def condition_inputs(cases: TrainingSet) -> list[Input]:
     inputs, columns = [], list[np.ndarray]()
     for candidate in _without_cosines(cases, _dimensionless(cases)):
         item, column = _standardised(cases, candidate)
-        is_new = all(abs(np.mean(column * other)) < _REDUNDANT for other in columns)
-        if is_new or len(column) < _CASES_TO_TELL:
+        if len(column) < _CASES_TO_TELL or not repeats(column, columns):
             inputs.append(item)
             columns.append(column)
     return inputs + [_standardised(cases, Input(name))[0] for name in _shape_numbers(cases)]

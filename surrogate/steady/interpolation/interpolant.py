@@ -7,6 +7,7 @@ import numpy as np
 
 from adapters import Ranks
 from adapters.case import Fields, relative_errors
+from surrogate.inputs.conditions import repeats
 from surrogate.inputs.encoding import Input, Output
 from surrogate.inputs.shape import PREFIX
 from surrogate.steady.interpolation.kriging import Kriging
@@ -14,8 +15,6 @@ from surrogate.steady.interpolation.modes import Modes
 
 # The key of the rows' positions among the `given` values.
 MESH = "the mesh"
-# A parameter is left out where it follows another one this closely.
-_REDUNDANT = 0.9999
 
 
 @dataclass(frozen=True)
@@ -117,10 +116,7 @@ def _parameters(columns: dict[str, np.ndarray]) -> list[Input]:
     """Each runs from -0.5 to 0.5. One that only repeats another is left out."""
     parameters: list[Input] = []
     for name, values in columns.items():
-        if not np.ptp(values):
-            continue
-        likeness = (np.corrcoef(values, columns[item.name])[0, 1] for item in parameters)
-        if any(abs(correlation) > _REDUNDANT for correlation in likeness):
+        if not np.ptp(values) or repeats(values, (columns[item.name] for item in parameters)):
             continue
         # A vector's component that comes close to zero may well reach it in a later case.
         least = values.max() / 10 if name.endswith((".x", ".y", ".z")) else 0
