@@ -37,7 +37,9 @@ def free_memory(device: torch.device, ranks: Ranks) -> int:
     """Collective: the bytes that this rank may count on."""
     claim = _claimed(ranks)
     if device.type == "cuda":
-        return torch.cuda.mem_get_info(device)[0] // claim.on_device
+        # The driver counts as used what torch only keeps for later.
+        cached = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+        return torch.cuda.mem_get_info(device)[0] // claim.on_device + cached
     return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // (2 * claim.on_node)
 
 

@@ -15,6 +15,7 @@ def show(*gpus):
     torch.cuda.device_count = lambda: len(gpus)
     torch.cuda.set_device = lambda _: None
     torch.cuda.mem_get_info = lambda _: (80, 80)
+    torch.cuda.memory_reserved = torch.cuda.memory_allocated = lambda _: 0
     torch.cuda.get_device_properties = lambda device: SimpleNamespace(uuid=gpus[device.index])
 
 
