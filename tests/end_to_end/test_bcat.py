@@ -12,6 +12,7 @@ def test_the_rollout_matches_the_reference_and_is_split(request, ranks):
     assert sum(rank["patches"] for rank in report) == 16
 
 
-def test_the_gpu_script_agrees_with_the_plain_equations():
+def test_the_gpu_script_agrees_with_the_plain_equations(mpi):
     printed = python(ROOT / "benchmarks/gpu/run.py", "--small").stdout
-    assert printed.count("default") == 2
+    assert printed.count("default, half") == 2
+    assert "The demo's cases, two ranks" in printed
