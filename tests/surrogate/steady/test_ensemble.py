@@ -26,14 +26,14 @@ def weights(model):
 
 
 def test_every_case_is_learned_but_not_by_the_member_that_holds_it_back(monkeypatch, tmp_path):
-    drawn, loss = {}, batches.Batches.loss
+    drawn, gradient = {}, batches.Batches.gradient
 
-    def watched(source, network, done):
+    def watched(source, network, *others):
         allowed = np.array(source.table.numbers)[source.odds > 0]
         drawn.setdefault(network, set()).update(allowed.tolist())
-        return loss(source, network, done)
+        return gradient(source, network, *others)
 
-    monkeypatch.setattr(batches.Batches, "loss", watched)
+    monkeypatch.setattr(batches.Batches, "gradient", watched)
     model = surrogate.train([square(n, level=-9) for n in range(1, 31)], steps=24)
     unseen = [set(range(30)) - drawn[member.module] for member in model.members]
     assert list(map(len, unseen)) == [1, 1, 1]
