@@ -94,7 +94,7 @@ class Batches:
         x, targets = table.image_of(cases, images, rows)
         y = network(x, embedded, noise, summing(self.ranks), counts)
         rounding = _SURFACE_ROUNDING if self.is_surface else _ROUNDING
-        errors = torch.sqrt((y - targets).square() + rounding**2).mean(2)
+        errors = torch.sqrt((y - targets).square() + rounding**2) @ table.loss_weights
         if self.is_surface:
             return optimiser.gradient(((errors - rounding) * counts).mean())
         recent = (table.difficulty[rows] + errors.detach() / errors.detach().mean()) / 2

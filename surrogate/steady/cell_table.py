@@ -6,12 +6,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from surrogate.inputs.encoding import Encoding
+from surrogate.inputs.encoding import Encoding, Output
 from surrogate.inputs.features import feature_named
 from surrogate.steady.transolver import TransolverModel, token_counts
 from surrogate.training.cases import TrainingSet
 from surrogate.training.mirrors import Mirror
 from surrogate.training.samples import Sample
+
+# The velocity counts this many times in the loss: it is what users judge, and it carries the rest.
+_VELOCITY_WEIGHT = 3
 
 
 class CellTable:
@@ -52,6 +55,10 @@ class CellTable:
         self.conditions = torch.tensor(embedded, device=device)
         # For each sample and image: a factor and an offset for each input, and then each output.
         self.images = torch.tensor(np.array(images), dtype=torch.float32, device=device)
+        weights = np.concatenate([_loss_weights(output) for output in encoding.outputs])
+        self.loss_weights = torch.tensor(
+            weights / weights.sum(), dtype=torch.float32, device=device
+        )
         # Each cell's recent error, over the mean one.
         self.difficulty = torch.ones(len(self.x), device=device)
 
@@ -63,6 +70,13 @@ class CellTable:
         factors, offsets = self.images[samples, images].unsqueeze(2).unbind(1)
         both = torch.addcmul(offsets, torch.cat([x, y], 2), factors)
         return both[..., : x.shape[2]], both[..., x.shape[2] :]
+
+
+def _loss_weights(output: Output) -> np.ndarray:
+    """Each component counts by its spread, as it does in the error of the whole field."""
+    spreads = np.array(output.scale)[output.learned]
+    is_velocity = output.name.startswith("U") and len(output.scale) == 3
+    return spreads * len(spreads) / (spreads.sum() or 1) * (_VELOCITY_WEIGHT if is_velocity else 1)
 
 
 def _joined(parts: list[np.ndarray]) -> Tensor:
