@@ -2,9 +2,9 @@
 
 The model must not have learned from the case, so the case comes from another seed:
 
-    python examples/make_family.py step runs/train -n 40
+    python examples/make_family.py step runs/train -n 30
     python examples/make_family.py step runs/unseen -n 1 --seed 2
-    foam-surrogate train runs/train/* -o step.model --steps 50000
+    foam-surrogate train runs/train/* -o step.model --steps 16000
     python examples/make_demo_data.py step runs/unseen/step00 step.model
 
     python examples/make_family.py wake runs/wakes -n 10

@@ -46,8 +46,8 @@ def column(outcomes: list[Outcome]) -> dict[str, str]:
     rows = {"cases": str(len(outcomes))}
     for name in outcomes[0].errors:
         errors = [each.errors[name] for each in outcomes]
-        rows[f"{name} error, mean"] = f"{fmean(errors):.2%}"
-        rows[f"{name} error, worst"] = f"{max(errors):.2%}"
+        rows[f"{name} error, mean"] = f"{fmean(errors):.3%}"
+        rows[f"{name} error, worst"] = f"{max(errors):.3%}"
     drags = [each.drags for each in outcomes if each.drags]
     if len(drags) > 2:
         rows["drag, rank correlation"] = f"{spearmanr(drags).statistic:.3f}"

@@ -1,5 +1,5 @@
 import pytest
-from support import MODEL, append, edit
+from support import DATA, MODEL, append, edit
 
 import adapters
 import surrogate
@@ -47,4 +47,4 @@ def test_the_speed_is_not_said_again_after_the_velocity_that_sets_it(step):
 def test_a_condition_that_was_learned_as_a_logarithm_must_be_positive(step):
     edit(step / "0/U", "($inletSpeed 0 0)", "(-1 0 0)")
     with pytest.raises(InputError, match=r"inlet\.U\.x is -1, but .* only values above 0"):
-        surrogate.load(MODEL).predict(adapters.open_case(step), force=True)
+        surrogate.load(DATA / "step.format3.model").predict(adapters.open_case(step), force=True)

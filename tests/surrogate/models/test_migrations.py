@@ -25,7 +25,8 @@ def test_models_of_format_1_open_whole(name):
 
 
 @pytest.mark.parametrize(
-    ("name", "version"), [("step", 1), ("step", 2), ("step", 3), ("wake", 1), ("wake", 2)]
+    ("name", "version"),
+    [("step", 1), ("step", 2), ("step", 3), ("step", 4), ("wake", 1), ("wake", 2)],
 )
 def test_older_models_predict_as_their_release_did(name, version, step, tmp_path):
     path, released = DATA / f"{name}.format{version}.model", DATA / "released_predictions.npz"

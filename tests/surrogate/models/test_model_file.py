@@ -11,7 +11,7 @@ from adapters import InputError
     ("content", "cause"),
     [
         (MODEL.read_bytes()[:-1] + b"\x01", "does not match its checksum"),
-        (MODEL.read_bytes().replace(b'format\\": 3', b'format\\": 9'), "has format 9"),
+        (MODEL.read_bytes().replace(b'format\\": 4', b'format\\": 9'), "has format 9"),
         ((DATA / "transolver.weights.safetensors").read_bytes(), "bare weights"),
         (b"", "not a model file"),
     ],

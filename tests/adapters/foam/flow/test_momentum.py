@@ -16,7 +16,7 @@ def test_the_solvers_answer_satisfies_our_equation_and_smoothing_approaches_it(s
     plain = model.predict(case)
     model.residual = residual(case, {n: case.field(n) for n in plain}, case.times[-1])
     assert model.residual < 2e-5
-    smoothed = model.predict(case)
+    smoothed = model.predict(case).smoothed()
     assert residual(case, smoothed, smoothed.time) < residual(case, plain, plain.time) / 4
     assert smoothed.errors()["U"] < 0.002
 
