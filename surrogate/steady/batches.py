@@ -10,13 +10,11 @@ from torch import Tensor
 from adapters import Ranks
 from surrogate.inputs.location import SURFACE
 from surrogate.models.devices import summing
-from surrogate.networks.graphs import Graphs
 from surrogate.networks.transolver.network import Transolver
 from surrogate.networks.transolver.noise import keyed_noise
 from surrogate.steady.cell_table import CellTable
 from surrogate.steady.sizes import Size
 from surrogate.training.cases import TrainingSet, fine_cases
-from surrogate.training.optimiser import Soap
 
 # Cells are picked from this many times more, with odds that follow their recent error. The few
 # cells at corners and boundaries are the hardest to learn, and they disturb the solver the most.
@@ -56,57 +54,42 @@ class Batches:
         self.noisy = base is None or base.noise
         self.is_surface = cases.job.location.kind == SURFACE
         shares = _shares(cases, left_out)[table.numbers]
-        # Only hosts are sure to draw alike, whatever devices the ranks have.
-        device = table.x.device
-        chooser = torch.device("cpu") if table.is_shared else device
-        self.weight, self.odds = float(shares.sum()), torch.from_numpy(shares).to(chooser)
+        self.weight, self.odds = float(shares.sum()), torch.from_numpy(shares)
         self.is_even = len(set(shares[shares > 0])) == 1
         self.cases_per_step = min(size.cases, int(np.count_nonzero(shares)))
         self.cells = math.ceil(size.cells * size.cases / max(self.cases_per_step, 1))
-        self.case_draws = torch.Generator(chooser).manual_seed(seed)
-        self.cell_draws = torch.Generator(device).manual_seed(seed + 7919 * (self.ranks.rank + 1))
-        # Sums across ranks go through the host, which a graph cannot do.
-        self.graphs = Graphs(device, self.case_draws, self.cell_draws, wanted=not table.is_shared)
+        self.case_draws = torch.Generator().manual_seed(seed)
+        self.cell_draws = torch.Generator().manual_seed(seed + 7919 * (self.ranks.rank + 1))
 
-    def gradient(self, network: Transolver, optimiser: Soap, done: float) -> Tensor:
-        """`Soap.gradient` of this rank's part of the mean loss over one random batch."""
-        is_noisy = self.noisy and network.config.plus and done < _NOISY_FRACTION
-        return self.graphs.call(self._gradient, network, optimiser, is_noisy)
-
-    def _gradient(self, network: Transolver, optimiser: Soap, is_noisy: bool) -> Tensor:
-        table, count, config = self.table, self.cases_per_step, network.config
+    def loss(self, network: Transolver, done: float) -> Tensor:
+        """This rank's part of the mean loss over one random batch."""
+        table, count = self.table, self.cases_per_step
         cases = torch.multinomial(self.odds, count, not self.is_even, generator=self.case_draws)
-        images = _integers(table.images.shape[1], (count,), self.case_draws)
-        draws = _integers(2**40, (count, _CANDIDATES * self.cells), self.cell_draws)
+        images = torch.randint(table.images.shape[1], (count,), generator=self.case_draws)
+        draws = torch.randint(2**40, (count, _CANDIDATES * self.cells), generator=self.cell_draws)
         rows = table.starts[cases, None] + draws % table.sizes[cases, None].clamp(min=1)
         odds = table.difficulty[rows] + _EVEN_ODDS
         picked = torch.multinomial(odds, self.cells, replacement=True, generator=self.cell_draws)
-        rows = rows.gather(1, picked)
+        rows, config, device = rows.gather(1, picked), network.config, table.x.device
         # Slice tokens must be means over the mesh, however the cells were picked.
         fractions = table.fractions[cases, None]
         rarity = odds.mean(1, keepdim=True) / odds.gather(1, picked)
         counts = fractions * rarity * table.counts[rows]
 
         noise = None
-        if is_noisy:
-            noise = keyed_noise(draws[:, : self.cells].flatten(), config.heads * config.slices)
+        if self.noisy and config.plus and done < _NOISY_FRACTION:
+            keys = draws[:, : self.cells].flatten().to(device)
+            noise = keyed_noise(keys, config.heads * config.slices)
         embedded = table.conditions[cases] if config.conditions else None
         x, targets = table.image_of(cases, images, rows)
-        y = network(x, embedded, noise, summing(self.ranks), counts)
+        y = network(x, embedded, noise, summing(self.ranks), counts.to(device))
         rounding = _SURFACE_ROUNDING if self.is_surface else _ROUNDING
         errors = torch.sqrt((y - targets).square() + rounding**2) @ table.loss_weights
         if self.is_surface:
-            return optimiser.gradient(((errors - rounding) * counts).mean())
-        recent = (table.difficulty[rows] + errors.detach() / errors.detach().mean()) / 2
-        # A cell that was drawn twice gets the larger value, and not the one that is written last.
-        table.difficulty.scatter_reduce_(
-            0, rows.flatten(), recent.flatten(), "amax", include_self=False
-        )
-        return optimiser.gradient((errors * fractions).mean())
-
-
-def _integers(stop: int, shape: tuple[int, ...], generator: torch.Generator) -> Tensor:
-    return torch.randint(stop, shape, generator=generator, device=generator.device)
+            return ((errors - rounding) * counts.to(device)).mean()
+        seen = errors.detach().cpu()
+        table.difficulty[rows] = (table.difficulty[rows] + seen / seen.mean()) / 2
+        return (errors * fractions.to(device)).mean()
 
 
 def _shares(cases: TrainingSet, left_out: Collection[int]) -> np.ndarray:

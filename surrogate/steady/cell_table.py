@@ -44,14 +44,13 @@ class CellTable:
             embedded.append(encoding.encode_conditions(numbers))
             images.append(_images(encoding, numbers, mirrors))
             sample.features, sample.fields = {}, {}
-        self.sizes = torch.tensor([len(x) for x in inputs], device=device)
+        self.sizes = torch.tensor([len(x) for x in inputs])
         self.starts = self.sizes.cumsum(0) - self.sizes
-        fractions = [sample.fraction for sample in samples]
-        self.fractions = torch.tensor(fractions, device=device)
+        self.fractions = torch.tensor([sample.fraction for sample in samples])
         self.x, self.y = _joined(inputs).to(device), _joined(targets).to(device)
-        means = np.array([c.sum() / max(len(c), 1) for c in counts]) * fractions
+        means = np.array([c.sum() / max(len(c), 1) for c in counts]) * self.fractions.numpy()
         means = cases.job.ranks.sum(means) if self.is_shared else means
-        self.counts = _joined([c / mean for c, mean in zip(counts, means, strict=True)]).to(device)
+        self.counts = _joined([c / mean for c, mean in zip(counts, means, strict=True)])
         self.conditions = torch.tensor(embedded, device=device)
         # For each sample and image: a factor and an offset for each input, and then each output.
         self.images = torch.tensor(np.array(images), dtype=torch.float32, device=device)
@@ -60,7 +59,7 @@ class CellTable:
             weights / weights.sum(), dtype=torch.float32, device=device
         )
         # Each cell's recent error, over the mean one.
-        self.difficulty = torch.ones(len(self.x), device=device)
+        self.difficulty = torch.ones(len(self.x))
 
     def image_of(self, samples: Tensor, images: Tensor, rows: Tensor) -> tuple[Tensor, Tensor]:
         """The inputs and the outputs of `rows` (samples, cells), in one image of each sample."""

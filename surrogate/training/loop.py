@@ -13,7 +13,6 @@ from openfoam_io import Progress
 from surrogate.training.cases import TrainingSet
 from surrogate.training.checkpoint import Checkpoint
 from surrogate.training.members import Members
-from surrogate.training.optimiser import Soap
 
 _FEWEST_STEPS = 20
 _WARM_UP_STEPS = 50
@@ -29,8 +28,8 @@ class BatchSource(Protocol):
 
     weight: float
 
-    def gradient(self, network: Any, optimiser: Soap, done: float) -> Tensor:
-        """`Soap.gradient` of this rank's part of the loss on a batch; `done` runs from 0 to 1."""
+    def loss(self, network: Any, done: float) -> Tensor:
+        """This rank's part of the loss on one batch; `done` runs from 0 to 1."""
 
 
 def optimise(
@@ -58,16 +57,19 @@ def optimise(
         while done < 1:
             turn = members.turn(done)
             network, optimiser = members.networks[turn or 0], members.optimisers[turn or 0]
-            # The gradient, the loss, and how far the run has come.
-            totals = optimiser.values.new_zeros(len(optimiser.values) + 2)
+            gradient, loss = torch.zeros_like(optimiser.values), 0.0
             for source in sources[turn]:
-                totals[:-1].add_(source.gradient(network, optimiser, done), alpha=source.weight)
+                part = source.weight * source.loss(network, done)
+                gradient += optimiser.gradient(part)
+                loss += part.item()
 
             now, step = time.monotonic(), members.steps + 1
             by_clock = min(resumed + (now - begun) / allowed, step / _FEWEST_STEPS)
             reached = by_clock if job.steps is None or by_clock >= 1 else step / job.steps
             # Rank 0's clock travels with the gradient, so that all ranks take the same steps.
-            totals[-1].fill_(reached if ranks.is_root else 0)
+            totals = torch.cat(
+                [gradient, gradient.new_tensor([loss, reached if ranks.is_root else 0])]
+            )
             if ranks.size > 1:
                 totals = torch.from_numpy(ranks.sum(totals.cpu().numpy())).to(totals)
             loss, next_done = totals[-2:].tolist()

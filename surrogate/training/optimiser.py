@@ -10,8 +10,6 @@ from collections.abc import Iterable
 import torch
 from torch import Tensor
 
-from surrogate.networks.graphs import Graphs
-
 # The decay of the mean squares, and of the covariances whose eigenvectors are the basis.
 _BETA2, _FACTOR_DECAY = 0.99, 0.99
 _REFRESH_EVERY = 20
@@ -32,7 +30,7 @@ class Soap:
         self.values = torch.cat([parameter.detach().flatten() for parameter in self.parameters])
         self.momentum, self.squares = torch.zeros_like(self.values), torch.zeros_like(self.values)
         self.steps = start = 0
-        self.stacks, self.graphs = [], Graphs(self.values.device)
+        self.stacks = []
         for shape, group in by_shape.items():
             first = start
             for parameter in group:
@@ -58,40 +56,29 @@ class Soap:
             stack.refresh()
 
     def gradient(self, loss: Tensor) -> Tensor:
-        """The gradient of `loss`, flat and in the order of `values`, followed by the loss."""
+        """The gradient of `loss`, flat and in the order of `values`."""
         gradients = torch.autograd.grad(loss, self.parameters)
-        return torch.cat([part.flatten() for part in (*gradients, loss.detach())])
+        return torch.cat([gradient.flatten() for gradient in gradients])
 
     @torch.no_grad()
     def step(self, gradient: Tensor, learning_rate: float, beta1: float) -> None:
         """Update the parameters from a flat gradient. `beta1` is the decay of momentum."""
         self.steps += 1
-        self.graphs.call(self._observe, gradient)
-        if self.steps < _REFRESH_EVERY or self.steps % _REFRESH_EVERY == 0:
-            for stack in self.stacks:
-                stack.refresh()
-        # A tensor, since a graph would keep plain numbers as they were when it was captured.
-        numbers = [1 - beta1, 1 - _BETA2**self.steps, learning_rate / (1 - beta1**self.steps)]
-        self.graphs.call(self._update, gradient, gradient.new_tensor(numbers))
-
-    def _observe(self, gradient: Tensor) -> None:
-        for stack in self.stacks:
-            stack.observe(gradient)
-
-    def _update(self, gradient: Tensor, numbers: Tensor) -> None:
-        momentum_gain, bias_of_squares, rate = numbers
-        self.momentum.lerp_(gradient, momentum_gain)
+        self.momentum.lerp_(gradient, 1 - beta1)
         rotated, direction = gradient.clone(), self.momentum.clone()
         for stack in self.stacks:
+            stack.observe(gradient)
+            if self.steps < _REFRESH_EVERY or self.steps % _REFRESH_EVERY == 0:
+                stack.refresh()
             stack.rotate(rotated)
             stack.rotate(direction)
         self.squares.lerp_(rotated.square_(), 1 - _BETA2)
-        direction /= (self.squares / bias_of_squares).sqrt_().add_(1e-12)
+        direction /= (self.squares / (1 - _BETA2**self.steps)).sqrt_().add_(1e-12)
         # A fresh basis may turn momentum into a direction whose recorded squares are tiny.
         direction.clamp_(-1, 1)
         for stack in self.stacks:
             stack.rotate(direction, back=True)
-        self.values.addcmul_(direction, rate, value=-1)
+        self.values.sub_(direction, alpha=learning_rate / (1 - beta1**self.steps))
 
 
 class _Stack:
@@ -104,7 +91,7 @@ class _Stack:
             for side, size in enumerate(shape[1:])
             if size <= _LONGEST_SIDE
         }
-        self.bases = {side: torch.empty_like(factor) for side, factor in self.factors.items()}
+        self.bases: dict[int, Tensor] = {}
 
     def observe(self, gradient: Tensor) -> None:
         matrices = gradient[self.span].view(self.shape)
@@ -116,7 +103,7 @@ class _Stack:
         for side, factor in self.factors.items():
             size = factor.diagonal(dim1=1, dim2=2).sum(1).view(-1, 1, 1) + 1e-30
             ridge = 1e-7 * torch.eye(factor.shape[1], device=factor.device)
-            self.bases[side].copy_(torch.linalg.eigh(factor / size + ridge).eigenvectors)
+            self.bases[side] = torch.linalg.eigh(factor / size + ridge).eigenvectors
 
     def rotate(self, flat: Tensor, back: bool = False) -> None:
         matrices = turned = flat[self.span].view(self.shape)

@@ -25,7 +25,7 @@ class ShardedBcat:
         steps: int = 10,
         comm: Any = None,
         half: bool = False,
-        graphs: bool = True,
+        graphs: bool = False,
     ) -> Tensor:
         """Collective: the `steps` frames that follow `frames` (time, x, y, [z,] channel).
 
@@ -42,7 +42,7 @@ class ShardedBcat:
         comm: Any = None,
         mask: Any = None,
         half: bool = False,
-        graphs: bool = True,
+        graphs: bool = False,
     ) -> Iterator[Tensor]:
         """Collective: as `rollout`, but one frame at a time and without end.
 
@@ -58,6 +58,6 @@ class ShardedBcat:
         like, count = module.embedder.head.weight, math.prod(config.patches)
         patches = slice(count * ranks.rank // ranks.size, count * (ranks.rank + 1) // ranks.size)
         mask = None if mask is None else torch.as_tensor(mask).to(like)
-        graphs = graphs and ranks.size == 1
+        graphs = graphs and like.is_cuda and ranks.size == 1
         stream = module.rollout(frames.to(like), patches, gathering(ranks), mask, half, graphs)
         return (frame.to(frames.device) for frame in stream)

@@ -7,8 +7,6 @@ import torch
 from torch import Tensor
 
 from surrogate.networks.bcat.network import Bcat
-from surrogate.networks.graphs import Graphs
-from surrogate.training.optimiser import Soap
 
 # Noise on the input frames, against their spread, teaches the network to forget its own errors.
 INPUT_NOISE = 0.01
@@ -45,17 +43,13 @@ class Windows:
         ]
         self.draws = np.random.default_rng(seed)
         self.noise = torch.Generator(device).manual_seed(seed)
-        self.graphs = Graphs(device, self.noise)
 
-    def gradient(self, network: Bcat, optimiser: Soap, done: float) -> Tensor:
-        """`Soap.gradient` of the loss on one random window."""
+    def loss(self, network: Bcat, done: float) -> Tensor:
+        """The loss on one random window."""
         run, start = self.starts[self.draws.integers(len(self.starts))]
         frames = self.frames[run][start : start + network.config.window]
-        return self.graphs.call(self._gradient, network, optimiser, frames, self.node_weights[run])
-
-    def _gradient(self, network: Bcat, optimiser: Soap, frames: Tensor, weights: Tensor) -> Tensor:
+        weights = self.node_weights[run]
         noise = torch.empty_like(frames[1:]).normal_(0, INPUT_NOISE, generator=self.noise)
         predicted = network(((frames[:-1] + noise) * (weights > 0))[None])[0]
         # The root is taken frame by frame, so that early frames, which say little, do not dominate.
-        errors = ((predicted - frames[1:]).square() * weights).mean((1, 2)).sqrt()
-        return optimiser.gradient(errors.mean())
+        return ((predicted - frames[1:]).square() * weights).mean((1, 2)).sqrt().mean()

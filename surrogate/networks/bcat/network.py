@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from surrogate.networks.graphs import Graphs
+from surrogate.networks.bcat.graphs import graphed
 from surrogate.networks.linear import apply_layer, attention, linear
 
 # Joins each rank's patches, along the last axis but one, in the order of the ranks.
@@ -218,13 +218,13 @@ class Bcat(nn.Module):
                     )
             return self._decode(tokens.to(frames.dtype))
 
-        replay = Graphs(frames.device, wanted=graphs)
+        step = graphed(following) if graphs else following
         recent = new = self.to_patches(frames)[None, :, patch_range]
         start, kept = 0, 1 if mask is None else self.to_patches(mask[None])[:, patch_range]
         while True:
             if start + new.shape[1] >= window:
                 start, new = 0, recent[:, -min(INPUT_FRAMES, window - 1) :]
-            start, new = start + new.shape[1], replay.call(following, new, start) * kept
+            start, new = start + new.shape[1], step(new, start) * kept
             recent = torch.cat([recent[:, 1 - INPUT_FRAMES :], new], 1)
             yield self.to_frames(gather(new[0]) if gather else new[0])[0]
 

@@ -18,8 +18,6 @@ from surrogate.networks.transolver.noise import Noise
 SumAcross = Callable[[Tensor], Tensor]
 
 _LOWEST_TEMPERATURE = 0.01
-# On a GPU, the sums over more points than this are taken in so many groups.
-_MANY_POINTS, _GROUPS = 4096, 128
 
 
 @dataclass(frozen=True)
@@ -114,18 +112,7 @@ def slice_sums(weights_BNHM: Tensor, values_BNHD: Tensor, counts_BN: Tensor | No
         weights_BNHM, values_BNHD = weights_BNHM.to(exact), values_BNHD.to(exact)
         if counts_BN is not None:
             weights_BNHM = weights_BNHM * counts_BN[..., None, None]
-        points, heads = weights_BNHM.shape[1:3]
-        if weights_BNHM.is_cpu or points <= _MANY_POINTS:
-            return _sums(weights_BNHM, values_BNHD)
-        # One long product for each head would leave most of a GPU idle. So groups of points are
-        # laid side by side, as if they were further heads.
-        even, both = points - points % _GROUPS, (weights_BNHM, values_BNHD)
-        grouped = _sums(*(x[:, :even].unflatten(1, (-1, _GROUPS)).flatten(2, 3) for x in both))
-        return grouped.unflatten(1, (_GROUPS, heads)).sum(1) + _sums(*(x[:, even:] for x in both))
-
-
-def _sums(weights_BNHM: Tensor, values_BNHD: Tensor) -> Tensor:
-    sums_BHMD = weights_BNHM.permute(0, 2, 3, 1) @ values_BNHD.transpose(1, 2)
+        sums_BHMD = weights_BNHM.permute(0, 2, 3, 1) @ values_BNHD.transpose(1, 2)
     return torch.cat([sums_BHMD, weights_BNHM.sum(1).unsqueeze(-1)], -1).double()
 
 

@@ -26,14 +26,14 @@ def weights(model):
 
 
 def test_every_case_is_learned_but_not_by_the_member_that_holds_it_back(monkeypatch, tmp_path):
-    drawn, gradient = {}, batches.Batches.gradient
+    drawn, loss = {}, batches.Batches.loss
 
-    def watched(source, network, *others):
+    def watched(source, network, done):
         allowed = np.array(source.table.numbers)[source.odds > 0]
         drawn.setdefault(network, set()).update(allowed.tolist())
-        return gradient(source, network, *others)
+        return loss(source, network, done)
 
-    monkeypatch.setattr(batches.Batches, "gradient", watched)
+    monkeypatch.setattr(batches.Batches, "loss", watched)
     model = surrogate.train([square(n, level=-9) for n in range(1, 31)], steps=24)
     unseen = [set(range(30)) - drawn[member.module] for member in model.members]
     assert list(map(len, unseen)) == [1, 1, 1]
